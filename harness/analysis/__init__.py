@@ -1,0 +1,1 @@
+"""What kept predictions can tell without another fit."""

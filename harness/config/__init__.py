@@ -1,0 +1,1 @@
+"""From Hydra YAML and command-line words to an Experiment."""

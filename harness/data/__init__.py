@@ -1,0 +1,1 @@
+"""Reading a table, and deciding what is predicted from which rows."""

@@ -1,0 +1,1 @@
+"""One fold's fit and score, and the predictions that are kept."""

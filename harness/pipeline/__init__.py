@@ -1,0 +1,1 @@
+"""Feature steps, estimators, and the fitted model that users load."""

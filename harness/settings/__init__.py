@@ -1,0 +1,1 @@
+"""The validated, frozen form of a config."""

@@ -1,0 +1,1 @@
+"""The search-space tree that every searcher reads."""

@@ -1,0 +1,1 @@
+"""Writing studies to MLflow and reading its registry."""
