@@ -1,41 +1,81 @@
 """A user's table, read and typed."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from harness.data.schema import Kind, Schema
-from harness.errors import ConfigError
+from harness.data.columns.names import is_unnamed
+from harness.data.reading import loader
+from harness.data.reading.limits import check_columns, check_size
+from harness.data.reading.margins import blank_cells
+from harness.data.reading.request import Notes, Request
+from harness.data.reading.roles import Roles
+from harness.data.reading.sources import describe_source, named, native, read_batches
+from harness.data.reading.typer import TableTyper
+from harness.data.schema import Schema
+from harness.errors import ConfigError, DataError
 from harness.settings.data import DataSettings
+
+_MOST_SEPARATE_COLUMNS = 90  # pandas slows down and warns with more arrays than about this
 
 
 @dataclass(frozen=True)
 class Table:
-    frame: pd.DataFrame
+    frame: pd.DataFrame  # every column, features or not
     schema: Schema
-    notes: tuple[str, ...]
-    source: str
+    notes: tuple[str, ...]  # what was inferred, each with the key that overrides it
+    source: str  # safe to log
     id_column: str | None
-    target: str | None
+    target: str | None  # None if data.target names no column; it may be an expression
 
 
 def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
-    source = settings.path or "a DataFrame"
-    if frame is None:
-        if settings.path is None:
-            raise ConfigError("No table was given. Set data.path or data.loader.")
-        bundled = Path(__file__).parent / "tables" / f"{source.removeprefix('harness:')}.csv"
-        frame = pd.read_csv(bundled if source.startswith("harness:") else source)
-    frame = frame.rename(columns=str).reset_index(drop=True)
-    target = settings.target if settings.target in frame else None
-    kinds: dict[str, Kind] = {}
-    for name in frame.columns.difference([target], sort=False):
-        if frame[name].dtype.kind in "iuf":
-            kinds[name], frame[name] = "numeric", frame[name].astype("float64")
-        else:
-            frame[name] = frame[name].astype("str")
-            kinds[name] = "text" if frame[name].nunique() > 0.9 * len(frame) else "category"
-        if name in (settings.id, settings.group, *settings.drop):
-            kinds[name] = "ignored"
-    return Table(frame, Schema(kinds), (), source, settings.id, target)
+    """The table that `settings` describe, or `frame` read by the same rules."""
+    notes = Notes()
+    if frame is not None:
+        source = "a DataFrame"
+    elif settings.path and settings.loader:
+        raise ConfigError("data.path and data.loader are both set. Set one of them to null.")
+    elif settings.loader:
+        source, frame = settings.loader, loader.load(settings.loader, settings.options)
+        if settings.target is None and loader.TARGET in frame:
+            settings = settings.model_copy(update={"target": loader.TARGET})
+    elif settings.path:
+        source, frame = describe_source(settings.path), _read_all(settings.path, settings, notes)
+    else:
+        raise ConfigError("No table was given. Set data.path, or data.loader for a function.")
+
+    raw = _tidy(frame, source)
+    roles = Roles.find(settings, list(raw.columns))
+    typer = TableTyper(raw, roles, settings, notes)
+    typed = pd.DataFrame(typer.columns, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
+    id_column = next(iter(typer.ids), None)
+    return Table(typed, typer.schema(), notes.lines(), source, id_column, roles.target)
+
+
+def _read_all(path: str, settings: DataSettings, notes: Notes) -> pd.DataFrame:
+    keys = [name for name in (settings.id, settings.group) if name]
+    expected = [name for name in (settings.target, settings.time, *keys, *settings.drop) if name]
+    request = Request(settings, expected, as_written=[*keys, *settings.types], notes=notes)
+    batches, rows, size = [], 0, 0
+    for batch in read_batches(path, "data.path", request):
+        batches.append(batch)
+        # The estimate made before reading can be low, and a query gives none.
+        if len(batches) > 1:
+            rows, size = rows + len(batch), size + batch.memory_usage(deep=True).sum()
+            check_size(size, f"its first {rows:,} rows")
+    return batches[0] if len(batches) == 1 else pd.concat(batches)
+
+
+def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError(f"The table should be a pandas DataFrame, not {type(frame).__name__}.")
+    check_columns(frame.shape[1])
+    columns = {
+        name: native(column)
+        for name, column in named(frame).reset_index(drop=True).items()
+        if not (is_unnamed(name) and blank_cells(column).all())
+    }
+    if not columns or frame.empty:
+        raise DataError(f"The table from {source} is empty.")
+    return pd.DataFrame(columns, copy=False)

@@ -1,15 +1,62 @@
 """The `data.*` keys."""
 
+import codecs
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool, field_validator
 
 from harness.settings.base import Names, Settings
 
 Task = Literal["binary", "multiclass", "regression"]
 
+# Words, because these characters are awkward on a command line.
+MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t"}
+MARKS |= {"pipe": "|", "space": " ", "none": ""}
 
-class DataSettings(Settings):
+
+class ReadingSettings(Settings):
+    """How one file is written. Whatever is left unset is inferred."""
+
+    sheet: str | None = None
+    query: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    quote: str = '"'
+
+    skip: int | None = Field(None, ge=0)  # lines above the header
+    header: StrictBool | None = None  # strict, as header=0 means "the first row" in pandas
+    subheader: bool | None = None  # a row of units or descriptions below the header
+    footer: int | None = Field(None, ge=0)  # rows of totals or remarks at the end
+    names: Names = ()
+
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[".", ","] | None = None
+    dayfirst: bool | None = None
+    missing: Names = ()  # more words that mean missing
+    keep: Names = ()  # words that do not
+
+    @field_validator("sep", "quote", "decimal", "thousands", mode="before")
+    @classmethod
+    def _one_character(cls, value: Any) -> Any:
+        mark = MARKS.get(str(value), value)
+        if isinstance(mark, str) and (len(mark.encode()) > 1 or mark in ("\n", "\r")):
+            raise ValueError("give one character, or comma, point, semicolon, tab, pipe or space")
+        return mark
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            return value and codecs.lookup(value).name
+        except LookupError:
+            raise ValueError("give an encoding such as utf-8, cp1252 or utf-16") from None
+
+    @property
+    def decimal_mark(self) -> str | None:
+        return self.decimal or {",": ".", ".": ",", None: None}[self.thousands]
+
+
+class DataSettings(ReadingSettings):
     path: str | None = None
     loader: str | None = None
     options: dict[str, Any] = Field(default_factory=dict)  # the loader's keyword arguments
@@ -23,6 +70,8 @@ class DataSettings(Settings):
     drop: Names = ()
     group: str | None = None
     time: str | None = None
+    types: dict[str, Literal["numeric", "category", "text", "date"]] = Field(default_factory=dict)
+    exact: Names = ()  # columns whose labels differ by case
 
     holdout: float = Field(0.2, ge=0, lt=1)
     stratify: bool = True

@@ -1,0 +1,1 @@
+"""Turning cells into numbers, dates and labels. Stored models carry this package with them."""

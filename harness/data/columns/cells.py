@@ -1,0 +1,94 @@
+"""Cells as text, and the words that stand for a missing value."""
+
+from collections.abc import Collection
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.errors import DataError
+
+Text = Any  # an Arrow array of strings, whole or in chunks
+
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", *SPREADSHEET_ERRORS}
+)
+# Each of these can be a real label, but none can be a number or a date.
+PLACEHOLDERS = frozenset(
+    {"None", "none", "NONE", "na", "Na", "N/a", "n.a.", "N.A.", "Null", "NAN", "NaT"}
+    | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "..."}
+)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def as_text(column: pd.Series) -> Text:
+    """Any column as text, with 1 and 1.0 spelt alike."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return pa.array(column.array, pa.large_string())
+    if column.dtype.kind in "iu":
+        return pa.array(column).cast(pa.large_string())
+    if column.dtype == object:
+        return pa.array([spell(cell) for cell in column.to_numpy()], pa.large_string())
+    codes, distinct = column.factorize()
+    spelt = pa.array([spell(cell) for cell in distinct], pa.large_string())
+    return spelt.take(pa.array(codes, mask=codes < 0))
+
+
+def spell(cell: object) -> str | None:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.hex()
+    if pd.isna(cell) is True:
+        return None
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return str(cell)
+
+
+def as_series(text: Text) -> pd.Series:
+    return pd.Series(pd.array(text, dtype="str"), copy=False)
+
+
+def blanked(text: Text, missing: Collection[str]) -> Text:
+    """`text` without padding, and null where it is one of the `missing` words."""
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.is_in(text, pa.array(list(missing), text.type)), None, text)
+
+
+def encode(text: Text) -> tuple[Text, Any]:
+    """The distinct values and each cell's place among them, so that each is parsed only once."""
+    encoded = pc.dictionary_encode(text)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.dictionary, encoded.indices
+
+
+def sample(column: pd.Series, size: int = 2000) -> pd.Series:
+    """Runs of cells from all along a column: enough to see how it is written."""
+    if len(column) <= size:
+        return column
+    starts = np.linspace(0, len(column) - size // 10, 10, dtype=int)
+    return pd.concat([column.iloc[start : start + size // 10] for start in starts])
+
+
+def matches(text: Text, pattern: str) -> Any:
+    return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
+
+
+def any_match(text: Text, pattern: str) -> bool:
+    return bool(pc.any(matches(text, pattern)).as_py())
+
+
+def refuse_cell(column: pd.Series, where: Any, problem: str) -> NoReturn:
+    """Stop at the first cell that `where` marks, saying where it is and what it holds."""
+    place = int(np.argmax(np.asarray(where)))
+    row = column.index[place] if isinstance(column.index, pd.RangeIndex) else place
+    cell = str(column.iloc[place]).strip()[:60]
+    raise DataError(f"Column '{column.name}' has {cell!r} in data row {row + 1}, {problem}")

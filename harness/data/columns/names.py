@@ -1,0 +1,53 @@
+"""Column names: tidying them, and finding one however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+
+def tidy(text: object) -> str:
+    """`text` without padding, doubled spaces or invisible characters."""
+    visible = str(text).replace("\ufeff", "").replace("\u200b", "").replace("\0", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def clean_names(names: Iterable[object]) -> list[str]:
+    """Tidy, distinct names. Blanks and repeats get pandas' names, so that its frames match."""
+    tidied = [
+        tidy(" ".join(map(str, name)) if isinstance(name, tuple) else name) or f"Unnamed: {place}"
+        for place, name in enumerate(names)
+    ]
+    taken = set(tidied)
+    repeats: dict[str, int] = {}
+    for place, name in enumerate(tidied):
+        if name not in repeats:
+            repeats[name] = 0
+            continue
+        while tidied[place] in taken:
+            repeats[name] += 1
+            tidied[place] = f"{name}.{repeats[name]}"
+        taken.add(tidied[place])
+    return tidied
+
+
+def is_unnamed(name: str) -> bool:
+    return re.fullmatch(r"Unnamed: \d+(\.\d+)?", name) is not None
+
+
+def name_key(name: object) -> str:
+    return re.sub(r"[ _]", "", tidy(name).casefold())
+
+
+def find_names(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
+    """The column that each wanted name means. Case and spaces count only to tell two apart."""
+    wanted, columns = list(wanted), set(columns)
+    found = {name: tidy(name) for name in wanted if name in columns or tidy(name) in columns}
+    if len(found) == len(wanted):
+        return found
+    by_key: dict[str, list[str]] = {}
+    for column in columns.difference(found.values()):
+        by_key.setdefault(name_key(column), []).append(column)
+    for name in wanted:
+        if name not in found and len(matches := by_key.get(name_key(name), [])) == 1:
+            found[name] = matches.pop()
+    return found

@@ -1,0 +1,142 @@
+"""From a table of raw cells to typed columns and the schema that describes them."""
+
+from contextlib import suppress
+
+import pandas as pd
+
+from harness.data.columns.cells import as_text, holds_numbers
+from harness.data.columns.levels import Levels, free_text
+from harness.data.reading.inference import RETYPE, ValueReader
+from harness.data.reading.labels import is_prose, learn_levels
+from harness.data.reading.request import Notes
+from harness.data.reading.roles import Roles, is_id, is_leftover_index
+from harness.data.schema import Kind, Schema
+from harness.errors import DataError
+from harness.settings.data import DataSettings
+
+_EXACT_IN_FLOAT = 2**53
+
+
+class TableTyper:
+    """Types every column of `raw`, and decides which are features."""
+
+    def __init__(
+        self, raw: pd.DataFrame, roles: Roles, settings: DataSettings, notes: Notes
+    ) -> None:
+        self.raw, self.roles, self.settings, self.notes = raw, roles, settings, notes
+        self.values = ValueReader(raw, settings, notes)
+        self.columns: dict[str, pd.Series] = {}
+        self.kinds: dict[str, Kind] = {}
+        self.levels: dict[str, tuple[str, ...]] = {}
+        self.ids: list[str] = [roles.id] if roles.id else []
+        for place, name in enumerate(raw.columns):
+            if name == roles.target:
+                self.columns[name] = self._target(name)
+            elif name in (roles.id, roles.group, *roles.drop):
+                self.kinds[name], self.columns[name] = "ignored", self._set_aside(name)
+            else:
+                self.kinds[name], self.columns[name] = self._feature(name, place)
+
+    def schema(self) -> Schema:
+        return Schema(
+            self.kinds,
+            {
+                name: found
+                for name, found in self.levels.items()
+                if self.kinds.get(name) == "category"
+            },
+            missing=tuple(sorted(self.values.missing)),
+            lenient=tuple(self.roles.types),
+            booleans=self._boolean_spelling(),
+            thousands=self.values.thousands,
+            decimal_commas=tuple(self.values.decimal_commas),
+            dayfirst=self.values.dayfirst,
+        )
+
+    def _values(self, name: str) -> tuple[Kind, pd.Series] | None:
+        found = self.values.read(name, self.roles.types.get(name), name == self.roles.time)
+        return found and (found[0], pd.Series(found[1], copy=False))
+
+    def _labels(self, name: str) -> pd.Series:
+        text, missing = as_text(self.raw[name]), self.values.missing
+        exact = name in self.roles.exact
+        found = learn_levels(name, text, missing, self.settings.missing, exact, self.notes)
+        self.levels[name] = found
+        return Levels(found, missing).apply(text)
+
+    def _feature(self, name: str, place: int) -> tuple[Kind, pd.Series]:
+        chosen = self.roles.types.get(name)
+        kind, column = self._values(name) or ("category", self.raw[name])
+        if kind == "category":
+            # Ids and prose have too many values to be worth learning one by one.
+            few = chosen == "category" or (chosen is None and _repeats_much(column))
+            column = self._labels(name) if few else free_text(column, self.values.missing)
+        if chosen is None and name != self.roles.time and self._is_useless(name, column, place):
+            return "ignored", column
+        if kind == "category" and (chosen == "text" or (chosen is None and is_prose(column))):
+            self.notes.add("Read as free text", f"{RETYPE}=category", name)
+            return "text", free_text(self.raw[name], self.values.missing)
+        if kind == "category" and name not in self.levels:
+            column = self._labels(name)
+        return kind, column
+
+    def _is_useless(self, name: str, column: pd.Series, place: int) -> bool:
+        # Blanks beside one value tell rows apart, so such a column is not constant.
+        if all(part.nunique(dropna=False) == 1 for part in (column.iloc[:50], column)):
+            reason = "empty" if column.isna().all() else "constant"
+        elif is_leftover_index(name, column, place):
+            reason = "a leftover index"
+        elif is_id(name, column):
+            reason = "an id"
+            self.ids.append(name)
+        else:
+            return False
+        self.notes.add(f"Left out as {reason}", f"{RETYPE} makes it a feature", name)
+        return True
+
+    def _set_aside(self, name: str) -> pd.Series:
+        """A column that is no feature, but may serve the split, the output or a derived target."""
+        roles, raw = self.roles, self.raw[name]
+        key = (
+            "data.id" if name == roles.id else "data.group" if name == roles.group else "data.drop"
+        )
+        self.notes.add("Not used as a feature", key, name)
+        is_needed = name == roles.time or name in (self.settings.target or "")
+        if is_needed and (found := self._values(name)):
+            return found[1]
+        if key == "data.drop" and not is_needed:
+            # Nothing depends on it, so it is not worth a refusal or a note.
+            with suppress(DataError):
+                quiet = ValueReader(self.raw, self.settings, Notes())
+                if values := quiet.read(name, roles.types.get(name), False):
+                    return pd.Series(values[1], copy=False)
+        if name == roles.group or is_needed:
+            return self._labels(name)
+        return free_text(raw, self.values.missing if key == "data.drop" else {""})
+
+    def _target(self, name: str) -> pd.Series:
+        raw = self.raw[name]
+        if isinstance(raw.dtype, pd.CategoricalDtype) and holds_numbers(raw.cat.categories):
+            self.raw[name] = raw.astype(float)
+        if found := self._values(name):
+            kind, column = found
+            if kind == "numeric" and ((column % 1 == 0) & (column.abs() < _EXACT_IN_FLOAT)).all():
+                return column.astype("int64")
+            return column
+        column = self._labels(name)
+        if self.levels[name] == ("False", "True"):
+            truth = column == "True"
+            return truth.astype("boolean").mask(column.isna()) if column.hasnans else truth
+        return column
+
+    def _boolean_spelling(self) -> tuple[str, str]:
+        target = self.roles.target
+        if target is None or self.columns[target].dtype.kind != "b":
+            return "False", "True"
+        text, truth = free_text(self.raw[target], ()), self.columns[target]
+        no, yes = (text[truth == value].mode()[0] for value in (False, True))
+        return no, yes
+
+
+def _repeats_much(column: pd.Series) -> bool:
+    return len(set(as_text(column.iloc[:1000]).to_pylist())) <= min(len(column), 1000) / 10
