@@ -1,0 +1,3 @@
+# Diabetes in 768 Pima women (Smith et al., NIDDK).
+path: harness:pima
+target: diabetes

@@ -1,0 +1,2 @@
+# Encodes, fills and scales each column as the model needs.
+auto: {step: auto}

@@ -1,0 +1,2 @@
+# The classes are left as they are.
+step: null

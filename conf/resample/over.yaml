@@ -1,0 +1,2 @@
+# Repeats rows of the smaller classes at random.
+step: over

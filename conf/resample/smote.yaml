@@ -1,0 +1,2 @@
+# Makes up rows of the smaller classes between neighbours; a category gets a real level.
+step: smote

@@ -1,0 +1,2 @@
+# Leaves out rows of the larger classes at random.
+step: under

@@ -1,0 +1,44 @@
+"""Small operations on what an estimator takes: an array, a sparse matrix or a table."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Matrix: TypeAlias = Any  # scipy's sparse types and pandas share no base with numpy's arrays
+
+
+def dense(X: Matrix) -> Matrix:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def take(X: Matrix, rows: np.ndarray) -> Matrix:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def side_by_side(blocks: list[Matrix]) -> Matrix:
+    """One matrix, which is sparse if any block is."""
+    if any(sparse.issparse(block) for block in blocks):
+        return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+
+
+def numbers(table: pd.DataFrame) -> np.ndarray:
+    """A fresh array of floats, in which an infinite value counts as a blank."""
+    values = table.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def medians(values: np.ndarray) -> np.ndarray:
+    """Each column's median; 0 where a column is all blank."""
+    blank = np.isnan(values)
+    if not blank.any():
+        return np.median(values, axis=0)
+    return np.nanmedian(np.where(blank.all(axis=0), 0.0, values), axis=0)
+
+
+def fill_blanks(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
+    np.copyto(values, fills, where=np.isnan(values))
+    return values

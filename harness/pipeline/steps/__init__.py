@@ -1,0 +1,1 @@
+"""The feature steps that a config can name."""
