@@ -85,6 +85,11 @@ def calibrate(estimator: Any, method: str, recipe: Recipe, context: Context, row
             labels.append(scored.y)
     if not scores:
         raise ConfigError(f"model.{recipe.family}.calibrate: too few rows of each class.")
+    # The calibrator must meet every class, even one that no inner fold could score.
+    unmet = rows.take(np.flatnonzero(~np.isin(rows.y, np.concatenate(labels))))
+    if len(unmet.y):
+        scores.append(class_scores(estimator, unmet.X, classes))
+        labels.append(unmet.y)
     X, y = np.vstack(scores), np.concatenate(labels)
     everything = np.arange(len(y))
     calibrator = CalibratedClassifierCV(

@@ -1,5 +1,6 @@
 """Refusing a recipe that cannot work, before any model is fitted."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -112,13 +113,16 @@ def _check_xgboost_values(estimator: Any, key: str) -> None:
         if value is not None and (not isinstance(value, int) or value < 0):
             raise ConfigError(f"{key}.{name} must be a whole number of 0 or more, got {value}.")
     # What depends on the data's shape or classes cannot be tried on a stand-in.
-    skipped = ("objective", "eval_metric", "monotone_constraints", "interaction_constraints")
+    skipped = ("eval_metric", "monotone_constraints", "interaction_constraints")
     params = {k: v for k, v in estimator.get_xgb_params().items() if k not in skipped}
+    if str(params["objective"]).startswith("multi:"):
+        params["num_class"] = 2
     stand_in = xgboost.DMatrix(np.zeros((1, 1)), nthread=1)  # the booster only refers to it
     try:
         xgboost.Booster(params, [stand_in]).save_config()
     except xgboost.core.XGBoostError as error:
-        raise ConfigError(f"{key}: {str(error).splitlines()[0]}") from error
+        reason = re.sub(r"^\[[\d:]+\] \S+: ", "", str(error).splitlines()[0])  # time and file
+        raise ConfigError(f"{key}: {reason}") from error
 
 
 def _telling_rows(X: pd.DataFrame) -> np.ndarray:

@@ -4,13 +4,14 @@ from typing import Any
 
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.preprocessing import PolynomialFeatures
 
 from harness.errors import ConfigError
 from harness.pipeline.components import input_tags, library_of
 from harness.pipeline.features import Features
 from harness.pipeline.needs import has_auto, input_needs
 from harness.pipeline.recipe import Context, Recipe
-from harness.pipeline.steps.adapters import OnColumns, OnMatrix, needs_non_negative
+from harness.pipeline.steps.adapters import OnColumns, OnMatrix, needs_non_negative, takes_sparse
 from harness.pipeline.steps.auto import MAX_LEVELS, Auto
 from harness.pipeline.steps.base import TableStep
 from harness.pipeline.steps.catalogue import make_transformer, step_arguments
@@ -65,6 +66,8 @@ def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> 
             needs.discard("no_blanks")
         elif not input_tags(transformer).allow_nan:
             needs.add("no_blanks")
+        if not takes_sparse(transformer) or isinstance(transformer, PolynomialFeatures):
+            needs.add("dense")  # so that text becomes a few topics, not thousands of words
         if needs_non_negative(transformer):
             needs.add("non_negative")
         by_distance = module.startswith(("sklearn.decomposition", "sklearn.manifold"))

@@ -5,6 +5,7 @@ each library's own order of operations, so the answers are equal to the last bit
 """
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,8 @@ def staged_responses(estimator: Any, Xt: Matrix, sizes: list[int]) -> list[Respo
         return [stage | {"predict": estimator.classes_[stage["predict"]]} for stage in staged]
     if library_of(estimator) == "xgboost":
         return [_xgboost_responses(estimator, Xt, size) for size in sizes]
+    if isinstance(estimator, ADABOOST):
+        return [_adaboost_responses(estimator, Xt, size) for size in sizes]
     if isinstance(estimator, FORESTS + BAGS):
         means = _running_means(_member_outputs(estimator, Xt), set(sizes))
         return [_averaged_responses(estimator, means[size]) for size in sizes]
@@ -121,9 +124,14 @@ def _averaged_responses(estimator: Any, mean: np.ndarray) -> Responses:
 
 
 def _at_sizes(stages: Iterator[np.ndarray], sizes: list[int]) -> list[np.ndarray]:
-    """AdaBoost ends at a perfect fit; every larger size is then its last stage."""
-    kept = {}
-    for count, stage in zip(range(1, max(sizes) + 1), stages, strict=False):
-        if count in sizes:
-            kept[count] = stage.copy()
-    return [kept.get(size, stage) for size in sizes]
+    counted = zip(range(1, max(sizes) + 1), stages, strict=False)
+    kept = {count: stage.copy() for count, stage in counted if count in sizes}
+    return [kept[size] for size in sizes]
+
+
+def _adaboost_responses(estimator: Any, Xt: Matrix, size: int) -> Responses:
+    """Its own staged methods add the weights in another order, which changes the last bit."""
+    smaller = copy(estimator)
+    smaller.estimators_ = estimator.estimators_[:size]
+    smaller.estimator_weights_ = estimator.estimator_weights_[:size]
+    return {method: getattr(smaller, method)(Xt) for method in METHODS if hasattr(smaller, method)}

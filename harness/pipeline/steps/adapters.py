@@ -1,5 +1,7 @@
 """Running any scikit-learn transformer on some columns, or on the whole matrix."""
 
+import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_selection import RFE, SelectKBest, chi2
-from sklearn.preprocessing import PolynomialFeatures, RobustScaler, StandardScaler
+from sklearn.preprocessing import (
+    PolynomialFeatures,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from harness.errors import ConfigError
 from harness.pipeline.components import input_tags, library_of
@@ -21,6 +28,14 @@ MAX_POLYNOMIAL_WIDTH = 10_000
 def needs_non_negative(transformer: Any) -> bool:
     uses_chi2 = getattr(transformer, "score_func", None) is chi2
     return uses_chi2 or input_tags(transformer).positive_only
+
+
+def takes_sparse(transformer: Any) -> bool:
+    """Quantiles and mutual information accept it, but not with negative or fractional values."""
+    by_information = isinstance(getattr(transformer, "score_func", None), partial)
+    if by_information or isinstance(transformer, QuantileTransformer):
+        return False
+    return input_tags(transformer).sparse
 
 
 def refuse_negative(X: Matrix, names: list[str], who: str) -> None:
@@ -44,7 +59,9 @@ def suit_to_input(transformer: Any, X: Matrix, names: list[str]) -> None:
         case RFE(n_features_to_select=int(k)):
             transformer.n_features_to_select = min(k, width)
         case PCA(n_components=int(k)) | TruncatedSVD(n_components=int(k)):
-            transformer.n_components = min(k, rows, width)
+            transformer.n_components = min(k, min(rows, width) - sparse.issparse(X))
+        case QuantileTransformer(n_quantiles=int(k)):
+            transformer.n_quantiles = min(k, rows)
         case StandardScaler() if sparse.issparse(X):
             transformer.with_mean = False
         case RobustScaler() if sparse.issparse(X):
@@ -71,6 +88,10 @@ def output_names(transformer: Any, output: Matrix, names: list[str]) -> list[str
 
 
 def fit_and_transform(transformer: Any, X: Matrix, y: Any) -> Matrix:
+    if isinstance(transformer, SelectKBest):  # a constant column simply ranks last
+        with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
+            warnings.filterwarnings("ignore", "(?s)Features .* are constant")
+            return transformer.fit_transform(X, y)
     if hasattr(transformer, "fit_transform"):
         return transformer.fit_transform(X, y)
     transformer.fit(X, y)
@@ -85,7 +106,7 @@ class OnMatrix:
 
     def fit_transform(self, X: Matrix, y: Any, names: list[str]) -> Matrix:
         self.names_in_ = names
-        self.takes_sparse_ = input_tags(self.transformer).sparse
+        self.takes_sparse_ = takes_sparse(self.transformer)
         suit_to_input(self.transformer, X, names)
         output = fit_and_transform(self.transformer, self._input(X), y)
         self.names_ = output_names(self.transformer, output, names)
@@ -118,7 +139,7 @@ class OnColumns(TableStep):
 
     def fit_transform(self, table: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         self.columns_ = self.choose_columns(table)
-        self.fills_ = None
+        self.fills_: np.ndarray | None = None
         if library_of(self.transformer) == "sklearn":
             self._suit(table[self.columns_])
         output = fit_and_transform(self.transformer, self._input(table), y)

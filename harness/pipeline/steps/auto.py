@@ -72,7 +72,8 @@ class Auto:
         return side_by_side([numbers(table[self.numeric_]), *encoded]), words
 
     def _learn(self, values: np.ndarray, is_sparse: bool) -> None:
-        names, word_names = list(self.numeric_), []
+        names = list(self.numeric_)
+        word_names: list[str] = []
         self.indicators_: dict[str, str] = {}
         for name, encoder in self.encoders_.items():
             (word_names if isinstance(encoder, Words) else names).extend(encoder.names_)
@@ -87,7 +88,6 @@ class Auto:
         self.indicators_ |= {flag: flag for flag in flags}
         self.names_ = names + flags + word_names
 
-        self.centre_ = self.spread_ = None
         if "scaled" in self.needs:
             self._learn_scale(values, names)
 
@@ -104,7 +104,7 @@ class Auto:
         flags = [np.isnan(values[:, self.flagged_]).astype(float)] if len(self.flagged_) else []
         if self.fills_ is not None:
             fill_blanks(values, self.fills_)
-        if self.centre_ is not None:
+        if "scaled" in self.needs:
             values -= self.centre_
             values /= self.spread_
         return side_by_side([values, *flags, *words])

@@ -1,6 +1,7 @@
 """The short names of steps, and how one entry under `features` becomes a transformer."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -84,6 +85,9 @@ def make_transformer(
     known = argument_names(factory) or frozenset()
 
     given = {k: v for k, v in entry.items() if k not in ("step", "columns", "params", "on_table")}
+    for argument in set(given) - known:
+        if get_close_matches(argument, ["columns"], cutoff=0.8):
+            raise ConfigError(f"{key}.{argument}: no such argument. Did you mean 'columns'?")
     arguments = defaults | given | (entry.get("params") or {})
     columns = entry.get("columns")
     columns = None if columns is None else [str(column) for column in as_list(columns)]
