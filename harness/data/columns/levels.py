@@ -42,8 +42,8 @@ class Levels:
             return None
         return self._folded.get(cell.casefold()) or self._numbered.get(_number(cell), cell)
 
-    def apply(self, text: Text) -> pd.Series:
-        distinct = pc.unique(text).drop_null()
+    def apply(self, text: Text, distinct: Text | None = None) -> pd.Series:
+        distinct = (pc.unique(text) if distinct is None else distinct).drop_null()
         cells = distinct.to_pylist()
         found = [self.find(cell) for cell in cells]
         if found != cells:

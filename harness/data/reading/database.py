@@ -62,6 +62,9 @@ def _url(address: str) -> sql.URL:
         path = Path(url.database or "").expanduser().resolve()
         if not path.is_file():
             raise DataError(f"data.path: there is no database file '{url.database}'.")
+        # SQLite would fill the rest of a cut-off page with zeros.
+        if path.stat().st_size % 512:
+            raise DataError(f"data.path: '{url.database}' is cut off, or no SQLite database.")
         return url.set(database=f"file:{quote(str(path))}", query={"mode": "ro", "uri": "true"})
     if url.drivername in ("postgres", "postgresql"):
         driver = "psycopg" if find_spec("psycopg") else "psycopg2"

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from harness.data.columns.cells import MISSING
@@ -30,6 +29,10 @@ _MAYBE_THOUSANDS = re.compile(r" *-?[1-9]\d{0,2}\.\d{3} *")
 
 class _IrregularError(Exception):
     """Arrow may have misread the file."""
+
+
+def _has_line_break(text: pa.ChunkedArray) -> bool:
+    return any(b"\n" in bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
 
 
 class DelimitedFile:
@@ -138,9 +141,8 @@ class DelimitedFile:
             tables = iter([arrow_csv.read_csv(self.file.path, **options)])
         for table in tables:
             # Only the line reader can tell a line break in a cell from a stray quote.
-            for name in types.keys() - floats:
-                if pc.any(pc.match_substring(table[name], "\n")).as_py():
-                    raise _IrregularError
+            if any(_has_line_break(table[name]) for name in types.keys() - floats):
+                raise _IrregularError
             yield table
 
     def _stream(self, options: dict[str, Any]) -> Iterator[pa.Table]:

@@ -43,6 +43,10 @@ class ValueReader:
         if kind != "date" and (values := self._numbers(name, column, forced)) is not None:
             if np.isinf(values).any():
                 self.notes.add("Infinities are read as missing in", "or use data.drop", name)
+            if not forced and _may_be_serials(values):
+                self.notes.add(
+                    "Kept as numbers, but like spreadsheet dates", f"{RETYPE}=date", name
+                )
             return "numeric", numbers.finite(values, self.settings.missing)
         if (
             kind != "numeric"
@@ -163,3 +167,9 @@ class ValueReader:
             if pd.api.types.is_string_dtype(column.dtype)
         } - {None}
         return proven.pop() if len(proven) == 1 else None
+
+
+def _may_be_serials(values: np.ndarray) -> bool:
+    """Whether these are all days of 1990 to 2040, as a spreadsheet counts them."""
+    some = values[:2000][~np.isnan(values[:2000])]
+    return len(some) >= FEW and bool(((some > 32_874) & (some < 51_502) & (some % 1 == 0)).all())

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection
 
 import pandas as pd
-import pyarrow.compute as pc
+import pyarrow as pa
 
-from harness.data.columns.cells import Text, sample
+from harness.data.columns.cells import sample
 from harness.data.columns.levels import label
 from harness.data.reading.request import Notes
 
@@ -27,14 +27,13 @@ def is_prose(text: pd.Series) -> bool:
 
 def learn_levels(
     name: str,
-    text: Text,
+    tally: pa.StructArray,
     missing: Collection[str],
     given: Collection[str],
     exact: bool,
     notes: Notes,
 ) -> tuple[str, ...]:
     """The distinct labels, each in its most common spelling. `given` is data.missing."""
-    tally = pc.value_counts(text)
     counts: Counter[str] = Counter()
     for cell, count in zip(*(part.to_pylist() for part in tally.flatten()), strict=True):
         counts[label(cell or "")] += count

@@ -15,6 +15,7 @@ from harness.errors import DataError
 Row = Sequence[str]
 HEAD_ROWS = 200
 _JUDGED_COLUMNS = 300
+_SHORT_NUMBER = re.compile(r"-?\d{1,3}")
 
 # Loose on purpose: a number, an amount or a date, as opposed to a name.
 _VALUE = re.compile(r"[-+\u2212($€£¥ ]*[.,]?\d[-+\d.,:/ \xa0\u202f'TZeE]*[ )%$€£]*|-?inf|\$ *-")
@@ -37,7 +38,8 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
     }
     if not rows:
         raise DataError("The table is empty" + (" below data.skip." if settings.skip else "."))
-    expected = {name_key(name) for name in request.expected}
+    # A short number would be found among the cells of a table that has no header.
+    expected = {name_key(name) for name in request.expected if not _SHORT_NUMBER.fullmatch(name)}
     top = min(rows) if settings.skip is not None else _below_titles(rows, expected)
     if top > min(rows):
         notes.add(f"Skipped {top} line{'s' * (top > 1)} above the table", "data.skip")

@@ -19,6 +19,12 @@ class Notes:
         if subject is not None:
             subjects[subject] = None
 
+    def forget(self, subject: str) -> None:
+        for line, subjects in list(self._subjects.items()):
+            if subjects.keys() == {subject}:
+                del self._subjects[line]
+            subjects.pop(subject, None)
+
     def lines(self) -> tuple[str, ...]:
         return tuple(
             f"{finding}{': ' if subjects else ''}{some(list(subjects))} ({key})."

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from harness.data.columns.cells import as_text, holds_numbers
 from harness.data.columns.levels import Levels, free_text
@@ -60,9 +61,10 @@ class TableTyper:
     def _labels(self, name: str) -> pd.Series:
         text, missing = as_text(self.raw[name]), self.values.missing
         exact = name in self.roles.exact
-        found = learn_levels(name, text, missing, self.settings.missing, exact, self.notes)
+        tally = pc.value_counts(text)
+        found = learn_levels(name, tally, missing, self.settings.missing, exact, self.notes)
         self.levels[name] = found
-        return Levels(found, missing).apply(text)
+        return Levels(found, missing).apply(text, tally.field("values"))
 
     def _feature(self, name: str, place: int) -> tuple[Kind, pd.Series]:
         chosen = self.roles.types.get(name)
@@ -91,6 +93,7 @@ class TableTyper:
             self.ids.append(name)
         else:
             return False
+        self.notes.forget(name)
         self.notes.add(f"Left out as {reason}", f"{RETYPE} makes it a feature", name)
         return True
 
