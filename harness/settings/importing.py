@@ -1,5 +1,7 @@
 """Finding what an import path in a config names."""
 
+import sys
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,3 +17,13 @@ def locate(path: str, key: str) -> Any:
             f"{key}: cannot import '{path}' ({error}). Give a full import path, such as "
             "sklearn.svm.SVC, of something installed or in the working directory."
         ) from error
+
+
+def local_source(module: str) -> Path | None:
+    """The file or folder of a top-level module that is the user's own, not an installed one."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    search_path = list(getattr(sys.modules.get(module), "__path__", ()))
+    if module in ("harness", "__main__", *sys.stdlib_module_names) or not (file or search_path):
+        return None
+    path = Path(search_path[0] if search_path else str(file)).resolve()
+    return None if {"site-packages", "dist-packages"} & set(path.parts) else path

@@ -1,0 +1,26 @@
+"""Short names for content, equal across processes and machines."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def fingerprint(*parts: Any) -> str:
+    """The order of a mapping's keys counts; pass sorted items where it should not."""
+    return hashlib.sha256(json.dumps(parts, default=_digest).encode()).hexdigest()[:16]
+
+
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    """One number a row, equal for rows of equal content."""
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def _digest(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+    import joblib
+
+    return str(joblib.hash(value))

@@ -1,0 +1,38 @@
+"""The `search.*` keys."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from harness.settings.base import Settings
+
+
+class SearchSettings(Settings):
+    method: Literal["sampler", "grid", "halving", "defaults"] = "sampler"
+    sampler: dict[str, Any] = Field(default_factory=dict)  # `_target_` and its arguments
+
+    trials: int | None = Field(None, ge=1)
+    seconds: float | None = Field(None, gt=0)
+    per_family: int | None = Field(None, ge=1)
+    fit_seconds: float = Field(3600, gt=0)
+
+    race: bool = False
+    z: float = Field(1.0, ge=0)
+    window: int = Field(4, ge=1)
+
+    resolution: int = Field(3, ge=2)
+    objective: Literal["fit_time", "predict_time"] | None = None  # minimised beside the score
+
+    resource: Literal["rows", "trees"] = "rows"
+    factor: int = Field(3, ge=2)
+    candidates: Literal["random", "grid"] = "random"
+
+    def identity(self) -> dict[str, Any]:
+        """What decides the sequence of trials. A budget only decides where it ends."""
+        decisive = self.model_dump(exclude={"trials", "seconds", "fit_seconds"})
+        return decisive | {"first_rung": self.trials if self.method == "halving" else None}
+
+    @property
+    def label(self) -> str:
+        sampler = str(self.sampler.get("_target_", "")).rpartition(".")[2]
+        return sampler.removesuffix("Sampler").lower() if self.method == "sampler" else self.method
