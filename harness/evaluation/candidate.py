@@ -1,0 +1,68 @@
+"""A Candidate: one point of the space, ready to be fitted."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from harness.data.fingerprint import fingerprint
+from harness.pipeline.recipe import Context, Recipe
+from harness.pipeline.stages import stage_parameter
+from harness.space.space import Point
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recipe: Recipe
+    params: dict[str, Any] = field(default_factory=dict)  # by full key, as users see them
+    picks: dict[str, Any] = field(default_factory=dict)  # by dimension, as samplers see them
+    rows: float = 1.0  # the share of a fold's training rows that it learns from
+    smaller: tuple[int, ...] = ()  # tree counts that are scored from the same fit
+    provisional: bool = False  # on a low rung of halving, so it cannot win
+
+    @classmethod
+    def at(cls, point: Point) -> "Candidate":
+        return cls(Recipe(**point.settings), point.params, point.picks)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for candidates that are fitted alike, whichever study proposed them."""
+        recipe = self.recipe
+        model = {name: value for name, value in recipe.model.items() if name != "curve"}
+        model["params"] = sorted(recipe.params.items())
+        return fingerprint(sorted(model.items()), recipe.features, recipe.resample, self.rows)
+
+    def with_parameter(self, name: str, value: Any) -> "Candidate":
+        model = self.recipe.model | {"params": self.recipe.params | {name: value}}
+        return replace(self, recipe=replace(self.recipe, model=model), smaller=())
+
+    def describe(self) -> str:
+        shown = {short_key(key): value for key, value in self.params.items() if key != "model"}
+        return " ".join(
+            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in shown.items()
+        )
+
+
+def short_key(key: str) -> str:
+    """`max_depth` for model.rf.params.max_depth, `select.k` for features.select.k."""
+    return key.partition(".params.")[2] or key.removeprefix("features.")
+
+
+def sharing_fits(candidates: Iterable[Candidate], context: Context) -> list[list[Candidate]]:
+    """Groups that differ only in tree count, largest first, so that one fit serves each group."""
+    groups: dict[str, dict[int, Candidate]] = defaultdict(dict)
+    for candidate in candidates:
+        name = stage_parameter(candidate.recipe, context)
+        if name and isinstance(size := candidate.recipe.params.get(name), int):
+            groups[candidate.with_parameter(name, "any").key].setdefault(size, candidate)
+        else:
+            groups[candidate.key].setdefault(0, candidate)
+    return [
+        [
+            replace(group[size], smaller=tuple(other for other in sorted(group) if other < size))
+            for size in sorted(group, reverse=True)
+        ]
+        for group in groups.values()
+    ]

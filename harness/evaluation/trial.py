@@ -1,0 +1,61 @@
+"""A Trial: a candidate, and how it did on the folds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean, pstdev
+from typing import Literal
+
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.job import FoldResult
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    candidate: Candidate
+    state: Literal["complete", "stopped", "failed"]
+    results: tuple[FoldResult, ...]  # of the folds it finished, in order
+    reason: str = ""  # why it stopped or failed
+    projected: float | None = None  # what a stopped trial was heading for; samplers are told this
+    started: float = 0.0
+    ended: float = 0.0
+
+    @property
+    def family(self) -> str:
+        return self.candidate.recipe.family
+
+    @property
+    def folds(self) -> list[float]:
+        """The deciding metric, which is the first, on each finished fold."""
+        return [_first(result.validation) for result in self.results]
+
+    @property
+    def score(self) -> float:
+        """The mean over finished folds; NaN for a failed trial."""
+        return float("nan") if self.state == "failed" else fmean(self.folds)
+
+    @property
+    def spread(self) -> float:
+        return pstdev(self.folds)
+
+    @property
+    def train_score(self) -> float:
+        return fmean(_first(result.train) for result in self.results)
+
+    @property
+    def fit_time(self) -> float:
+        return fmean(result.fit_time for result in self.results)
+
+    @property
+    def predict_time(self) -> float:
+        return fmean(result.predict_time for result in self.results)
+
+
+def ranked(trials: Iterable[Trial]) -> list[Trial]:
+    """Complete trials, best first; the earlier of two equals wins."""
+    complete = (trial for trial in trials if trial.state == "complete")
+    return sorted(complete, key=lambda trial: (-trial.score, trial.number))
+
+
+def _first(scores: dict[str, float]) -> float:
+    return next(iter(scores.values()))

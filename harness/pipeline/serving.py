@@ -1,0 +1,69 @@
+"""A Model's stored form, and the entry point through which MLflow loads it."""
+
+import io
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+import pandas as pd
+
+from harness.errors import StoreError
+from harness.pipeline.model import Model
+
+MODEL_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Packed:
+    content: bytes
+    modules: tuple[str, ...]  # the top-level modules that loading will import
+    outputs: dict[str, str]  # the dtype kind of each column that the model answers with
+
+
+class _ModuleNoter(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, type | FunctionType | ModuleType):
+            module = obj.__name__ if isinstance(obj, ModuleType) else obj.__module__
+            self.modules.add(str(module).partition(".")[0])
+        return super().reducer_override(obj)
+
+
+def pack(model: Model, has_probabilities: bool) -> Packed:
+    file = io.BytesIO()
+    pickle.dump(MODEL_FORMAT, file)
+    pickler = _ModuleNoter(file)
+    pickler.dump(model)
+    target = model.target
+    outputs: dict[str, str] = {target.name: model.classes_.dtype.kind if target.classes else "f"}
+    if has_probabilities:
+        outputs |= {f"p_{label}": "f" for label in target.classes}
+    return Packed(file.getvalue(), tuple(sorted(pickler.modules)), outputs)
+
+
+def unpack(content: bytes) -> Model:
+    file = io.BytesIO(content)
+    if (version := pickle.load(file)) > MODEL_FORMAT:
+        raise StoreError(f"This model has format {version}, from a newer harness. Upgrade harness.")
+    return pickle.load(file)
+
+
+@dataclass(frozen=True)
+class Served:
+    model: Model
+
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        return self.model.answer(pd.DataFrame(model_input))
+
+    def get_raw_model(self) -> Model:
+        return self.model
+
+
+def _load_pyfunc(path: str) -> Served:
+    return Served(unpack(Path(path).read_bytes()))
