@@ -1,0 +1,88 @@
+"""The search loop: propose, fit, race, and close trials in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from time import monotonic
+from typing import Protocol
+
+from harness.engine.attempt import Attempt
+from harness.engine.fits import Fits
+from harness.engine.racing import Race
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.job import Job
+from harness.evaluation.trial import Trial
+
+
+class Proposer(Protocol):
+    size: int | None  # how many candidates there are, if that is known
+
+    def horizon(self, number: int) -> int:
+        """How many trials must be closed before trial `number`, and all that it may know of.
+
+        Because this is fixed, results depend on neither worker count nor timing.
+        """
+
+    def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
+        """The next candidate, or None when they are used up. `trials` are the closed ones."""
+
+    def rivals(self, candidate: Candidate) -> str:
+        """Candidates race the best trial that has the same answer to this."""
+
+
+@dataclass
+class Search:
+    proposer: Proposer
+    fits: Fits
+    race: Race | None
+    folds: int
+    keep_fold_models: bool
+
+    def run(
+        self, trials: list[Trial], limit: float, deadline: Callable[[], float]
+    ) -> Iterator[Trial]:
+        """Extend `trials`, the study so far, to `limit`, yielding each new one as it closes."""
+        attempts: deque[Attempt] = deque()
+        leaders = _Leaders(self.proposer, trials)
+        while monotonic() < deadline():
+            while (number := len(trials) + len(attempts)) < limit:
+                if (horizon := self.proposer.horizon(number)) > len(trials):
+                    break
+                if (candidate := self.proposer.propose(number, trials)) is None:
+                    limit = number
+                    break
+                jobs = [Job(candidate, fold, self.keep_fold_models) for fold in range(self.folds)]
+                leader = leaders.best(candidate, horizon) if self.race else None
+                attempts.append(Attempt(number, candidate, jobs, leader))
+            if not attempts:
+                break
+            for attempt in attempts:
+                attempt.catch_up(self.fits, self.race)
+            if trial := attempts[0].trial:
+                attempts.popleft()
+                trials.append(trial)
+                yield trial
+                continue
+            needed = (job for attempt in attempts for job in attempt.needed)
+            # Otherwise idle workers run ahead on folds that a race may yet make needless.
+            likely = (job for attempt in attempts for job in attempt.remaining)
+            self.fits.advance(chain(needed, likely), deadline())
+        self.fits.release()
+
+
+class _Leaders:
+    """The best complete trial among each set of rivals, up to a horizon that only grows."""
+
+    def __init__(self, proposer: Proposer, trials: list[Trial]) -> None:
+        self._rivals, self._trials = proposer.rivals, trials
+        self._best: dict[str, Trial] = {}
+        self._seen = 0
+
+    def best(self, candidate: Candidate, horizon: int) -> Trial | None:
+        for trial in self._trials[self._seen : horizon]:
+            leader = self._best.get(rivals := self._rivals(trial.candidate))
+            if trial.state == "complete" and (leader is None or trial.score > leader.score):
+                self._best[rivals] = trial
+        self._seen = max(self._seen, horizon)
+        return self._best.get(self._rivals(candidate))
