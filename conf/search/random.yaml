@@ -1,0 +1,3 @@
+method: sampler
+sampler:
+  _target_: optuna.samplers.RandomSampler

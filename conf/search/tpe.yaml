@@ -1,0 +1,4 @@
+method: sampler
+sampler:
+  _target_: optuna.samplers.TPESampler
+race: true

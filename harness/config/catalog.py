@@ -1,0 +1,32 @@
+"""Which config files there are: the packaged ones, with the user's own laid over them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds conf/ and experiments/ inside the package; a checkout has them beside it.
+PACKAGED = PACKAGE if (PACKAGE / "conf").is_dir() else PACKAGE.parent
+
+
+def config_files(extra_folders: Sequence[Path] = ()) -> dict[str, Path]:
+    """By Hydra's name for each, such as `model/rf` or `experiment/titanic_rf`."""
+    folders = [
+        (root / name, prefix)
+        for root in (PACKAGED, Path.cwd())
+        for name, prefix in (("conf", ""), ("experiments", "experiment/"))
+    ] + [(folder, "") for folder in extra_folders]
+    return {
+        prefix + file.relative_to(folder).with_suffix("").as_posix(): file
+        for folder, prefix in folders
+        for file in sorted(folder.rglob("*.y*ml"))
+    }
+
+
+def groups(files: dict[str, Path]) -> dict[str, list[str]]:
+    """Each group's options."""
+    options: dict[str, list[str]] = {}
+    for name in sorted(files):
+        group, _, option = name.partition("/")
+        if option:
+            options.setdefault(group, []).append(option)
+    return options

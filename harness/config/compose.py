@@ -1,0 +1,165 @@
+"""Composing a config with Hydra: groups first, then single values."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import hydra
+import yaml
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from harness.config.catalog import config_files, groups
+from harness.config.overrides import Override, parse_override
+from harness.config.staging import Stage
+from harness.errors import ConfigError, suggest
+
+if TYPE_CHECKING:
+    from harness.settings.experiment import Experiment
+
+Config = dict[str, Any]
+Selection = dict[str, list[str]]  # the options chosen from each group
+
+
+def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "Experiment":
+    """The Experiment that command-line `words` describe. `folders` hold more config groups."""
+    files = config_files(folders)
+    options = groups(files)
+    selection, changes = _sort_out([parse_override(word) for word in words], options)
+    config = _compose(files, selection, changes)
+    in_portfolio = {entry["model"] for entry in config.get("portfolio", ())}
+    if in_portfolio and set(_defined_models(config)) - in_portfolio:
+        # A model defined on the spot is meant to run instead of the default, not beside it.
+        config = _compose(files, selection | {"model": []}, changes)
+    config["model"] = _chosen_models(config, changes, options["model"])
+    experiment = selection.get("experiment")
+    if experiment and not config.get("name"):
+        config["name"] = experiment[0].rpartition("/")[2]
+    from harness.config.validate import validate
+    from harness.settings.experiment import Experiment
+
+    return validate(Experiment, config)
+
+
+def _sort_out(
+    overrides: list[Override], options: dict[str, list[str]]
+) -> tuple[Selection, list[Override]]:
+    selection: Selection = {}
+    changes = []
+    for override in overrides:
+        key, value = override.key, override.value
+        if key not in options or isinstance(value, dict):
+            if not key.startswith("hydra."):  # nothing here writes Hydra's output folders
+                changes.append(override)
+            continue
+        selection[key] = []
+        for name in map(str, value if isinstance(value, list) else filter(None, [value])):
+            if (option := re.sub(r"\.ya?ml$", "", name)) in options[key]:
+                selection[key].append(option)
+            elif key == "model" and "." in name:
+                entry = {"classifier": name, "regressor": name}
+                changes.insert(0, Override(f"model.{name.rpartition('.')[2]}", entry))
+            else:
+                raise ConfigError(f"There is no {key} '{name}'. {suggest(name, options[key])}")
+        if key != "model" and len(selection[key]) > 1:
+            raise ConfigError(f"{key} takes one option. To run each, write -m {key}=a,b.")
+    return selection, changes
+
+
+def _compose(files: dict[str, Path], selection: Selection, changes: list[Override]) -> Config:
+    config = _compose_groups(files, selection)
+    for change in changes:
+        _apply(config, change)
+    if "${" not in repr(config):
+        return config
+    try:
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    except OmegaConfBaseException as error:
+        raise ConfigError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
+    return resolved
+
+
+def _compose_groups(files: dict[str, Path], selection: Selection) -> Config:
+    standard = yaml.safe_load(files["config"].read_bytes()).get("defaults", [])
+    listed = {group for entry in standard if isinstance(entry, dict) for group in entry}
+    words = [
+        f"{'' if group in listed else '+'}{group}=[{','.join(map(repr, names))}]"
+        for group, names in selection.items()
+    ]
+    with TemporaryDirectory() as folder:
+        stage = Stage(Path(folder), dict(files))
+        for name in selection.get("experiment", ()):
+            stage.prepare_experiment(name)
+        try:
+            with hydra.initialize_config_dir(folder, version_base="1.3"):
+                composed = hydra.compose("config", words)
+        except MissingConfigException as error:
+            missing = str(error.missing_cfg_file)
+            raise ConfigError(
+                f"There is no config '{missing}'. {suggest(missing, files)}"
+            ) from error
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+            stage.check_own_files()
+            raise ConfigError(
+                f"The config cannot be composed: {error} {error.__cause__ or ''}"
+            ) from error
+    return stage.restore_choices(OmegaConf.to_container(composed))
+
+
+def _apply(config: Config, change: Override) -> None:
+    """Set a value at any depth, with no need for Hydra's `+`: validation catches wrong keys."""
+    *parents, last = change.key.split(".")
+    node = config
+    for name in parents:
+        if not isinstance(node.get(name), dict):
+            node[name] = {}
+        node = node[name]
+    if change.delete:
+        if last not in node:
+            raise ConfigError(f"~{change.key}: there is no such key. {suggest(last, node)}")
+        del node[last]
+    else:
+        node[last] = _merged(node.get(last), change.value)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict) and new) or "one_of" in {*old, *new}:
+        return new
+    return old | {key: _merged(old.get(key), item) for key, item in new.items()}
+
+
+def _defined_models(config: Config) -> Config:
+    models = config.get("model") or {}
+    if not isinstance(models, dict):
+        raise ConfigError(
+            f"model: choose it in the experiment's defaults list: `- override /model: {models}`."
+        )
+    return {
+        name: entry
+        for name, entry in models.items()
+        if isinstance(entry, dict) and (entry.get("classifier") or entry.get("regressor"))
+    }
+
+
+def _chosen_models(config: Config, changes: list[Override], known: list[str]) -> Config:
+    """Drop an experiment's settings for families that were not chosen; refuse the user's."""
+    chosen = _defined_models(config)
+    typed = {change.key.split(".")[1] for change in changes if change.key.startswith("model.")}
+    for name, entry in (config.get("model") or {}).items():
+        if name in chosen or entry is None:
+            continue
+        if name not in known:
+            raise ConfigError(
+                f"model.{name}: there is no such model. {suggest(name, [*chosen, *known])} "
+                "Parameters go under model.NAME.params, and a new model needs a classifier."
+            )
+        if name in typed:
+            raise ConfigError(
+                f"model.{name} is set, but that model is not chosen. Add model={name}."
+            )
+    if not chosen:
+        raise ConfigError(f"No model is chosen. {suggest('', known)}")
+    return chosen

@@ -1,0 +1,69 @@
+"""Laying the config files out in one folder, in the form that Hydra expects."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+from omegaconf import OmegaConf
+
+from harness.config.catalog import PACKAGED
+from harness.errors import ConfigError
+
+
+class Stage:
+    """Hydra merges mappings, which would mix an experiment's `one_of` with the one it replaces.
+
+    So an experiment's choices pass through Hydra as placeholder strings, which replace.
+    """
+
+    def __init__(self, folder: Path, files: dict[str, Path]) -> None:
+        self._folder, self._files = folder, files
+        self._choices: dict[str, Any] = {}
+        for name, file in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / f"{name}.yaml")
+
+    def prepare_experiment(self, name: str) -> None:
+        """Make an experiment, and those it builds on, apply to the whole config."""
+        if (file := self._files.pop(f"experiment/{name}", None)) is None:
+            return
+        content = _read(file)
+        for entry in content.get("defaults") or []:
+            if isinstance(entry, str):
+                self.prepare_experiment(entry.removeprefix("/experiment/"))
+        text = OmegaConf.to_yaml(self._hide_choices(content))
+        (self._folder / f"experiment/{name}.yaml").write_text(
+            f"# @package _global_\n{text}", "utf-8"
+        )
+
+    def restore_choices(self, node: Any) -> Any:
+        if isinstance(node, dict):
+            return {key: self.restore_choices(item) for key, item in node.items()}
+        return self._choices.get(node, node) if isinstance(node, str) else node
+
+    def check_own_files(self) -> None:
+        """Name the user's file that is not YAML, which Hydra would report by its staged path."""
+        for file in self._files.values():
+            if not file.is_relative_to(PACKAGED / "conf") and "experiments" not in file.parts:
+                _read(file)
+
+    def _hide_choices(self, node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        if "one_of" not in node:
+            return {key: self._hide_choices(item) for key, item in node.items()}
+        self._choices[placeholder := f"<one_of {len(self._choices)}>"] = node
+        return placeholder
+
+
+def _read(file: Path) -> dict[Any, Any]:
+    try:
+        content = OmegaConf.to_container(OmegaConf.load(file))
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    except (yaml.YAMLError, OSError, ValueError) as error:
+        raise ConfigError(f"{file} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise ConfigError(f"{file} must hold `key: value` lines, not a list.")
+    return content
