@@ -1,0 +1,67 @@
+"""Tune, track and compare models on a table.
+
+  python -m harness experiment=titanic_rf
+  python -m harness data.path=churn.csv data.target=Churn
+  python -m harness experiment=titanic_rf search=grid model.rf.params.max_depth=3..8
+  python -m harness experiment=titanic_rf 'model=[rf,svm]' search.seconds=60
+
+Common keys (--cfg shows them all):
+  data.path, data.target   a table, and the column to predict
+  data.id, data.drop, data.group, data.time   columns with a role
+  data.holdout             the share set aside before any fit (0.2)
+  metric                   a scikit-learn scorer, such as roc_auc or r2
+  cv.folds                 5
+  search.trials, search.seconds, search.race   the budget, and whether losers stop early
+  threshold                equal, youden, a metric, or a number
+  ensemble                 none, greedy, vote_hard, vote_soft, stack
+  log.trials               which trials get a model and curves: all, best
+  name, seed, workers, store, tracking.uri
+
+Flags:
+  --json            print the result as one JSON object
+  --cfg             print the config, and run nothing
+  -m                run each combination: -m experiment=titanic_rf seed=1,2,3
+  --config-dir DIR  more config groups, besides ./conf and ./experiments
+"""
+
+import sys
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import yaml
+
+from harness.cli.arguments import Arguments
+from harness.config.compose import compose_experiment
+from harness.config.overrides import sweep
+from harness.errors import ConfigError
+
+if TYPE_CHECKING:
+    from harness.settings.experiment import Experiment
+
+
+def main(arguments: Arguments) -> int:
+    if arguments.names:
+        raise ConfigError(f"'{arguments.names[0]}' is not of the form key=value. See --help.")
+    variants = sweep(arguments.words) if "--multirun" in arguments.flags else [arguments.words]
+    experiments = [compose_experiment(words, arguments.folders) for words in variants]
+    for experiment in experiments:
+        if "--cfg" in arguments.flags:
+            config = experiment.public()
+            arguments.show(config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        else:
+            _run(experiment, arguments)
+            arguments.started = monotonic()
+    return 0
+
+
+def _run(experiment: "Experiment", arguments: Arguments) -> None:
+    from harness.executors.start import start_executor
+
+    sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
+    with start_executor(experiment) as executor:  # first, so that workers import while we do
+        from harness.runner.progress import Progress
+        from harness.runner.study import run_study
+        from harness.runner.summary import as_data, as_text
+
+        study = run_study(experiment, executor, Progress(started=arguments.started))
+    arguments.show(as_data(study), as_text(study))

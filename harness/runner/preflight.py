@@ -1,0 +1,124 @@
+"""Refusing, before any fit, what could only fail."""
+
+import math
+import re
+
+import numpy as np
+
+from harness.analysis.thresholds import check_rule
+from harness.errors import ConfigError, DataError, suggest
+from harness.evaluation.candidate import Candidate, short_key
+from harness.evaluation.metric import Metric
+from harness.evaluation.problem import Problem
+from harness.pipeline import build
+from harness.pipeline.predictions import Predictions
+from harness.settings.experiment import Experiment
+from harness.space.space import Space
+
+SAMPLE_ROWS = 2000
+
+
+def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
+    if re.search(r"[/:@]", experiment.title):
+        raise ConfigError(f"name: '{experiment.title}' names a model, so it cannot hold /, : or @.")
+    _check_metrics(problem)
+    if experiment.threshold is not None:
+        check_rule(experiment.threshold, problem)
+    _check_ensembles(experiment, problem)
+    rows = problem.train[:: math.ceil(len(problem.train) / SAMPLE_ROWS)]
+    X, y = problem.X.iloc[rows], problem.target.for_fitting(problem.y[rows])
+    checked, parameters = set(), set()
+    for point in space.corners():
+        recipe = Candidate.at(point).recipe
+        build.check(recipe, problem.context, X, y)
+        parameters |= {*recipe.params, *point.params, *map(short_key, point.params)}
+        methods = frozenset(build.responses(recipe, problem.context))
+        if problem.target.classes and methods not in checked:
+            checked.add(methods)
+            _check_pairing(experiment, problem, recipe.family, methods)
+    if (
+        (curve := experiment.log.curve)
+        and curve not in parameters
+        and not experiment.log.curve_values
+    ):
+        raise ConfigError(
+            f"log.curve: '{curve}' is neither set nor searched. {suggest(curve, parameters)}"
+        )
+
+
+def _check_metrics(problem: Problem) -> None:
+    """Score perfect predictions: what fails on those fails for every model."""
+    for metric in problem.metrics:
+        classes_only = not metric.custom and not re.search(
+            "error|deviance|r2|variance", metric.name
+        )
+        reason = _failure(problem, metric, problem.train[:100_000])
+        if classes_only and not problem.target.classes:
+            reason = "it scores classes"
+        if reason:
+            hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." * (
+                problem.target.task == "multiclass"
+            )
+            raise ConfigError(
+                f"metric: {metric.name} does not suit this {problem.target.task} task: "
+                f"{reason.rstrip('.')}.{hint} If the task is wrong, set data.task."
+            )
+    parts = {f"fold {number}": fold.validation for number, fold in enumerate(problem.folds)}
+    for name, rows in (parts | {"the holdout": problem.holdout}).items():
+        classes = len(np.unique(problem.y[rows]))
+        plainly_fine = len(rows) > 1 and classes >= len(problem.target.classes)
+        if len(rows) and not plainly_fine and _failure(problem, problem.metric, rows):
+            raise DataError(
+                f"{problem.metric.name} is undefined on {name}, which has {len(rows)} row(s) and "
+                f"{classes} different target value(s). Use fewer or larger folds (cv.folds), or a "
+                "metric of single rows: accuracy, neg_log_loss or neg_mean_absolute_error."
+            )
+
+
+def _check_pairing(
+    experiment: Experiment, problem: Problem, family: str, methods: frozenset[str]
+) -> None:
+    fix = f"Set model.{family}.calibrate=sigmoid to give it some"
+    for metric in problem.metrics:
+        if _failure(problem, metric, problem.train[:100_000], methods):
+            raise ConfigError(
+                f"{metric.name} needs probabilities, and {family} has none. {fix}, "
+                "or use a metric of labels, such as accuracy."
+            )
+    if "predict_proba" not in methods and any(e.method == "vote_soft" for e in experiment.ensemble):
+        raise ConfigError(
+            f"A soft vote averages probabilities, and {family} has none. {fix}, "
+            "or use ensemble=vote_hard."
+        )
+    if experiment.threshold is not None and methods == {"predict"}:
+        raise ConfigError(f"threshold needs scores to cut, and {family} gives only labels.")
+
+
+def _check_ensembles(experiment: Experiment, problem: Problem) -> None:
+    for ensemble in experiment.ensemble:
+        if ensemble.method == "vote_hard" and not problem.target.classes:
+            raise ConfigError(
+                "A hard vote counts labels, but the target is a number. Use vote_soft."
+            )
+        for family in ensemble.weights.keys() - experiment.model.keys():
+            raise ConfigError(
+                f"ensemble.weights: '{family}' is not a chosen model. "
+                + suggest(family, experiment.model)
+            )
+
+
+def _failure(
+    problem: Problem, metric: Metric, rows: np.ndarray, methods: frozenset[str] | None = None
+) -> str | None:
+    """Why perfect answers from these methods get no score, if they get none."""
+    y, count = problem.y[rows], len(problem.target.classes)
+    probabilities = margins = None
+    if count and (methods is None or "predict_proba" in methods):
+        probabilities = np.eye(count)[y]
+    if count and methods and "decision_function" in methods:
+        margins = y - 0.5 if count == 2 else np.eye(count)[y]
+    try:
+        score = problem.score(rows, Predictions(y, probabilities, margins), metric)
+    except Exception as error:
+        return str(error) or type(error).__name__
+    return None if math.isfinite(score) else f"it gives {score}"

@@ -1,0 +1,60 @@
+"""A Session: one command's hold on a study, with the tools that every stage needs."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+
+from filelock import FileLock
+
+from harness.engine.fits import Executor, Fits
+from harness.engine.identity import fit_scope, study_id
+from harness.engine.kept import Kept
+from harness.engine.ledger import Ledger
+from harness.engine.study import Study
+from harness.evaluation.problem import Problem
+from harness.pipeline.predictors import Stack, Vote
+from harness.runner.budget import Budget
+from harness.runner.progress import Progress
+from harness.runner.recorder import Recorder
+from harness.settings.experiment import Experiment
+from harness.settings.location import Location
+from harness.space.space import Space
+
+
+@dataclass
+class Session:
+    study: Study
+    space: Space
+    fits: Fits
+    budget: Budget
+    recorder: Recorder
+    progress: Progress
+    location: Location
+    combiners: dict[int, Vote | Stack] = field(default_factory=dict)  # by ensemble's number
+
+
+@contextmanager
+def open_session(
+    experiment: Experiment, space: Space, problem: Problem, executor: Executor, progress: Progress
+) -> Iterator[Session]:
+    location = Location.of(experiment)
+    kept = Kept(Ledger(location.private), fit_scope(problem, experiment))
+    # A study whose every trial failed is not continued: what broke it may have been mended.
+    ids = (study_id(kept.scope, experiment, attempt) for attempt in count())
+    identity = next(id_ for id_ in ids if not kept.ledger.fact(id_, "hopeless"))
+    study = Study(identity, experiment, problem, kept, notes=list(problem.notes))
+    executor.load(problem)
+    fits = Fits(executor, kept, problem.context, experiment.search.fit_seconds)
+    budget = Budget(experiment, problem, executor.slots, progress.started)
+    with FileLock(location.private / f"{identity}.lock"), closing(fits):
+        recorder, status = Recorder(location, study, space), "FAILED"
+        try:
+            yield Session(study, space, fits, budget, recorder, progress, location)
+            status = "FINISHED"
+        except KeyboardInterrupt:
+            status = "KILLED"
+            raise
+        finally:
+            study.fits = fits.count
+            recorder.close(status)

@@ -1,0 +1,140 @@
+"""A finished study as plain data, and as a few lines for a person."""
+
+import math
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from harness.analysis.verdict import Interval
+from harness.engine.study import Study
+from harness.evaluation.trial import Trial, ranked
+from harness.settings.location import Location
+
+LEADERBOARD_ROWS = 5
+
+
+def as_data(study: Study) -> dict[str, Any]:
+    problem, winner, verdict = study.problem, study.winner, study.verdict
+    baselines = {label: trial.score for label, trial in study.baselines.items()}
+    return {
+        "name": study.name,
+        "run_id": study.links.run_id,
+        "study": study.optuna_name,
+        "storage": Location.of(study.experiment).optuna,
+        "metric": problem.metric.name,
+        "task": problem.target.task,
+        "report": study.report,
+        "rows": len(problem.y),
+        "columns": dict(problem.schema.kinds),
+        "trials": [_trial_data(study, trial) for trial in (*study.trials, *study.ensembles)],
+        "best": {
+            "number": winner.number,
+            "params": winner.candidate.params,
+            "score": winner.score,
+            "model_uri": study.links.model_uri,
+            "version": study.links.version,
+            "alias": study.links.alias,
+            "threshold": study.model and study.model.cutoff,
+        },
+        "pareto": [trial.number for trial in study.pareto_front()],
+        "baselines": {"dummy": None, "untuned": None} | baselines,
+        **{key: value for key, value in asdict(verdict).items() if key != "remarks"},
+        "notes": [*study.notes, *study.remarks, *verdict.remarks],
+        "fits": study.fits,
+    }
+
+
+def as_text(study: Study) -> str:
+    states = Counter(trial.state for trial in study.trials)
+    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    remarks = [*study.verdict.remarks, *study.remarks]
+    sections = [
+        [f"{study.name}: {len(study.trials)} trials ({counts}), by {study.problem.metric.name}"],
+        _leaderboard(study),
+        _aligned(_scores(study)),
+        [f"  - {remark}" for remark in remarks],
+        _aligned(_next_steps(study)),
+    ]
+    return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def number(score: float) -> str:
+    return "" if math.isnan(score) else f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.4f}"
+
+
+def with_interval(interval: Interval) -> str:
+    if interval.low is None or interval.high is None:
+        return number(interval.score)
+    return f"{number(interval.score)} (95%: {number(interval.low)} to {number(interval.high)})"
+
+
+def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
+    return {
+        "number": trial.number,
+        "run_id": study.links.trial_runs.get(trial.number),
+        "state": trial.state,
+        "model": trial.family,
+        "params": trial.candidate.params,
+        "folds": trial.folds,
+        "score": trial.score,
+        "reason": trial.reason or None,
+    }
+
+
+def _leaderboard(study: Study) -> list[str]:
+    """The best few trials; with several families, the best of each."""
+    best_first = ranked(study.trials)
+    by_family = {trial.family: trial for trial in reversed(best_first)}
+    shown = ranked(by_family.values()) if len(by_family) > 1 else best_first[:LEADERBOARD_ROWS]
+    rows = [("trial", "model", "CV", "spread", "train", "fit s", "parameters")]
+    for trial in (*ranked(study.ensembles), *(study.pareto_front() or shown)):
+        scores = map(number, (trial.score, trial.spread, trial.train_score))
+        described = f"{trial.fit_time:.2f}", trial.candidate.describe()
+        rows.append((str(trial.number), trial.family, *scores, *described))  # type: ignore[arg-type]
+    heading = [f"  Pareto front against {study.experiment.search.objective}:"]
+    return heading * bool(study.pareto_front()) + _aligned(rows)
+
+
+def _scores(study: Study) -> list[tuple[str, ...]]:
+    verdict, cutoff = study.verdict, study.model and study.model.cutoff
+    rows: list[tuple[str, ...]] = [("Best CV score", number(study.winner.score))]
+    if verdict.estimate:
+        rows.append(("Corrected estimate", with_interval(verdict.estimate)))
+    if verdict.holdout:
+        rows.append(("Holdout score", with_interval(verdict.holdout)))
+    if cutoff is not None:
+        rows.append(("Cutoff", f"{cutoff:.4g}"))
+    baselines = (f"{label} {number(trial.score)}" for label, trial in study.baselines.items())
+    return [*rows, ("Baselines", ", ".join(baselines))]
+
+
+def _next_steps(study: Study) -> list[tuple[str, ...]]:
+    experiment, links, location = study.experiment, study.links, Location.of(study.experiment)
+    where = [f"store={location.folder}"] * (location.folder != Path.cwd())
+    where += [f"tracking.uri={experiment.tracking.uri}"] * bool(experiment.tracking.uri)
+    model = f"{study.name}@{links.alias}" if links.alias else f"{study.name}/{links.version}"
+    titanic = experiment.data.path == "harness:titanic"
+    files = (
+        ["input=harness:titanic_test", "output=submission.csv"]
+        if titanic
+        else ["input=new.csv", "output=predictions.csv"]
+    )
+    mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
+    return [
+        ("Registered", f"{model} (version {links.version})"),
+        *([("Report", study.report)] if study.report else []),
+        (
+            "Predict",
+            shlex.join(["python", "-m", "harness", "predict", f"model={model}", *files, *where]),
+        ),
+        ("Both UIs", shlex.join(["python", "-m", "harness", "ui", *where])),
+        ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
+        ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
+    ]
+
+
+def _aligned(rows: list[Any]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,127 @@
+"""The names and values under which studies and trials appear in MLflow."""
+
+import math
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import asdict
+from statistics import fmean, pstdev
+from typing import Any
+
+from mlflow.entities import Metric, Param
+
+from harness.analysis.curves import Curve
+from harness.engine.identity import FITTING_LIBRARIES, versions
+from harness.engine.study import Study
+from harness.evaluation.trial import Trial
+from harness.settings.secrets import redact
+
+TRACKING_FORMAT = "1"
+# These may differ between the commands that continue a study, and a param cannot change.
+CHANGEABLE = ("search.trials", "search.seconds", "search.fit_seconds", "log", "workers", "executor")
+UNLOGGED = ("store", "tracking", "portfolio")
+
+
+def study_params(study: Study) -> list[Param]:
+    """Prefixed, so that a space never shares a column with its trials' values."""
+    settings = _flat(study.experiment.public())
+    kept = {f"config.{k}": v for k, v in settings if not k.startswith(CHANGEABLE + UNLOGGED)}
+    problem = study.problem
+    facts = {"seed": problem.seed, "task": problem.target.task, "metric": problem.metric.name}
+    return _params(kept | facts | {"rows": len(problem.y), "folds": len(problem.folds)})
+
+
+def study_tags(study: Study) -> dict[str, str]:
+    libraries = versions((*FITTING_LIBRARIES, "hydra-core", "mlflow", "optuna"))
+    settings = _flat(study.experiment.public())
+    return {
+        "harness.format": TRACKING_FORMAT,
+        "harness.study": study.id,
+        "harness.optuna_study": study.optuna_name,
+        "harness.problem": study.problem.fingerprint,
+        "harness.data_fingerprint": study.problem.data_fingerprint,
+        **{f"config.{key}": str(value) for key, value in settings if key.startswith(CHANGEABLE)},
+        **{f"version.{library}": version for library, version in libraries.items()},
+        **_git_tags(),
+    }
+
+
+def study_metrics(study: Study, at: float) -> list[Metric]:
+    name = study.problem.metric.name
+    values = {f"best_val_{name}": study.winner.score, "trials": len(study.trials)}
+    values |= {f"{label}_val_{name}": trial.score for label, trial in study.baselines.items()}
+    for label, interval in asdict(study.verdict).items():
+        if isinstance(interval, dict):
+            for part, value in interval.items():
+                values[f"{label}_{name}" + ("" if part == "score" else f"_{part}")] = value
+    return _metrics([(key, value, 0) for key, value in values.items()], at)
+
+
+def trial_params(trial: Trial) -> list[Param]:
+    recipe = trial.candidate.recipe
+    fixed = {f"model.{recipe.family}.params.{name}": v for name, v in recipe.params.items()}
+    return _params(redact({"model": recipe.family} | fixed | trial.candidate.params))
+
+
+def trial_metrics(trial: Trial) -> list[Metric]:
+    """Only complete trials get `val_<metric>`, so that sorting by it never favours a part."""
+    points: list[tuple[str, float | None, int]] = []
+    prefix = "" if trial.state == "complete" else "partial_"
+    for name in trial.results[0].validation if trial.results else ():
+        for side, scores in (
+            ("val", [result.validation[name] for result in trial.results]),
+            ("train", [result.train.get(name, math.nan) for result in trial.results]),
+        ):
+            points += [(f"fold_{side}_{name}", score, fold) for fold, score in enumerate(scores)]
+            points.append((f"{prefix}{side}_{name}", fmean(scores), 0))
+            if side == "val" and all(map(math.isfinite, scores)):
+                points.append((f"{prefix}std_val_{name}", pstdev(scores), 0))
+    if trial.results:
+        points += [("fit_time", trial.fit_time, 0), ("predict_time", trial.predict_time, 0)]
+    return _metrics(points, trial.ended)
+
+
+def curve_metrics(curve: Curve, at: float) -> list[Metric]:
+    """A learning curve's step is its row count; a validation curve's is the value's position."""
+    name, points = f"{curve.kind}_curve", []
+    for position, x in enumerate(curve.x):
+        step = x if curve.kind == "learning" else position
+        points.append((f"{name}_train", fmean(curve.train[position]), step))
+        points.append((f"{name}_val", fmean(curve.validation[position]), step))
+        if curve.kind == "validation" and isinstance(x, int | float):
+            points.append((f"{name}_value", x, step))
+    return _metrics(points, at)
+
+
+def _metrics(points: list[Any], at: float) -> list[Metric]:
+    """With a fixed time, logging the same point twice after a crash leaves one."""
+    usable = (point for point in points if point[1] is not None and math.isfinite(point[1]))
+    return [Metric(_key(key), float(value), int(at * 1000), step) for key, value, step in usable]
+
+
+def _params(values: dict[str, Any]) -> list[Param]:
+    by_key = {_key(key): str(value) for key, value in values.items()}
+    return [Param(key, value) for key, value in by_key.items()]
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[^\w .-]", "_", text).lstrip(".")[:250]
+
+
+def _flat(node: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in node.items():
+        if isinstance(value, dict) and "one_of" not in value:
+            yield from _flat(value, f"{prefix}{key}.")
+        elif value not in (None, []):
+            yield f"{prefix}{key}", value
+
+
+def _git_tags() -> dict[str, str]:
+    """The commit of the working directory, where the user's experiments and code are."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        described = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return {}
+    commit, _, dirty = described.strip().partition("-")
+    return {"mlflow.source.git.commit": commit, "harness.git_dirty": str(bool(dirty)).lower()}

@@ -1,0 +1,149 @@
+"""A study's parent run and its child runs. Each write is skipped if MLflow already has it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import time
+
+import yaml
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from harness.analysis.curves import Curve
+from harness.engine.study import ENSEMBLE, Study
+from harness.evaluation.trial import Trial
+from harness.settings.location import Location
+from harness.settings.secrets import redact
+from harness.tracking import entries
+from harness.tracking.connection import connect, experiment_id, launcher_run
+
+STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+
+
+@dataclass
+class Child:
+    run_id: str
+    closed: bool = False
+    tags: dict[str, str] = field(default_factory=dict)
+
+
+class StudyRuns:
+    def __init__(self, location: Location, study: Study) -> None:
+        self.study, self.links = study, study.links
+        self.client = connect(location, create=True)
+        self.links.experiment_id = experiment_id(self.client, location, study.name)
+        self.links.run_id = self._open_parent()
+        self._children = {
+            run.data.tags["harness.trial"]: Child(
+                run.info.run_id,
+                run.info.status != "RUNNING",
+                {key: value for key, value in run.data.tags.items() if key.startswith("harness.")},
+            )
+            for run in self._search("mlflow.parentRunId", self.links.run_id)
+            if "harness.trial" in run.data.tags
+        }
+
+    def child(self, trial: Trial) -> Child:
+        return self._children[_child_key(trial)]
+
+    def log_trial(self, trial: Trial) -> str:
+        """The id of the trial's run."""
+        if (key := _child_key(trial)) not in self._children:
+            tags = {
+                "mlflow.parentRunId": self.links.run_id,
+                "harness.trial": key,
+                "harness.state": trial.state,
+            } | ({"harness.reason": redact(trial.reason)[:5000]} if trial.reason else {})
+            name = f"{trial.family}-{trial.number:03}"
+            run = self.client.create_run(self.links.experiment_id, _ms(trial.started), tags, name)
+            self._children[key] = Child(run.info.run_id, tags=tags)
+        child = self._children[key]
+        if not child.closed or child.tags["harness.state"] != trial.state == "complete":
+            metrics, params = entries.trial_metrics(trial), entries.trial_params(trial)
+            self.write(child, {"harness.state": trial.state}, metrics, params)
+            self.client.set_terminated(child.run_id, STATUSES[trial.state], _ms(trial.ended))
+            child.closed = True
+        self.links.trial_runs[trial.number] = child.run_id
+        return child.run_id
+
+    def lacks_curves(self, trial: Trial, curves: Sequence[Curve]) -> bool:
+        return int(self.child(trial).tags.get("harness.curve_fits", 0)) < _fits_behind(curves)
+
+    def log_curves(self, trial: Trial, curves: Sequence[Curve], pictures: Sequence[bytes]) -> None:
+        child, folds = self.child(trial), len(curves[0].train[0])
+        files = {
+            f"{c.kind}_curve.png": picture for c, picture in zip(curves, pictures, strict=True)
+        }
+        self.log_files(child.run_id, files)
+        # Curves over more folds are dated later, so that MLflow shows them as the latest.
+        metrics = [m for curve in curves for m in entries.curve_metrics(curve, trial.ended + folds)]
+        tags = {f"harness.{curve.kind}_curve_over": curve.parameter for curve in curves}
+        self.write(child, tags | {"harness.curve_fits": str(_fits_behind(curves))}, metrics)
+
+    def log_files(self, run_id: str, files: dict[str, bytes]) -> None:
+        with TemporaryDirectory() as folder:
+            for name, content in files.items():
+                (Path(folder) / name).write_bytes(content)
+            self.client.log_artifacts(run_id, folder)
+
+    def write(
+        self,
+        child: Child,
+        tags: dict[str, str],
+        metrics: Sequence[Metric] = (),
+        params: Sequence[Param] = (),
+    ) -> None:
+        self.client.log_batch(child.run_id, metrics, params, [RunTag(*tag) for tag in tags.items()])
+        child.tags |= tags
+
+    def log_outcome(self) -> None:
+        study, winner = self.study, self.study.winner
+        tags = {
+            "harness.best_trial": str(winner.number),
+            "harness.best_run": self.child(winner).run_id,
+            "harness.best_model": self.links.model_uri,
+        }
+        self.write(Child(self.links.run_id), tags, entries.study_metrics(study, time()))
+        notes = redact([*study.notes, *study.remarks, *study.verdict.remarks])
+        self.log_files(self.links.run_id, {"notes.txt": "\n".join(notes).encode()})
+
+    def end(self, status: str) -> None:
+        self.client.set_terminated(self.links.run_id, status)
+
+    def _open_parent(self) -> str:
+        study, tags = self.study, entries.study_tags(self.study)
+        if launcher := launcher_run():
+            tags["harness.launched_by"] = launcher
+        run = next(self._search("harness.study", study.id), None)
+        if run is None:
+            run = self.client.create_run(self.links.experiment_id, None, tags, study.optuna_name)
+        run_id, logged = run.info.run_id, run.data.params
+        self.client.update_run(run_id, "RUNNING")
+        params = [param for param in entries.study_params(study) if param.key not in logged]
+        self.write(Child(run_id), tags, params=params)
+        config = yaml.safe_dump(study.experiment.public(), sort_keys=False, allow_unicode=True)
+        self.log_files(run_id, {"config.yaml": config.encode()})
+        if launcher:
+            self.client.set_tag(launcher, "harness.study_run", run_id)
+        return run_id
+
+    def _search(self, tag: str, value: str) -> Iterator[Run]:
+        experiments, query, token = [self.links.experiment_id], f"tags.`{tag}` = '{value}'", None
+        while True:
+            page = self.client.search_runs(experiments, query, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+
+def _child_key(trial: Trial) -> str:
+    """An ensemble's number is taken by a trial if the study goes on, so it goes by its content."""
+    return f"{ENSEMBLE}-{trial.candidate.key}" if trial.family == ENSEMBLE else str(trial.number)
+
+
+def _fits_behind(curves: Sequence[Curve]) -> int:
+    return sum(len(point) for curve in curves for point in curve.train)
+
+
+def _ms(seconds: float) -> int:
+    return int(seconds * 1000)
