@@ -21,6 +21,8 @@ COMMANDS = (
     "ui",
     "list",
     "compare",
+    "duel",
+    "audit",
     "promote",
     "rollback",
     "complete",
