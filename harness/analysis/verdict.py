@@ -1,17 +1,45 @@
 """What a study's scores amount to."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
+
+Finding = Literal["better", "worse", "cannot tell"]
 
 
 @dataclass(frozen=True)
 class Interval:
+    """A score, or a difference of scores, with 95% limits if the rows allow any."""
+
     score: float
     low: float | None = None
     high: float | None = None
+
+    @property
+    def finding(self) -> Finding:
+        """For a difference: whether the whole interval is on one side of zero."""
+        if self.low is not None and self.low > 0:
+            return "better"
+        return "worse" if self.high is not None and self.high < 0 else "cannot tell"
+
+    def describe(self, signed: bool = False) -> str:
+        if self.low is None or self.high is None:
+            return number(self.score, signed)
+        limits = f"{number(self.low, signed)} to {number(self.high, signed)}"
+        return f"{number(self.score, signed)} (95%: {limits})"
 
 
 @dataclass(frozen=True)
 class Verdict:
     estimate: Interval | None = None  # the winner's CV score, corrected for having picked it
     holdout: Interval | None = None
-    remarks: tuple[str, ...] = ()  # in plain words, for the summary and the report
+    gain: Interval | None = None  # of the corrected estimate over the untuned model
+    holdout_uses: int = 0  # how many models the store has scored on these holdout rows
+    remarks: tuple[str, ...] = ()  # in plain words; the first is the headline
+
+
+def number(score: float, signed: bool = False) -> str:
+    if math.isnan(score):
+        return ""
+    digits = ",.0f" if abs(score) >= 1000 else ".2e" if 0 < abs(score) < 5e-5 else ".4f"
+    return format(score, "+" * signed + digits)
