@@ -2,7 +2,7 @@
 knn:
   classifier: sklearn.neighbors.KNeighborsClassifier
   regressor: sklearn.neighbors.KNeighborsRegressor
-  needs: [scaled, dense, no_blanks]
+  needs: [scaled, squashed, topics, no_blanks]
   curve: n_neighbors
   params:
     n_neighbors: 1..50@log

@@ -1,12 +1,12 @@
-# A neural network with one hidden layer; a list such as [64, 32] gives more.
+# A neural network stopped early. A list such as [64, 32] gives more hidden layers.
 mlp:
   classifier: sklearn.neural_network.MLPClassifier
   regressor: sklearn.neural_network.MLPRegressor
-  needs: [scaled, dense, no_blanks, scaled_target]
+  needs: [scaled, squashed, topics, no_blanks, scaled_target]
   curve: alpha
   params:
     hidden_layer_sizes: 16..256@log
     alpha: 1e-4..10.0@log
     learning_rate_init: 1e-3..2e-2@log
     max_iter: 500
-    tol: 1e-3
+    early_stopping: true

@@ -4,9 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import StandardScaler
 
 from harness.errors import ConfigError
 from harness.pipeline.components import library_of
@@ -15,9 +13,9 @@ from harness.pipeline.needs import has_auto
 from harness.pipeline.recipe import Context, Recipe
 from harness.pipeline.resampling import resample
 from harness.pipeline.rows import Rows, stopping_split
-from harness.pipeline.stopping import never_stop, stops_early, watching
+from harness.pipeline.stopping import fit_watching, never_stop, stops_early
 from harness.pipeline.weights import apply_weights, class_weight_of, weights_of_watched
-from harness.pipeline.wrappers import Renumbered
+from harness.pipeline.wrappers import Renumbered, Rescaled
 from harness.settings.base import as_list
 
 STOPPING_SHARE = 0.15
@@ -41,7 +39,16 @@ def scales_target(recipe: Recipe, context: Context) -> bool:
 def fit_rows(recipe: Recipe, context: Context, rows: Rows, resampled: Rows | None = None) -> Any:
     """`resampled` saves resampling `rows` again, where the caller already has."""
     estimator = make_estimator(recipe, context)
-    weight = class_weight_of(recipe, context, estimator)
+    if scales_target(recipe, context):
+        centre, spread = float(rows.y.mean()), float(rows.y.std()) or 1.0
+        _fit(estimator, recipe, context, replace(rows, y=(rows.y - centre) / spread), None)
+        return Rescaled(estimator, centre, spread)
+    return _fit(estimator, recipe, context, rows, resampled)
+
+
+def _fit(
+    estimator: Any, recipe: Recipe, context: Context, rows: Rows, resampled: Rows | None
+) -> Any:
     watched = None
     if stops_early(estimator):
         # Split first and resample after, so that no watched row has a copy among the fitted ones.
@@ -52,25 +59,18 @@ def fit_rows(recipe: Recipe, context: Context, rows: Rows, resampled: Rows | Non
             never_stop(estimator)
     rows = resampled or resample(recipe, context, rows)
 
-    arguments = {}
-    if (weights := apply_weights(estimator, weight, rows.y)) is not None:
-        arguments["sample_weight"] = weights
+    weight = class_weight_of(recipe, context, estimator)
     classes = _classes_to_renumber(estimator, context, rows.y)
-    if watched is not None:
-        arguments |= watching(
-            estimator,
-            watched.X,
-            _renumbered(watched, classes).y,
-            weights_of_watched(weight, watched.y),
-        )
+    rows = _renumbered(replace(rows, weights=apply_weights(estimator, weight, rows.y)), classes)
     if isinstance(estimator, KNeighborsClassifier | KNeighborsRegressor):
         estimator.n_neighbors = min(estimator.n_neighbors, len(rows.y))
-    if scales_target(recipe, context):
-        estimator = TransformedTargetRegressor(
-            estimator, transformer=StandardScaler(), check_inverse=False
-        )
-    # Copies, because the rows are cached and an estimator may write to its input.
-    estimator.fit(rows.X.copy(), _renumbered(rows, classes).y.copy(), **arguments)
+    if watched is not None:
+        watched = replace(watched, weights=weights_of_watched(weight, watched.y))
+        fit_watching(estimator, rows, _renumbered(watched, classes))
+    else:
+        weighted = {} if rows.weights is None else {"sample_weight": rows.weights}
+        # Copies, because the rows are cached and an estimator may write to its input.
+        estimator.fit(rows.X.copy(), rows.y.copy(), **weighted)
     return estimator if classes is None else Renumbered(estimator, classes)
 
 

@@ -8,7 +8,16 @@ from harness.pipeline.resampling import invents_rows
 from harness.pipeline.steps.catalogue import step_arguments
 from harness.settings.base import as_list
 
-NEEDS = ("scaled", "dense", "no_blanks", "non_negative", "raw", "scaled_target")
+NEEDS = (
+    "scaled",
+    "dense",
+    "no_blanks",
+    "non_negative",
+    "squashed",
+    "topics",
+    "raw",
+    "scaled_target",
+)
 
 
 def has_auto(recipe: Recipe) -> bool:
@@ -38,4 +47,4 @@ def input_needs(recipe: Recipe, context: Context) -> set[str]:
     needs = model_needs(recipe, context) - {"scaled_target"}
     if invents_rows(recipe):
         needs |= {"no_blanks", "scaled"}  # it measures distances between rows
-    return needs if has_auto(recipe) else needs - {"scaled"}
+    return needs if has_auto(recipe) else needs - {"scaled", "squashed"}

@@ -67,7 +67,7 @@ def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> 
         elif not input_tags(transformer).allow_nan:
             needs.add("no_blanks")
         if not takes_sparse(transformer) or isinstance(transformer, PolynomialFeatures):
-            needs.add("dense")  # so that text becomes a few topics, not thousands of words
+            needs.add("topics")
         if needs_non_negative(transformer):
             needs.add("non_negative")
         by_distance = module.startswith(("sklearn.decomposition", "sklearn.manifold"))

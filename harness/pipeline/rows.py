@@ -17,6 +17,7 @@ class Rows:
     y: np.ndarray
     groups: np.ndarray | None = None
     categories: list[list[int]] = field(default_factory=list)  # the columns of each category
+    weights: np.ndarray | None = None  # set last, once the rows are split and resampled
 
     def take(self, positions: np.ndarray) -> "Rows":
         groups = None if self.groups is None else self.groups[positions]

@@ -1,14 +1,17 @@
-"""How each boosting library is told which rows to watch for early stopping."""
+"""Early stopping on rows of our choosing, in each library's own terms."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from harness.pipeline.components import library_of
-from harness.pipeline.matrix import Matrix
+from harness.pipeline.rows import Rows
 
 HISTOGRAM = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
+NETWORKS = (MLPClassifier, MLPRegressor)
 
 
 def _library(estimator: Any) -> str | None:
@@ -18,6 +21,8 @@ def _library(estimator: Any) -> str | None:
 
 
 def stops_early(estimator: Any) -> bool:
+    if isinstance(estimator, NETWORKS):
+        return bool(estimator.early_stopping) and estimator.solver != "lbfgs"
     if isinstance(estimator, HISTOGRAM):
         return estimator.early_stopping is True
     if _library(estimator) == "xgboost":
@@ -26,25 +31,57 @@ def stops_early(estimator: Any) -> bool:
 
 
 def never_stop(estimator: Any) -> None:
-    if isinstance(estimator, HISTOGRAM):
+    if isinstance(estimator, HISTOGRAM + NETWORKS):
         estimator.set_params(early_stopping=False)
     elif _library(estimator) != "catboost":  # it ignores the setting when it watches nothing
         estimator.set_params(early_stopping_rounds=None)
 
 
-def watching(
-    estimator: Any, X: Matrix, y: np.ndarray, weights: np.ndarray | None
-) -> dict[str, Any]:
-    """The arguments of `fit` that make it watch these rows."""
+def fit_watching(estimator: Any, rows: Rows, watched: Rows) -> None:
+    """Fits `rows` until the loss on `watched` has stopped falling."""
+    if isinstance(estimator, NETWORKS):
+        _fit_network(estimator, rows, watched)
+    else:
+        estimator.fit(rows.X, rows.y, sample_weight=rows.weights, **_watching(estimator, watched))
+
+
+def _watching(estimator: Any, watched: Rows) -> dict[str, Any]:
+    X, y, weights = watched.X, watched.y, watched.weights
     match _library(estimator):
         case "xgboost":
-            weighted = {} if weights is None else {"sample_weight_eval_set": [weights]}
-            return {"eval_set": [(X, y)], "verbose": False, **weighted}
+            return {"eval_set": [(X, y)], "sample_weight_eval_set": [weights], "verbose": False}
         case "lightgbm":
-            weighted = {} if weights is None else {"eval_sample_weight": [weights]}
-            return {"eval_X": X, "eval_y": y, **weighted}
+            return {"eval_X": X, "eval_y": y, "eval_sample_weight": [weights]}
         case "catboost":
             from catboost import Pool
 
             return {"eval_set": Pool(X, y, weight=weights)}
     return {"X_val": X, "y_val": y, "sample_weight_val": weights}
+
+
+def _fit_network(network: Any, rows: Rows, watched: Rows) -> None:
+    """scikit-learn's own early stopping watches accuracy, and ignores groups and time."""
+    seed = network.random_state
+    # A generator, because a number would shuffle every epoch alike.
+    network.set_params(early_stopping=False, random_state=np.random.RandomState(seed))
+    classes = {"classes": np.unique(rows.y)} if isinstance(network, MLPClassifier) else {}
+    least, best, waited = np.inf, None, 0
+    for _ in range(network.max_iter):
+        network.partial_fit(rows.X, rows.y, sample_weight=rows.weights, **classes)
+        loss = _loss(network, watched)
+        waited = 0 if loss < least - network.tol else waited + 1
+        if loss < least:
+            least, best = loss, deepcopy((network.coefs_, network.intercepts_))
+        if waited > network.n_iter_no_change:
+            break
+    if best is not None:
+        network.coefs_, network.intercepts_ = best
+    network.set_params(random_state=seed)
+
+
+def _loss(network: Any, rows: Rows) -> float:
+    if isinstance(network, MLPRegressor):
+        return float(np.mean((network.predict(rows.X) - rows.y) ** 2))
+    columns = np.searchsorted(network.classes_, rows.y)
+    of_truth = network.predict_proba(rows.X)[np.arange(len(columns)), columns]
+    return float(np.average(-np.log(of_truth + 1e-12), weights=rows.weights))

@@ -1,9 +1,9 @@
-"""Fitted classifiers that stand in front of another one."""
+"""Fitted estimators that stand in front of another one."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from harness.pipeline.matrix import Matrix
@@ -41,3 +41,26 @@ class Renumbered(ClassifierMixin, BaseEstimator):
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Matrix) -> np.ndarray:
         return self.estimator.predict_proba(X)
+
+
+class Rescaled(RegressorMixin, BaseEstimator):
+    """A regressor that was fitted on a standardised target and answers in the target's units."""
+
+    def __init__(self, estimator: Any, centre: float, spread: float) -> None:
+        self.estimator = estimator
+        self.centre = centre
+        self.spread = spread
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self.estimator.coef_ * self.spread
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Matrix, y: np.ndarray) -> "Rescaled":
+        self.estimator.fit(X, (y - self.centre) / self.spread)
+        return self
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        return self.estimator.predict(X) * self.spread + self.centre

@@ -18,6 +18,11 @@ MAX_LEVELS_FOR_TREES = 15
 MAX_LEVELS = 40
 
 
+def squash(standardised: np.ndarray) -> np.ndarray:
+    """Nearly unchanged about the mean and logarithmic far out, so outliers do not dominate."""
+    return 2 * np.arcsinh(standardised / 2)
+
+
 class Auto:
     """Encodes what is not a number, then fills and scales as `needs` asks.
 
@@ -59,7 +64,7 @@ class Auto:
         if kind_of(column) == "date":
             return DateParts(circular=scaled and not signless)
         if is_text:
-            by_word = signless or (scaled and "dense" not in self.needs)
+            by_word = signless or (scaled and self.needs.isdisjoint({"dense", "topics"}))
             return Words() if by_word else TextTopics(self.context.seed)
         max_levels = self.max_levels or (MAX_LEVELS if scaled else MAX_LEVELS_FOR_TREES)
         return OneHot() if column.nunique() <= max_levels else TargetMeans(self.context)
@@ -97,6 +102,7 @@ class Auto:
         centre, spread = filled.mean(axis=0), filled.std(axis=0)
         scalable = np.array([name not in self.indicators_ for name in names], dtype=bool)
         varies = np.ptp(filled, axis=0) > 0
+        self.scaled_ = np.flatnonzero(scalable)
         self.centre_ = np.where(scalable & ("non_negative" not in self.needs), centre, 0.0)
         self.spread_ = np.where(scalable & varies, spread, 1.0)
 
@@ -107,4 +113,6 @@ class Auto:
         if "scaled" in self.needs:
             values -= self.centre_
             values /= self.spread_
+            if "squashed" in self.needs:
+                values[:, self.scaled_] = squash(values[:, self.scaled_])
         return side_by_side([values, *flags, *words])
