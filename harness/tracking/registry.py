@@ -35,6 +35,7 @@ def register(runs: StudyRuns, location: Location, key: str) -> None:
         if version is None:
             tags = {"harness.model_key": key, "harness.study": study.id}
             model_id = links.model_uri.removeprefix("models:/")
+            mlflow.set_tracking_uri(location.mlflow)  # the SQL registry looks the model up there
             version = client.create_model_version(
                 study.name, links.model_uri, run_id, tags, model_id=model_id
             )
