@@ -1,17 +1,31 @@
 """Write a model's predictions for a table.
 
 python -m harness predict model=NAME@champion input=new.csv output=out.csv [probabilities=true]
+
+  model          NAME@alias, NAME/version, NAME for its champion, or an MLflow model URI
+  input          any table that training reads; its rows keep their order
+  output         a .csv (predictions.csv by default), .tsv, .jsonl or .parquet file; .gz compresses
+  probabilities  true adds p_<label> for each class
+  data.id        the column copied to the output, by default the id column of training
+  data.*         how the input is written: sep, decimal, dayfirst, encoding, sheet, query, ...
 """
+
+import sys
 
 from harness.cli.arguments import Arguments
 from harness.config.validate import parse_settings
-from harness.runner.prediction import PredictSettings, predict_table
+from harness.settings.prediction import PredictSettings
 
 
 def main(arguments: Arguments) -> int:
     settings = parse_settings(PredictSettings, arguments.words)
-    count = predict_table(settings)
+    from harness.runner.prediction import predict_table
+
+    rows, notes = predict_table(settings)
+    for note in notes:
+        print(note, file=sys.stderr)
     arguments.show(
-        {"rows": count, "output": settings.output}, f"Wrote {count:,} rows to {settings.output}."
+        {"rows": rows, "output": settings.output, "notes": notes},
+        f"Wrote {rows:,} row{'s' * (rows != 1)} to {settings.output}.",
     )
     return 0

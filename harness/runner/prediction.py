@@ -1,28 +1,92 @@
-"""Predicting a table's rows with a stored model."""
+"""Predicting a table's rows with a stored model, a batch at a time."""
 
-from harness.data.table import read_table
-from harness.settings.data import DataSettings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from harness.data.columns.cells import as_series, as_text
+from harness.data.columns.names import find_names
+from harness.data.reading.request import Notes, Request
+from harness.data.reading.sources import local_file, native, read_batches
+from harness.data.schema import Schema
+from harness.data.writing import check_output, write_batches, writes_text
+from harness.errors import ConfigError, DataError, suggest
 from harness.settings.location import Location
-from harness.settings.store import StoreSettings
-from harness.tracking.registry import load_model
+from harness.settings.prediction import InputSettings, PredictSettings
+
+if TYPE_CHECKING:
+    from harness.pipeline.model import Model
 
 
-class PredictSettings(StoreSettings):
-    model: str
-    input: str
-    output: str = "predictions.csv"
-    probabilities: bool = False
-    data: DataSettings = DataSettings()
+def predict_table(settings: PredictSettings) -> tuple[int, tuple[str, ...]]:
+    """Write the predictions. Returns how many there are, and notes on how the input was read."""
+    output = Path(settings.output).expanduser()
+    check_output(output, local_file(settings.input, "input"))
+    # Imported after the checks, because MLflow takes seconds.
+    from harness.tracking.registry import load_model
+
+    model, notes = load_model(Location.of(settings), settings.model), Notes()
+    if settings.probabilities and not model.target.classes:
+        raise ConfigError(
+            f"probabilities=true needs classes, but '{model.target.name}' is a number."
+        )
+    try:
+        rows = write_batches(_answers(model, settings, notes), output, notes)
+    except DataError as error:
+        # How the file was read often explains a missing column.
+        raise DataError("\n  ".join([str(error), *notes.lines()])) from error
+    return rows, notes.lines()
 
 
-def predict_table(settings: PredictSettings) -> int:
-    """Write the predictions, and return how many there are."""
-    model = load_model(Location.of(settings), settings.model)
-    rows = read_table(settings.data.model_copy(update={"path": settings.input})).frame
-    answers = model.answer(rows)
-    if not settings.probabilities:
-        answers = answers[[model.target.name]]
-    if model.id_column:
-        answers.insert(0, model.id_column, rows[model.id_column])
-    answers.to_csv(settings.output, index=False)
-    return len(answers)
+def _answers(model: "Model", settings: PredictSettings, notes: Notes) -> Iterator[pd.DataFrame]:
+    schema, target = _for_input(model.schema, settings.data), model.target.name
+    id_name = settings.data.id or model.id_column
+    ids = [id_name] if id_name else []
+    labels = [name for name in schema.features if schema.kinds[name] != "numeric"]
+    request = Request(
+        settings.data,
+        expected=[*schema.features, *ids],
+        as_written=[*labels, *schema.thousands, *ids],
+        streaming=True,
+        notes=notes,
+    )
+    for batch in read_batches(settings.input, "input", request, id_name):
+        rows = pd.DataFrame({name: native(column) for name, column in batch.items()}, copy=False)
+        schema = schema.following(rows)
+        answers = replace(model, schema=schema).answer(rows)
+        if not settings.probabilities:
+            answers = answers[[target]]
+        elif answers.shape[1] == 1:
+            raise ConfigError("This model gives no probabilities. Leave out probabilities=true.")
+        if answers[target].dtype == bool and writes_text(Path(settings.output)):
+            answers[target] = answers[target].map(
+                dict(zip((False, True), schema.booleans, strict=True))
+            )
+        if id_name and (found := _ids(batch, id_name, settings.data, notes)) is not None:
+            answers.insert(0, id_name, found, allow_duplicates=True)
+        yield answers
+
+
+def _for_input(schema: Schema, given: InputSettings) -> Schema:
+    return replace(
+        schema,
+        missing=tuple({*schema.missing, *given.missing} - set(given.keep) | {""}),
+        given_decimal=given.decimal_mark,
+        given_dayfirst=given.dayfirst,
+    )
+
+
+def _ids(batch: pd.DataFrame, name: str, given: InputSettings, notes: Notes) -> pd.Series | None:
+    """The ids as they are written, so that 007 stays 007."""
+    if found := find_names([name], batch.columns):
+        ids = batch[found[name]]
+        if ids.dtype.kind in "iu":
+            return ids
+        return as_series(as_text(ids)).str.strip().set_axis(ids.index)
+    if given.id:
+        raise ConfigError(f"data.id: there is no column '{name}'. {suggest(name, batch.columns)}")
+    notes.add(f"The input has no '{name}', so the output has no ids", "data.id")
+    return None

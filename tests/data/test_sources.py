@@ -69,6 +69,17 @@ def test_cut_off_files(tmp_path, name):
         read_path(path)
 
 
+def test_line_breaks_in_cells_of_a_file_read_in_pieces(tmp_path):
+    frame = pd.DataFrame({"y": np.arange(120_000), "note": "all is well"})
+    frame.loc[110_000:, "note"] = "two\nlines"
+    frame.to_csv(
+        tmp_path / "t.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1}
+    )
+    pd.testing.assert_frame_equal(
+        read_path(tmp_path / "t.csv.gz", types={"note": "text"}).frame, frame
+    )
+
+
 def test_sheets(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:

@@ -14,7 +14,7 @@ from harness.data.columns.cells import MISSING
 from harness.data.columns.names import find_names
 from harness.data.reading.dialect import find_dialect
 from harness.data.reading.layout import HEAD_ROWS, find_layout
-from harness.data.reading.limits import check_shape
+from harness.data.reading.limits import LONGEST_LINE, check_shape
 from harness.data.reading.request import Request, batch_rows
 from harness.data.reading.textfile import TextFile
 from harness.errors import DataError
@@ -32,7 +32,8 @@ class _IrregularError(Exception):
 
 
 def _has_line_break(text: pa.ChunkedArray) -> bool:
-    return any(b"\n" in bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
+    contents = (bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
+    return any(b"\n" in content or b"\r" in content for content in contents)
 
 
 class DelimitedFile:
@@ -91,7 +92,7 @@ class DelimitedFile:
         sep, quote = self.dialect.sep, self.dialect.quote
         pads_quotes = quote and any(f"{sep} {quote}" in line for line in self.head)
         is_ragged = any(len(row) != len(self.names) for row in self.first_rows)
-        if sep == " " or pads_quotes or is_ragged or self._ends_inside_quotes():
+        if sep == " " or pads_quotes or is_ragged:
             return []
         columns = dict(zip(self.names, map(set, zip(*self.first_rows, strict=True)), strict=True))
         if self.request.settings.decimal_mark == "," or any(
@@ -109,58 +110,40 @@ class DelimitedFile:
         may_be_grouped = pointed and all(map(_MAYBE_THOUSANDS.fullmatch, pointed))
         return self.dialect.sep == "," or not may_be_grouped
 
-    def _ends_inside_quotes(self) -> bool:
-        if self.file.compressed or not self.dialect.quote:
-            return False
-        with self.file.open() as stream:
-            stream.seek(max(self.file.path.stat().st_size - _BLOCK_BYTES // 16, 0))
-            last_line = stream.read().splitlines()[-1]
-        return last_line.count(self.dialect.quote.encode()) % 2 == 1
-
     def _by_arrow(self, floats: set[str]) -> Iterator[pa.Table]:
         types = {name: pa.float64() if name in floats else pa.large_string() for name in self.names}
-        options: dict[str, Any] = {
-            "read_options": arrow_csv.ReadOptions(
-                column_names=self.names,
-                skip_rows=self.start,
-                encoding=self.file.encoding or "utf-8",
-                block_size=max(_BLOCK_BYTES, 200 * len(self.head[-1])),
-            ),
-            "parse_options": arrow_csv.ParseOptions(
-                delimiter=self.dialect.sep,
-                quote_char=self.dialect.quote or False,
-                newlines_in_values=True,
-            ),
-            "convert_options": arrow_csv.ConvertOptions(
-                column_types=types, null_values=list(MISSING)
-            ),
-        }
-        if self.request.streaming or self.file.compressed:
-            tables = self._stream(options)
-        else:
-            tables = iter([arrow_csv.read_csv(self.file.path, **options)])
-        for table in tables:
+        dialect, block_size = self.dialect, max(_BLOCK_BYTES, 200 * len(self.head[-1]))
+        for source, skip in self._pieces():
+            table = arrow_csv.read_csv(
+                source,
+                arrow_csv.ReadOptions(
+                    column_names=self.names, skip_rows=skip, block_size=block_size
+                ),
+                arrow_csv.ParseOptions(
+                    dialect.sep, dialect.quote or False, newlines_in_values=True
+                ),
+                arrow_csv.ConvertOptions(column_types=types, null_values=list(MISSING)),
+            )
             # Only the line reader can tell a line break in a cell from a stray quote.
             if any(_has_line_break(table[name]) for name in types.keys() - floats):
                 raise _IrregularError
             yield table
 
-    def _stream(self, options: dict[str, Any]) -> Iterator[pa.Table]:
-        blocks, wanted = [], batch_rows(len(self.names))
-        with self.file.open() as stream, arrow_csv.open_csv(stream, **options) as reader:
-            for block in reader:
-                blocks.append(block)
-                if sum(map(len, blocks)) >= wanted or len(blocks) == 8:
-                    yield pa.Table.from_batches(blocks)
-                    blocks = []
-        if blocks:
-            yield pa.Table.from_batches(blocks)
+    def _pieces(self) -> Iterator[tuple[Any, int]]:
+        """What Arrow reads at once, and how many of its lines to skip."""
+        if not self.request.streaming and self.file.is_plain():
+            yield self.file.path, self.start
+            return
+        # Arrow's own streaming reads ahead in a thread, which can hang a process that stops early.
+        size = batch_rows(len(self.names)) * sum(map(len, self.head)) // len(self.head)
+        for block in self.file.blocks(min(max(size, 2**20), LONGEST_LINE), self.start):
+            yield pa.BufferReader(pa.scalar(block).as_buffer()), 0
 
     def _by_line(self) -> Iterator[list[str]]:
         width, shortest = len(self.names), len(self.names)
         lines = islice(self.file.lines(), self.start, None)
         for number, row, ended in self.dialect.records(lines, self.start + 1):
-            if not row:
+            if not row or (width > 1 and len(row) == 1 and not row[0].strip()):
                 continue
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise DataError(

@@ -38,8 +38,7 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
     }
     if not rows:
         raise DataError("The table is empty" + (" below data.skip." if settings.skip else "."))
-    # A short number would be found among the cells of a table that has no header.
-    expected = {name_key(name) for name in request.expected if not _SHORT_NUMBER.fullmatch(name)}
+    expected = {name_key(name) for name in request.expected}
     top = min(rows) if settings.skip is not None else _below_titles(rows, expected)
     if top > min(rows):
         notes.add(f"Skipped {top} line{'s' * (top > 1)} above the table", "data.skip")
@@ -77,7 +76,11 @@ def _filled(row: Row) -> int:
 
 
 def _names_expected(row: Row, expected: set[str]) -> bool:
-    return any(name_key(cell) in expected for cell in row)
+    found = expected.intersection(map(name_key, row))
+    # A few short numbers would also be found among the cells of a table that has no header.
+    return any(not _SHORT_NUMBER.fullmatch(name) for name in found) or (
+        found == expected and len(found) > 1
+    )
 
 
 def _below_titles(rows: dict[int, list[str]], expected: set[str]) -> int:

@@ -25,13 +25,23 @@ def without_margins(
         keep_gaps = request.streaming and not has_ids
         if not keep_gaps and (empty := _empty_rows(batch)).any():
             batch = batch[~empty]
-        if held is not None and len(batch):
-            yield held
-        if held is None or len(batch):
+        if held is None:
             held = batch
+        elif len(batch) > _LONGEST_FOOTER:
+            yield held
+            held = batch
+        elif len(batch):
+            held = pd.concat([held, batch])
     if held is not None:
         filled = np.flatnonzero(~_empty_rows(held))
-        yield _without_footer(held.iloc[: filled[-1] + 1 if len(filled) else 0], request)
+        end = filled[-1] + 1 if len(filled) else 0
+        # One empty row may be a case of which nothing is known; several are a sheet's padding.
+        if len(held) - end > 1 and request.settings.footer != 0:
+            request.notes.add(
+                f"Left out {len(held) - end:,} empty rows at the end", "data.footer=0"
+            )
+            held = held.iloc[:end]
+        yield _without_footer(held, request)
 
 
 def blank_cells(column: pd.Series) -> np.ndarray:
@@ -53,9 +63,12 @@ def _empty_rows(batch: pd.DataFrame) -> np.ndarray:
 def _without_footer(batch: pd.DataFrame, request: Request) -> pd.DataFrame:
     if request.settings.footer is not None:
         return batch.iloc[: max(len(batch) - request.settings.footer, 0)]
-    for _ in range(min(_LONGEST_FOOTER, len(batch) - 1)):
+    length = len(batch)
+    for _ in range(min(_LONGEST_FOOTER, length - 1)):
         row = {name: (spell(cell) or "").strip() for name, cell in batch.iloc[-1].items()}
         cells = [(name, text) for name, text in row.items() if text]
+        if not cells and len(batch) == length:
+            break
         if cells:
             name, text = cells[0]
             is_total = _TOTAL.fullmatch(text) and (batch[name] == batch[name].iloc[-1]).sum() == 1

@@ -37,6 +37,13 @@ def describe_source(path: str) -> str:
     return safe_address(path)
 
 
+def local_file(path: str, key: str) -> Path | None:
+    """The file behind `path`; None for a server."""
+    if path.startswith("sqlite:///"):
+        return locate_file(path.removeprefix("sqlite:///").partition("?")[0], key)
+    return None if "://" in path else locate_file(path, key)
+
+
 def locate_file(path: str, key: str) -> Path:
     if path.startswith(BUNDLED):
         tables = {BUNDLED + file.stem: file for file in sorted(TABLES.glob("*.csv"))}

@@ -69,9 +69,12 @@ class TextFile:
         return (Path(self.path.stem) if self.compressed else self.path).suffix.lower()
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def _open(self, errors: str) -> Iterator[IO[str]]:
+        encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
         with self.path.open("rb") as raw:
-            yield DECOMPRESSORS[self.path.suffix.lower()](raw) if self.compressed else raw
+            stream = DECOMPRESSORS[self.path.suffix.lower()](raw) if self.compressed else raw
+            with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
+                yield text
 
     def expanded_size(self) -> float:
         """The size in bytes, estimated for a compressed file from how its start expands."""
@@ -83,13 +86,28 @@ class TextFile:
             expanded = len(stream.read(_PROBE))
             return expanded if expanded < _PROBE else size * expanded / raw.tell()
 
+    def is_plain(self) -> bool:
+        """Whether it is uncompressed UTF-8 whose last line is not cut off inside quotes."""
+        if self.compressed or self.encoding not in (None, "utf-8"):
+            return False
+        with self.path.open("rb") as raw:
+            raw.seek(max(self.path.stat().st_size - 2**18, 0))
+            return raw.read().splitlines()[-1].count(b'"') % 2 == 0
+
+    def blocks(self, size: int, skip: int) -> Iterator[str]:
+        """Whole lines, about `size` characters at a time, after the first `skip`."""
+        with self._open("strict") as text:
+            for _ in range(skip):
+                text.readline()
+            while block := text.read(size):
+                rest = text.readline(LONGEST_LINE)
+                if len(rest) == LONGEST_LINE:
+                    raise self._too_long("A line")
+                yield f"{block}{rest}\n"
+
     def lines(self) -> Generator[str, None, None]:
         """Each line with its own line end."""
-        encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
-        with (
-            self.open() as stream,
-            io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="") as text,
-        ):
+        with self._open("surrogateescape") as text:
             for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
                 if number <= 5 and _CONTROL.search(line.replace("\0", "", 1)):
                     raise DataError(
@@ -104,8 +122,11 @@ class TextFile:
                         "Western Windows, or utf-16. A binary file needs its usual extension."
                     )
                 if len(line) == LONGEST_LINE:
-                    raise DataError(
-                        f"Line {number} of {self.path.name} is longer than the limit of "
-                        f"{LONGEST_LINE // 2**20} MB. Check that the file is a table."
-                    )
+                    raise self._too_long(f"Line {number}")
                 yield line
+
+    def _too_long(self, line: str) -> DataError:
+        return DataError(
+            f"{line} of {self.path.name} is longer than the limit of {LONGEST_LINE // 2**20} MB. "
+            "Check that the file is a table."
+        )

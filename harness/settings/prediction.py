@@ -1,0 +1,16 @@
+"""The keys of `predict`."""
+
+from harness.settings.data import ReadingSettings
+from harness.settings.store import StoreSettings
+
+
+class InputSettings(ReadingSettings):
+    id: str | None = None  # the column copied to the output; by default the model's id column
+
+
+class PredictSettings(StoreSettings):
+    model: str
+    input: str
+    output: str = "predictions.csv"
+    probabilities: bool = False
+    data: InputSettings = InputSettings()
