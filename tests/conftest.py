@@ -29,7 +29,10 @@ def store(tmp_path, monkeypatch, empty_databases):
     """An empty store, which is also the working directory."""
     shutil.copytree(empty_databases, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    return tmp_path
+    yield tmp_path
+    if mlflow := sys.modules.get("mlflow"):  # it remembers a URI that a test gave it
+        mlflow.set_tracking_uri(None)
+        mlflow.set_registry_uri(None)
 
 
 @pytest.fixture(scope="session")

@@ -132,14 +132,9 @@ def _merged(old: Any, new: Any) -> Any:
 
 
 def _defined_models(config: Config) -> Config:
-    models = config.get("model") or {}
-    if not isinstance(models, dict):
-        raise ConfigError(
-            f"model: choose it in the experiment's defaults list: `- override /model: {models}`."
-        )
     return {
         name: entry
-        for name, entry in models.items()
+        for name, entry in (config.get("model") or {}).items()
         if isinstance(entry, dict) and (entry.get("classifier") or entry.get("regressor"))
     }
 

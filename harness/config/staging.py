@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from omegaconf import OmegaConf
 
-from harness.config.catalog import PACKAGED
+from harness.config.catalog import PACKAGED, groups
 from harness.errors import ConfigError
 
 
@@ -29,7 +29,11 @@ class Stage:
         if (file := self._files.pop(f"experiment/{name}", None)) is None:
             return
         content = _read(file)
-        for entry in content.get("defaults") or []:
+        # `model: rf` means what `override /model: rf` in the defaults list does.
+        named = [g for g in groups(self._files) if isinstance(content.get(g), str | list)]
+        choices = [{f"override /{group}": content.pop(group)} for group in named]
+        content["defaults"] = [*(content.get("defaults") or []), *choices]
+        for entry in content["defaults"]:
             if isinstance(entry, str):
                 self.prepare_experiment(entry.removeprefix("/experiment/"))
         text = OmegaConf.to_yaml(self._hide_choices(content))

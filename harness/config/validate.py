@@ -55,11 +55,8 @@ def _explain(problem: Any, known: list[str]) -> str:
         case "literal_error":
             allowed = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             return f"{key}: '{given}' is not an option. {suggest(given, allowed)}"
-        case "model_type" | "dict_type" if isinstance(given, str):
-            return (
-                f"{key}: '{given}' is not a mapping of settings. In an experiment, choose a "
-                f"group's option in the defaults list: `- override /{key}: {given}`."
-            )
+        case "model_type" | "dict_type":
+            return f"{key} takes `key: value` settings, but it is {given!r}."
     return f"{key}: {problem['msg'].removeprefix('Value error, ')}, but it is {given!r}."
 
 

@@ -52,7 +52,7 @@ def search(session: Session, proposer: Proposer) -> None:
     if not ranked(study.trials):
         raise _no_winner(study)
     ledger.note(study.id, budget_name, len(study.trials))
-    if settings.method == "sampler" and proposer.size == len(study.trials) < asked:
+    if proposer.size == len(study.trials) < asked and (settings.trials or settings.sampler):
         study.remarks.append(f"The space is used up: all {proposer.size} of its points were tried.")
     elif settings.method == "grid" and len(study.trials) < (proposer.size or 0):
         study.remarks.append(
