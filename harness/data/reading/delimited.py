@@ -120,7 +120,9 @@ class DelimitedFile:
                     column_names=self.names, skip_rows=skip, block_size=block_size
                 ),
                 arrow_csv.ParseOptions(
-                    dialect.sep, dialect.quote or False, newlines_in_values=True
+                    delimiter=dialect.sep,
+                    quote_char=dialect.quote or False,
+                    newlines_in_values=True,
                 ),
                 arrow_csv.ConvertOptions(column_types=types, null_values=list(MISSING)),
             )
