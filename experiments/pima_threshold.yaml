@@ -6,5 +6,5 @@ defaults:
 
 metric: roc_auc
 metrics: [accuracy, recall]
-data: {holdout: 0.3}
+data: {holdout: 0.3, stratify: false}
 threshold: equal

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit
 
 from harness.pipeline.matrix import Matrix, take
 from harness.pipeline.recipe import Context
@@ -25,44 +25,39 @@ class Rows:
 
 
 def stopping_split(rows: Rows, context: Context, share: float) -> Split:
-    """Rows to fit and rows to watch: the latest, whole groups, or a share of each class."""
+    """Rows to fit and rows to watch: the latest, or else a share of each class's groups."""
     positions = np.arange(len(rows.y))
     if context.ordered:
         watched = positions >= len(positions) * (1 - share)
         if rows.groups is not None:
-            watched &= ~np.isin(rows.groups, rows.groups[~watched])
-            if not watched.any():  # every group spans the whole period: time is what matters
-                watched = positions >= len(positions) * (1 - share)
-    elif rows.groups is not None:
-        watched = np.zeros(len(positions), dtype=bool)
-        if len(np.unique(rows.groups)) > 1:
-            splitter = GroupShuffleSplit(1, test_size=share, random_state=context.seed)
-            watched[next(splitter.split(positions, groups=rows.groups))[1]] = True
+            new_groups = watched & ~np.isin(rows.groups, rows.groups[~watched])
+            watched = new_groups if new_groups.any() else watched
     else:
-        watched = np.zeros(len(positions), dtype=bool)
-        dealt = _deal(rows.y, context)
-        watched[dealt] = np.diff(np.floor(np.arange(len(dealt) + 1) * share)) > 0
+        turns = _turns(rows, context)
+        watched = np.ceil((turns + 1) * share) > np.ceil(turns * share)
     if context.task != "regression":  # a class must not go unlearnt for the sake of watching
         watched &= np.isin(rows.y, rows.y[~watched])
+    watched &= not watched.all()
     return positions[~watched], positions[watched]
 
 
 def inner_folds(rows: Rows, context: Context, folds: int) -> list[Split]:
-    """Folds that respect time or groups, and are otherwise stratified."""
+    """Folds in time order, or else stratified ones that keep each group whole."""
     positions = np.arange(len(rows.y))
     if context.ordered:
         return list(TimeSeriesSplit(folds).split(positions))
-    if rows.groups is not None:
-        splitter = GroupKFold(min(folds, len(np.unique(rows.groups))))
-        return list(splitter.split(positions, groups=rows.groups))
-    fold_of = np.empty_like(positions)
-    fold_of[_deal(rows.y, context)] = positions % folds
-    return [(positions[fold_of != i], positions[fold_of == i]) for i in range(folds)]
+    fold_of = _turns(rows, context) % folds
+    return [(positions[fold_of != i], positions[fold_of == i]) for i in np.unique(fold_of)]
 
 
-def _deal(y: np.ndarray, context: Context) -> np.ndarray:
-    """Shuffled positions, class by class. scikit-learn's splitters refuse the rarest classes."""
-    shuffled = np.random.default_rng(context.seed).permutation(len(y))
-    if context.task == "regression":
-        return shuffled
-    return shuffled[np.argsort(y[shuffled], kind="stable")]
+def _turns(rows: Rows, context: Context) -> np.ndarray:
+    """When each row's group is dealt, if the groups are shuffled and dealt class by class.
+
+    scikit-learn's stratified splitters would refuse a rare class.
+    """
+    groups = np.arange(len(rows.y)) if rows.groups is None else rows.groups
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.random.default_rng(context.seed).permutation(len(first_rows))
+    if context.task != "regression":
+        order = order[np.argsort(rows.y[first_rows[order]], kind="stable")]
+    return np.argsort(order)[group_of]
