@@ -39,6 +39,7 @@ class LogSettings(Settings):
 class ExecutorSettings(Settings):
     kind: Literal["local", "dask"] = "local"
     address: str | None = None
+    memory_mb: float | None = Field(None, gt=0)  # for one worker; by default most of what is free
 
 
 def _ensembles(value: Any) -> Any:
