@@ -41,6 +41,7 @@ class Fits:
     ) -> None:
         self.executor, self.kept, self.context = executor, kept, context
         self.count = 0
+        self.alarm: Future[list[Output]] = Future()  # an exception set here ends any wait
         self._fit_seconds = fit_seconds
         self._running: dict[Future[list[Output]], Running] = {}
         self._recent: LRUCache[tuple[str, int], FoldResult] = LRUCache(4096)
@@ -67,9 +68,11 @@ class Fits:
         if not self._running:
             return
         until = min(deadline, *(running.expires for running in self._running.values()))
-        done, _ = wait(self._running, max(0, until - monotonic()), FIRST_COMPLETED)
-        for future in done:
+        done, _ = wait([*self._running, self.alarm], max(0, until - monotonic()), FIRST_COMPLETED)
+        for future in done - {self.alarm}:
             self._keep(self._running.pop(future).answers, future.result())
+        if self.alarm.done():
+            self.alarm.result()
         self._abandon_overdue()
 
     def gather(
