@@ -46,7 +46,8 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
     child, client, links = runs.child(trial), runs.client, runs.links
     if logged_model(runs, trial)[0] == key:
         return child.tags["harness.model_uri"]
-    entity = client.create_logged_model(links.experiment_id, "model", child.run_id)
+    tags = {"harness.model_key": key, "harness.model_bytes": str(len(packed.content))}
+    entity = client.create_logged_model(links.experiment_id, "model", child.run_id, tags)
     model_id, kinds = entity.model_id, runs.study.problem.context.kinds
     description = MlflowModel(
         entity.artifact_location,
@@ -68,10 +69,8 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
         client.log_model_artifacts(model_id, folder)
     client.finalize_logged_model(model_id, "READY")
     client.log_outputs(child.run_id, [LoggedModelOutput(model_id, 0)])
-    uri, size = f"models:/{model_id}", str(len(packed.content))
-    runs.write(
-        child, {"harness.model_key": key, "harness.model_uri": uri, "harness.model_bytes": size}
-    )
+    uri = f"models:/{model_id}"
+    runs.write(child, tags | {"harness.model_uri": uri})
     return uri
 
 
