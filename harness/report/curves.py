@@ -1,45 +1,56 @@
 """Learning and validation curves as pictures."""
 
 import io
-import warnings
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 from harness.analysis.curves import Curve
+from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, style, whole_numbers
 
 
-def draw_curve(axes: Axes, curve: Curve, metric: str) -> None:
+def curve_title(curve: Curve) -> str:
+    folds = len(curve.train[0])
+    return f"{curve.kind.capitalize()} curve ({folds} fold{'s' * (folds > 1)})"
+
+
+def draw_curve(curve: Curve, metric: str) -> Axes:
     """Mean scores, in a band of one standard deviation over the folds."""
+    axes = new_axes(curve.parameter, metric)
     numeric = all(type(x) in (int, float) for x in curve.x)
     x = np.array(curve.x) if numeric else np.arange(len(curve.x))
-    for label, scores in (("training rows", curve.train), ("validation rows", curve.validation)):
-        mean, spread = np.mean(scores, axis=1), np.std(scores, axis=1)
-        (line,) = axes.plot(x, mean, marker="o", label=label)
-        axes.fill_between(x, mean - spread, mean + spread, color=line.get_color(), alpha=0.15)
+    order = np.argsort(x)
+    sides = ("training", curve.train, ORANGE), ("validation", curve.validation, BLUE)
+    for label, scores, colour in sides:
+        mean, spread = np.mean(scores, axis=1)[order], np.std(scores, axis=1)[order]
+        axes.plot(x[order], mean, marker="o", color=colour, label=label)
+        if spread.any():
+            axes.fill_between(x[order], mean - spread, mean + spread, fc=colour, alpha=0.15)
     if curve.kind == "validation" and curve.own in curve.x:
-        axes.axvline(x[curve.x.index(curve.own)], color="grey", linestyle=":", label="this trial")
+        axes.axvline(x[curve.x.index(curve.own)], color=GREY, linestyle=":", label="this trial")
     if not numeric:
-        axes.set_xticks(x, [str(value) for value in curve.x], parse_math=False)
+        name_x(axes, curve.x)
     elif curve.log:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_locator(NullLocator())
-    folds = len(curve.train[0])
-    axes.set_title(f"{curve.kind.capitalize()} curve ({folds} fold{'s' * (folds > 1)})")
-    axes.set_xlabel(curve.parameter, parse_math=False)
-    axes.set_ylabel(metric, parse_math=False)
+        log_x(axes, x.min(), x.max())
+    elif x.dtype.kind == "i":
+        whole_numbers(axes.xaxis)
     axes.legend()
+    return axes
 
 
 def curve_png(curve: Curve, metric: str) -> bytes:
-    figure = Figure(figsize=(6, 4), dpi=90)
-    figure.subplots_adjust(left=0.16, right=0.97, bottom=0.13, top=0.91)
-    draw_curve(figure.subplots(), curve, metric)
+    """Drawn once, straight on a canvas: `savefig` would lay the figure out twice."""
+    with style():
+        axes = draw_curve(curve, metric)
+        box = axes.get_position()
+        axes.set_position((box.x0, box.y0, box.width, box.height - 0.05))
+        axes.set_title(curve_title(curve), fontsize=10)
+        axes.figure.set_dpi(115)
+        canvas = FigureCanvasAgg(axes.figure)  # type: ignore[arg-type]
+        canvas.draw()
     file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    picture.save(file, "png", compress_level=1)
     return file.getvalue()

@@ -1,0 +1,29 @@
+"""Start the MLflow UI and the Optuna dashboard.
+
+  python -m harness ui [NAME] [store=FOLDER] [tracking.uri=URL]
+
+Both listen on 127.0.0.1, on free ports, until Ctrl-C. The links land on the runs of the study
+NAME, or of the latest one. mlflow_port= and optuna_port= choose the ports.
+"""
+
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+
+from harness.cli.arguments import Arguments
+from harness.cli.main import INTERRUPTED
+from harness.config.validate import parse_settings
+from harness.errors import ConfigError
+from harness.runner.dashboards import DashboardSettings, dashboards
+
+
+def main(arguments: Arguments) -> int:
+    if len(arguments.names) > 1:
+        raise ConfigError("ui takes at most one study's name. See --help.")
+    settings = parse_settings(DashboardSettings, arguments.words)
+    with dashboards(settings, *arguments.names) as (links, wait):
+        arguments.show(asdict(links), links.describe())
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):  # how this command is meant to end
+            wait()
+    return INTERRUPTED

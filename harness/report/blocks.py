@@ -1,0 +1,70 @@
+"""What pages are made of. Tables, bars and heat maps are HTML, where any name stays readable."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from harness.report.text import cell, shorten
+
+templates = Environment(
+    loader=PackageLoader("harness.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters |= {"cell": cell, "shorten": shorten}
+
+NUMBER = re.compile(r"[-+]?[\d,.]*(e[-+]\d+)?%?")
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    body: Markup
+    note: str = ""  # how to read it, and what was sampled or cut
+    wide: bool = False
+
+
+def macro(name: str, *arguments: Any) -> Markup:
+    """Render one of templates/blocks.html's macros."""
+    return getattr(templates.get_template("blocks.html").module, name)(*arguments)
+
+
+def table(frame: pd.DataFrame, marked: int | None = None) -> Markup:
+    """`marked` is the position of a row to highlight."""
+    rows = [[cell(value) for value in row] for row in frame.itertuples(index=False, name=None)]
+    numeric = [all(map(NUMBER.fullmatch, column)) for column in zip(*rows, strict=True)]
+    return macro("table", list(frame.columns), rows, numeric, marked)
+
+
+def bars(values: pd.Series, labels: list[str] | None = None) -> Markup:
+    """A bar for each value, by its size; negative ones have another colour."""
+    sizes = values.abs().fillna(0)
+    widths = 100 * sizes / (sizes.max() or 1)
+    rows = zip(values.index, widths, values < 0, labels or map(cell, values), strict=True)
+    return macro("bars", rows)
+
+
+def heat_map(
+    values: pd.DataFrame, shades: Any, write: Callable[[float], str], corner: str = ""
+) -> Markup:
+    """`shades` run from -1 (orange) through 0 (white) to 1 (blue)."""
+    texts = [["" if np.isnan(value) else write(value) for value in row] for row in values.values]
+    cells = [zip(*pair, strict=True) for pair in zip(texts, np.nan_to_num(shades), strict=True)]
+    upright = max(len(str(name)) for name in values.columns) > max(3, 28 // values.shape[1])
+    return macro("heat_map", corner, values.columns, zip(values.index, cells, strict=True), upright)
+
+
+def correlation_map(matrix: pd.DataFrame, shades: Any = None) -> Markup:
+    def write(value: float) -> str:
+        return f"{value:.2f}".replace("0.", ".").replace("1.00", "1").replace("-.00", ".00")
+
+    return heat_map(matrix, matrix if shades is None else shades, write)

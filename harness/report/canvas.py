@@ -1,0 +1,117 @@
+"""Matplotlib figures in one style, cheap to draw: margins are fixed, and SVG text stays text."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import RLock
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from harness.report.text import shorten, tick
+
+BLUE, ORANGE, GREEN, GREY = "#2a6fbb", "#e07b00", "#1a9674", "#8a94a0"
+COLOURS = (BLUE, ORANGE, GREEN, "#c8407e", "#7b5cc4", "#8c613c", "#45b5dc", "#b0a300", "#d43d2a")
+COLOURS_AND_GREY = (*COLOURS, GREY)
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",  # the browser's fonts know more scripts than matplotlib's
+    "text.parse_math": False,  # a $ in a name is a dollar
+    "text.usetex": False,
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "savefig.bbox": None,
+    "axes.prop_cycle": cycler(color=COLOURS_AND_GREY),
+    "axes.edgecolor": GREY,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titley": 1.0,  # left open, every label is measured to place the title
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": "#eceff2",
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.edgecolor": "none",
+    "legend.fontsize": 8,
+    "lines.markersize": 4,
+}
+_drawing = RLock()  # matplotlib's settings are global, and the recorder's thread draws too
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of missing glyphs, empty classes and the like
+        yield
+
+
+def new_axes(x: str, y: str, width: float = 4.3, height: float = 3.1, below: float = 0.5) -> Axes:
+    """Labelled axes on a figure of their own. Sizes are in inches."""
+    left, right, top = 0.8, 0.2, 0.12
+    inner_width, inner_height = width - left - right, height - below - top
+    box = left / width, below / height, inner_width / width, inner_height / height
+    axes = Figure((width, height)).add_axes(box)
+    axes.set(xlabel=shorten(x, 44), ylabel=shorten(y, 36))
+    axes.xaxis.set_label_coords(0.5, (0.2 - below) / inner_height)
+    axes.yaxis.set_label_coords((0.17 - left) / inner_width, 0.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(tick)
+    return axes
+
+
+def log_x(axes: Axes, low: float, high: float) -> None:
+    axes.set_xscale("log")
+    marks = (1,) if high > 100 * low else (1, 2, 5)
+    axes.xaxis.set_major_locator(LogLocator(subs=marks, numticks=6))
+    axes.xaxis.set_major_formatter(tick)
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def whole_numbers(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def name_x(axes: Axes, names: Sequence[object], letters: int = 40) -> None:
+    """Write `names` at 0, 1, ..., aslant if they need more than the `letters` that fit in a row."""
+    labels = [shorten(name, max(16, letters // len(names))) for name in names]
+    axes.set_xticks(range(len(names)), labels)
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    if max(map(len, labels)) * len(labels) > letters:
+        axes.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")
+        _make_room_below(axes, 0.04 * max(map(len, labels)))
+
+
+def legend(axes: Axes, handles: Sequence[Any], names: Sequence[object], **options: Any) -> None:
+    """For users' names: left to itself, matplotlib skips those that start with an underscore."""
+    axes.legend(handles, [shorten(name, 24) for name in names], **options)
+
+
+def svg(drawn: Axes | Figure) -> Markup:
+    """The figure as an element for a page. Matplotlib escapes its text."""
+    file, unsaid = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    _figure(drawn).savefig(file, format="svg", metadata=unsaid, dpi=130)
+    box, body = re.findall(r'<svg[^>]*(viewBox="[^"]*")[^>]*>(.*)', file.getvalue(), re.S)[0]
+    return Markup(f'<svg role="img" {box}>' + re.sub(r'<g id="[^"]*"', "<g", body))
+
+
+def _make_room_below(axes: Axes, inches: float) -> None:
+    box, height = axes.get_position(), _figure(axes).get_figheight()
+    axes.set_position((box.x0, box.y0 + inches / height, box.width, box.height - inches / height))
+    axes.xaxis.set_label_coords(
+        0.5, (0.2 / height - box.y0 - inches / height) / axes.get_position().height
+    )
+    axes.set_ylabel(shorten(axes.get_ylabel(), 28))
+
+
+def _figure(drawn: Any) -> Figure:
+    return drawn.figure

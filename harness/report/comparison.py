@@ -1,0 +1,100 @@
+"""The page of a Comparison."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.comparison import Comparison
+from harness.analysis.verdict import Interval, number
+from harness.report.blocks import Panel, table
+from harness.report.canvas import BLUE, GREY, ORANGE, legend, name_x, new_axes, svg
+from harness.report.page import Headline, Page
+from harness.report.text import cut, shorten
+from harness.settings.secrets import redact
+
+MOST_DRAWN = 10
+MOST_FOLDS = 50
+
+
+def comparison_page(comparison: Comparison) -> str:
+    verdict, *remarks = redact(comparison.remarks) or [""]
+    subtitle = (
+        f"Scored on the same {comparison.rows:,} rows of the folds and {comparison.holdout_rows:,} "
+        f"holdout rows. Scores are {comparison.metric}; higher is better."
+    )
+    headlines = [
+        Headline(shorten(entry.name, 40), number(entry.score), "CV score")
+        for entry in comparison.entries[:6]
+    ]
+    page = Page("Comparison", subtitle, verdict, headlines, remarks)
+    page.add("Scores", "ranking", _ranking, comparison)
+    page.add("Scores", "scores by fold", _folds, comparison)
+    page.add("Scores", "lead", _lead, comparison)
+    page.add("Differences", "pairs", _pairs, comparison)
+    return page.html()
+
+
+def _ranking(comparison: Comparison) -> Iterator[Panel]:
+    rows = [
+        {
+            "name": entry.name,
+            "CV": number(entry.score),
+            "corrected estimate": entry.estimate and entry.estimate.describe(),
+            "holdout": entry.holdout and entry.holdout.describe(),
+            "model": redact(entry.model),
+        }
+        for entry in comparison.entries
+    ]
+    yield Panel("Ranking", table(pd.DataFrame(rows).dropna(axis=1, how="all"), 0), wide=True)
+
+
+def _pairs(comparison: Comparison) -> Iterator[Panel]:
+    rows = [
+        {
+            "pair": f"{pair.one} - {pair.other}",
+            "verdict": pair.verdict,
+            "CV": pair.cv.describe(signed=True),
+            "p": f"{pair.p_value:.3f}",
+            "holdout": pair.holdout and pair.holdout.describe(signed=True),
+            "why": pair.reason,
+        }
+        for pair in comparison.differences
+    ]
+    note = (
+        "p is from the corrected resampled t-test over the folds, adjusted for the number of pairs."
+    )
+    yield Panel("Every pair", table(pd.DataFrame(rows).dropna(axis=1, how="all")), note, wide=True)
+
+
+def _folds(comparison: Comparison) -> Iterator[Panel]:
+    entries = comparison.entries[:MOST_DRAWN]
+    scores = np.array([entry.folds[:MOST_FOLDS] for entry in entries])
+    axes = new_axes("", comparison.metric)
+    axes.plot(scores, "o-", color=GREY, linewidth=0.8, markersize=3)
+    axes.plot([entry.score for entry in entries], "D", color=BLUE, markersize=7)
+    name_x(axes, [entry.name for entry in entries])
+    note = "A grey line is one fold; a diamond is the mean."
+    note += cut(len(entries), len(comparison.entries), "models")
+    yield Panel("Score by fold", svg(axes), note + cut(MOST_FOLDS, len(entries[0].folds), "folds"))
+
+
+def _lead(comparison: Comparison) -> Iterator[Panel]:
+    leader = comparison.entries[0].name
+    pairs = [pair for pair in comparison.differences if pair.one == leader][: MOST_DRAWN - 1]
+    axes, handles = new_axes("", f"lead in {comparison.metric}"), {}
+    axes.axhline(0, color=GREY)
+
+    def draw(x: float, lead: Interval, colour: str) -> object:
+        if lead.low is not None and lead.high is not None:
+            axes.plot([x, x], [lead.low, lead.high], color=colour)
+        return axes.plot(x, lead.score, "o", color=colour, markersize=6)[0]
+
+    for place, pair in enumerate(pairs):
+        handles["CV"] = draw(place - 0.1, pair.cv, BLUE)
+        if pair.holdout:
+            handles["holdout"] = draw(place + 0.1, pair.holdout, ORANGE)
+    name_x(axes, [pair.other for pair in pairs])
+    legend(axes, list(handles.values()), list(handles))
+    note = "With 95% intervals. One that crosses zero leaves the order open."
+    yield Panel(f"Lead of {leader}", svg(axes), note)

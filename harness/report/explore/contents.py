@@ -1,0 +1,46 @@
+"""What is on the page, in order."""
+
+from collections import Counter
+
+from harness.report.explore import (
+    clusters,
+    columns,
+    correlations,
+    distributions,
+    pairs,
+    profiles,
+    projections,
+    relations,
+    target,
+)
+from harness.report.explore.view import View
+from harness.report.page import Headline, Page
+from harness.settings.secrets import redact
+
+CONTENTS = {
+    "Overview": (target, columns),
+    "Distributions": (distributions,),
+    "Relation to the target": (relations,),
+    "Between features": (correlations, pairs),
+    "Structure": (projections, clusters, profiles),
+}
+
+
+def explore_page(name: str, view: View) -> Page:
+    problem = view.problem
+    kinds = Counter(problem.context.kinds.values())
+    held = f"{len(problem.holdout):,} holdout rows are left out"
+    headlines = [
+        Headline("Rows", f"{len(problem.train):,}", held),
+        Headline(
+            "Features", f"{kinds.total():,}", ", ".join(f"{n:,} {k}" for k, n in kinds.items())
+        ),
+        Headline(
+            "Missing cells",
+            f"{view.blanks.mean():.1%}",
+            f"in {(view.blanks > 0).sum():,} column(s)",
+        ),
+    ]
+    subtitle = f"A look at the table before predicting {problem.target.name}."
+    page = Page(name, subtitle, headlines=headlines, remarks=redact(problem.notes))
+    return page.draw(CONTENTS, view)

@@ -1,0 +1,100 @@
+"""Each feature against the target, with intervals, and again split by a second feature."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from harness.report.blocks import Panel
+from harness.report.canvas import legend, name_x, new_axes, svg
+from harness.report.explore.view import View, grouped
+from harness.report.text import cut, shorten
+
+MOST_FEATURES, MOST_SPLIT = 24, 6
+RANGES, LEVELS, SPLIT_LEVELS, CLASSES = 6, 10, 3, 4
+Z = 1.96
+
+
+def panels(view: View) -> Iterator[Panel]:
+    rows, names = view.rows(), view.features("numeric", "category", "date", "text")
+    outcomes, said = _outcomes(view, rows)
+
+    def feature(name: str) -> pd.Series:
+        column = view.problem.X[name].iloc[rows].reset_index(drop=True)
+        if view.problem.schema.kinds[name] == "text":
+            return column.str.len().astype(float).rename(f"length of {name}")
+        return column
+
+    def levels(name: str) -> pd.Series:
+        column = feature(name)
+        few = column.dtype.kind not in "fiuM" or column.nunique() <= LEVELS
+        return grouped(column, LEVELS if few else RANGES)
+
+    names.sort(key=lambda name: np.isnan(view.relevance[name]))  # free text last
+    for place, name in enumerate(names[:MOST_FEATURES]):
+        x = levels(name)
+        lines = {label: means(values, x) for label, values in outcomes.items()}
+        panel = _panel(str(x.name), x, said, lines)
+        if place == 0:
+            note = "Bars are 95% intervals that take rows as independent. Strongest features first."
+            note += cut(MOST_FEATURES, len(names), "features") + view.sampled(rows)
+            panel = replace(
+                panel,
+                note=note
+                + cut(CLASSES, len(view.problem.target.classes), "classes, the commonest"),
+            )
+        yield panel
+
+    if by := view.by or _splitter(view, rows):
+        label, values = next(iter(outcomes.items()))
+        sides = grouped(feature(by), LEVELS // 2 if feature(by).nunique() <= 5 else SPLIT_LEVELS)
+        for name in [name for name in names if name != by][:MOST_SPLIT]:
+            x, only = levels(name), said if len(outcomes) == 1 else f"share of {label}"
+            lines = {side: means(values[sides == side], x) for side in sides.cat.categories}
+            yield _panel(f"{x.name}, split by {by}", x, only, lines)
+
+
+def means(values: pd.Series, groups: pd.Series) -> pd.DataFrame:
+    """Each group's mean with its 95% limits: Wilson's for a share, otherwise Student's."""
+    table = values.groupby(groups, observed=False).agg(["mean", "sem", "count"])
+    centre, count = table["mean"], table["count"]
+    if values.dtype == bool:
+        half = (
+            Z * np.sqrt(centre * (1 - centre) / count + (Z / 2 / count) ** 2) / (1 + Z**2 / count)
+        )
+        centre = (centre * count + Z**2 / 2) / (count + Z**2)
+    else:
+        half = table["sem"] * stats.t.ppf(0.975, count - 1)
+    return table[["mean"]].assign(low=centre - half, high=centre + half)
+
+
+def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
+    """What is averaged for each line, and the axis's label."""
+    target, values = view.problem.target, view.target(rows)
+    if not target.classes:
+        return {"": values}, f"mean {target.name}"
+    if target.task == "binary":
+        return {"": values == target.classes[1]}, f"share with {target.name} = {target.classes[1]}"
+    common = values.value_counts().index[:CLASSES]
+    return {str(label): values == label for label in common}, "share of each class"
+
+
+def _splitter(view: View, rows: np.ndarray) -> str | None:
+    """The strongest feature that has few values, or else the strongest."""
+    names = view.features("numeric", "category", "date")[:MOST_FEATURES]
+    few = (name for name in names if 2 <= view.problem.X[name].iloc[rows].nunique() <= SPLIT_LEVELS)
+    return next(few, names[0] if names else None)
+
+
+def _panel(title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame]) -> Panel:
+    axes, handles = new_axes(str(x.name), said, height=3.3), []
+    shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * 0.1
+    for shift, line in zip(shifts, lines.values(), strict=True):
+        reach = (line[["low", "high"]].sub(line["mean"], axis=0)).abs().T
+        handles.append(axes.errorbar(np.arange(len(line)) + shift, line["mean"], reach, fmt="o"))
+    name_x(axes, list(x.cat.categories))
+    if len(lines) > 1:
+        legend(axes, handles, list(lines))
+    return Panel(shorten(title, 100), svg(axes))

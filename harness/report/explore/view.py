@@ -1,0 +1,105 @@
+"""A View: the rows of a table that may be looked at, in the forms that plots need."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from harness.evaluation.problem import Problem
+from harness.report.canvas import COLOURS
+from harness.report.sampling import relevance, sample_rows
+from harness.report.text import tick
+
+SAMPLE_ROWS = 20_000
+MAP_ROWS, MAP_COLUMNS = 1500, 50
+OTHER, BLANK = "(other)", "(blank)"
+
+
+@dataclass(eq=False)
+class View:
+    problem: Problem
+    by: str | None = None
+    k: int | None = None
+
+    @cached_property
+    def relevance(self) -> pd.Series:
+        return relevance(self.problem)
+
+    def features(self, *kinds: str) -> list[str]:
+        """Of these kinds, the most related to the target first."""
+        return [name for name in self.relevance.index if self.problem.schema.kinds[name] in kinds]
+
+    @cached_property
+    def blanks(self) -> pd.Series:
+        """The share of each column."""
+        return self.problem.X.isna().iloc[self.problem.train].mean()
+
+    def rows(self, count: int = SAMPLE_ROWS) -> np.ndarray:
+        """Every plot takes its rows from here or from `problem.train`, so none sees the holdout."""
+        return sample_rows(self.problem, self.problem.train, count)
+
+    def sampled(self, rows: np.ndarray) -> str:
+        total = len(self.problem.train)
+        return f" From a sample of {len(rows):,} of {total:,} rows." * (len(rows) < total)
+
+    def target(self, rows: np.ndarray) -> pd.Series:
+        target = self.problem.target
+        return pd.Series(target.decode(self.problem.y[rows]), name=target.name)
+
+    def groups(self, rows: np.ndarray) -> pd.Series:
+        """The target as a few groups to colour by: the commonest classes, or quarters."""
+        if self.problem.target.classes:
+            return grouped(self.target(rows).astype(str), len(COLOURS) + 1)
+        return grouped(self.target(rows), 4)
+
+    def numbers(self, rows: np.ndarray, most: int) -> pd.DataFrame:
+        """The numeric features that vary, the most related to the target first."""
+        X = self.problem.X[self.features("numeric")[: 4 * most]].iloc[rows].reset_index(drop=True)
+        return X.loc[:, X.nunique() > 1].iloc[:, :most]
+
+    def chosen(self, count: int) -> str:
+        total = len(self.features("numeric"))
+        return f" The {count} of {total:,} numeric features most related to the target." * (
+            count < total
+        )
+
+    @cached_property
+    def standardised(self) -> tuple[np.ndarray, pd.DataFrame]:
+        """Rows, and their numeric features in standard deviations, with blanks at the median."""
+        rows = self.rows(MAP_ROWS)
+        X = self.numbers(rows, MAP_COLUMNS)
+        X = X.fillna(X.median())
+        return rows, (X - X.mean()) / X.std()
+
+
+def grouped(column: pd.Series, most: int) -> pd.Series:
+    """At most `most` ordered labels, and one for blanks: values, quantile ranges or top levels."""
+    if column.dtype.kind not in "fiuM":
+        column = column.astype("str")
+        counts = column.value_counts()
+        names = sorted(counts.index) if len(counts) <= most else [*counts.index[: most - 1], OTHER]
+        labels = column.where(column.isin(names) | column.isna(), OTHER)
+    else:
+        few = column.nunique() <= most
+        codes = column if few else _quantile_codes(column, most)
+        ends = column.groupby(codes).agg(["min", "max"])
+        texts = pd.Series([_span(*pair) for pair in ends.itertuples(index=False)], ends.index)
+        names, labels = list(texts), codes.map(texts).astype(object)
+    order = dict.fromkeys([*names, *[BLANK] * bool(column.isna().any())])
+    return labels.fillna(BLANK).astype(pd.CategoricalDtype(list(order))).rename(column.name)
+
+
+def _quantile_codes(column: pd.Series, count: int) -> pd.Series:
+    """By mean rank, so that a value which fills most rows gets a group to itself."""
+    return np.ceil(column.rank(pct=True) * count)
+
+
+def _span(low: object, high: object) -> str:
+    ends = (f"{v:%Y-%m-%d}" if isinstance(v, pd.Timestamp) else _rounded(v) for v in (low, high))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _rounded(value: object) -> str:
+    number = float(value)  # type: ignore[arg-type]
+    return tick(round(number) if 100 <= abs(number) < 1e4 else float(f"{number:.3g}"))

@@ -1,0 +1,42 @@
+"""The config and the command that give this study again, and how its table was read."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from harness.engine.study import Study
+from harness.report.blocks import Panel, macro
+from harness.report.subject import Subject
+from harness.settings.secrets import redact
+
+# The config is complete, so nothing may be merged into it from these groups' usual options.
+NO_DEFAULTS = [{f"override /{group}": []} for group in ("features", "model", "search")]
+
+
+def panels(subject: Subject) -> Iterator[Panel]:
+    study, data = subject.study, subject.study.experiment.data
+    file = re.sub(r"\W+", "_", study.name, flags=re.A).strip("_") + "_again"
+    commands = [
+        f"# Save the config as experiments/{file}.yaml, then:",
+        f"python -m harness experiment={file}"
+        + " data.path=TABLE" * (not data.path and not data.loader),
+        "\n# Predict with this study's model:",
+        shlex.join(
+            ["python", "-m", "harness", "predict", f"model={study.name}/{study.links.version}"]
+        )
+        + " input=new.csv",
+    ]
+    note = f"MLflow run {study.links.run_id}; Optuna study {study.optuna_name}."
+    yield Panel("Command", macro("code", "\n".join(commands)), note)
+    config = yaml.safe_dump(experiment_file(study), sort_keys=False, allow_unicode=True)
+    yield Panel(
+        "Config", macro("code", config), "Passwords are replaced by stars." * ("***" in config)
+    )
+    yield Panel("How the table was read", macro("lines", redact(study.notes)))
+
+
+def experiment_file(study: Study) -> dict[str, Any]:
+    return {"defaults": NO_DEFAULTS} | study.experiment.public()

@@ -1,0 +1,53 @@
+"""The top of the best decision tree, from left to right so that long names fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.pipeline.predictors import Fitted
+from harness.report.blocks import Panel, macro
+from harness.report.canvas import BLUE, COLOURS
+from harness.report.subject import Subject, label
+from harness.report.text import cell, cut, shorten
+
+MOST_LEVELS = 4
+
+
+@dataclass(frozen=True)
+class Node:
+    question: str
+    summary: str
+    colour: str
+    branches: tuple["Node", ...]  # for yes, then for no
+
+
+def panels(subject: Subject) -> Iterator[Panel]:
+    found = subject.best_model(r"(Decision|Extra)Tree(Classifier|Regressor)")
+    if not found or not hasattr(found[1].estimator, "tree_"):
+        return
+    trial, fitted = found
+    note = "Each box gives the prediction for the training rows that reach it."
+    note += cut(MOST_LEVELS, fitted.estimator.get_depth(), "levels") + subject.stand_in
+    body = macro("tree", _node(subject, fitted, 0, MOST_LEVELS))
+    yield Panel(f"The tree of {label(trial)}", body, note, wide=True)
+
+
+def _node(subject: Subject, fitted: Fitted, index: int, levels: int) -> Node:
+    tree, target = fitted.estimator.tree_, subject.target
+    value, rows = tree.value[index, 0], f"{tree.n_node_samples[index]:,} rows"
+    if target.classes:
+        position = int(fitted.estimator.classes_[value.argmax()])
+        summary = f"{shorten(target.classes[position], 24)}: {value.max():.0%} of {rows}"
+        colour = COLOURS[position % len(COLOURS)]
+    else:
+        summary, colour = f"{cell(target.from_fitting(value)[0])} from {rows}", BLUE
+    sides = tree.children_left[index], tree.children_right[index]
+    if sides[0] < 0 or not levels:
+        return Node("", summary + " …" * int(sides[0] >= 0), colour, ())
+    name = shorten(fitted.transformer.get_feature_names_out()[tree.feature[index]], 50)
+    threshold = tree.threshold[index]
+    question = f"{name} is known" if np.isinf(threshold) else f"{name} ≤ {cell(threshold)}"
+    return Node(
+        question, summary, colour, tuple(_node(subject, fitted, s, levels - 1) for s in sides)
+    )

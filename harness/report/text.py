@@ -1,0 +1,41 @@
+"""Numbers and names, written for a person."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+
+def shorten(value: object, most: int) -> str:
+    """Cut in the middle, since long names tend to differ at one end or the other."""
+    text = " ".join(str(value).split())
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def tick(value: float, position: object = None) -> str:
+    for least, unit, suffix in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if least <= abs(value) < 1e12:
+            return f"{value / unit:.5g}{suffix}"
+    return f"{value:.5g}"
+
+
+def cell(value: Any) -> str:
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return shorten(value, 160)
+    if isinstance(value, Integral) or 1000 <= abs(float(value)) < 1e15:
+        return format(
+            float(value), ",.0f" if abs(float(value)) >= 10_000 else ".0f"
+        )  # 1999, a year
+    return f"{float(value):.4g}"
+
+
+def cut(shown: int, total: int, what: str) -> str:
+    """A sentence for when not everything is shown, and otherwise nothing."""
+    return f" Shown: {shown:,} of {total:,} {what}." if shown < total else ""
