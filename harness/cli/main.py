@@ -1,8 +1,14 @@
 """The entry point: finds the command, and turns errors into messages and exit statuses."""
 
 import ast
+import gc
 import os
+import shlex
+import signal
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +16,7 @@ import harness
 from harness.cli.arguments import Arguments
 from harness.config.catalog import config_files, groups
 from harness.errors import ConfigError, HarnessError, suggest
+from harness.executors import ONE_THREAD
 from harness.settings.secrets import redact
 
 # Each is a module here with `main(arguments)`, whose docstring is its help.
@@ -28,22 +35,56 @@ COMMANDS = (
     "complete",
     "reproduce",
 )
+FITTING = ("run", "complete", "reproduce", "duel", "audit")  # these start workers
 INTERRUPTED = 130
+STORE_LIBRARIES = ("mlflow", "optuna", "psycopg2", "sqlalchemy", "sqlite3")
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Without `argv` the process is ours, and is set up for the command."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # for the user's own modules, as `python -m` allows
+    words = sys.argv[1:] if argv is None else argv
     try:
-        return _dispatch(Arguments.parse(sys.argv[1:] if argv is None else argv))
-    except HarnessError as error:
-        if os.environ.get("HYDRA_FULL_ERROR"):
-            raise
-        print(f"Error: {redact(str(error))}", file=sys.stderr)
-        return error.exit_status
+        arguments = Arguments.parse(words)
+        with _own_process(arguments) if argv is None else nullcontext():
+            return _dispatch(arguments)
     except KeyboardInterrupt:
-        print("\nInterrupted. What is finished is kept; the same command goes on.", file=sys.stderr)
+        again = shlex.join(["python", "-m", "harness", *redact(words)])
+        message = f"Interrupted. What is finished is kept, and the same command goes on:\n  {again}"
+        print(f"\n{message}", file=sys.stderr)
         return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 1
+    except Exception as error:
+        print(redact(_describe(error)), file=sys.stderr)
+        return error.exit_status if isinstance(error, HarnessError) else 1
+
+
+@contextmanager
+def _own_process(arguments: Arguments) -> Iterator[None]:
+    if not arguments.names or arguments.names[0] in FITTING:
+        os.environ.update(ONE_THREAD)  # the cores are the workers', which can then be forks of us
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000)  # imports make a million objects, and none is garbage
+    try:
+        yield
+    finally:
+        gc.freeze()  # nor need they be collected on the way out
+
+
+def _describe(error: Exception) -> str:
+    """A traceback is for our own bugs, and for those who ask with HYDRA_FULL_ERROR=1."""
+    library = type(error).__module__.partition(".")[0]
+    if not os.environ.get("HYDRA_FULL_ERROR"):
+        if isinstance(error, HarnessError):
+            return f"Error: {error}"
+        if isinstance(error, OSError) or library in STORE_LIBRARIES:
+            from harness.engine.faults import store_error
+
+            return f"Error: {store_error(getattr(error, 'filename', None) or 'the store', error)}"
+    return "".join(traceback.format_exception(error))
 
 
 def _dispatch(arguments: Arguments) -> int:

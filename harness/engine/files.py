@@ -1,14 +1,35 @@
 """Writing a file so that a crash leaves the old one or the new one, never half."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from time import time
+from uuid import uuid4
+
+from harness.engine.faults import explained
+
+ABANDONED_SECONDS = 3600
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
+    """Unless `durable`, which waits for the disk, a power cut may leave the file empty."""
+    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
+    with explained(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that killed commands left in the folders below this one."""
+    for draft in folder.glob("*/.*.draft"):
+        with suppress(OSError):
+            if time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                draft.unlink()

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.engine.files import write_atomically
+from harness.engine.faults import explained
+from harness.engine.files import remove_drafts, write_atomically
+from harness.engine.holding import studies_running
 from harness.engine.ledger import FitKey, Ledger, freeze
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
@@ -22,7 +24,7 @@ class Kept:
     def add(self, outputs: Sequence[tuple[Job, Output]]) -> None:
         for job, output in outputs:
             if output.model:
-                write_atomically(self._model_file(job), freeze(output.model))
+                write_atomically(self._model_file(job), freeze(output.model), durable=False)
         self.ledger.add_fits(
             [(self._key(job), out.result, out.predictions) for job, out in outputs]
         )
@@ -39,13 +41,18 @@ class Kept:
         return Predictions.join([self.predictions(trial.candidate, fold) for fold in folds])
 
     def has_model(self, job: Job) -> bool:
-        return self._model_file(job).exists()
+        file = self._model_file(job)
+        return file.exists() and file.stat().st_size > 0  # a power cut may leave it empty
 
     def model(self, job: Job) -> Packed:
-        return Packed(**pickle.loads(self._model_file(job).read_bytes()))
+        with explained(self.ledger.folder):
+            return Packed(**pickle.loads(self._model_file(job).read_bytes()))
 
     def prune_models(self, most_bytes: float, spare: Sequence[Job]) -> None:
         """Kept models only save a later refit, so the oldest go once they fill `most_bytes`."""
+        if studies_running(self.ledger.folder) > 1:  # the other may be about to load one
+            return
+        remove_drafts(self.ledger.folder)
         files = set((self.ledger.folder / "models").glob(f"{self.scope}-*"))
         files -= {self._model_file(job) for job in spare}
         for file in sorted(files, key=lambda file: -file.stat().st_mtime):

@@ -2,8 +2,10 @@
 
 import io
 import pickle
+import secrets
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -14,6 +16,8 @@ import numpy as np
 from filelock import FileLock
 from pydantic import TypeAdapter
 
+from harness.engine.databases import open_sqlite, prepare_sqlite
+from harness.engine.faults import explained
 from harness.errors import StoreError
 from harness.evaluation.job import FoldResult
 from harness.evaluation.trial import Trial
@@ -23,15 +27,12 @@ T = TypeVar("T")
 
 LEDGER_FORMAT = 1
 TABLES = f"""
-    PRAGMA journal_mode = WAL;
-    BEGIN;
     CREATE TABLE fits (
         scope, candidate, fold, result, predictions, PRIMARY KEY (scope, candidate, fold)
     );
     CREATE TABLE trials (study, number, trial, PRIMARY KEY (study, number));
     CREATE TABLE facts (subject, name, value, PRIMARY KEY (subject, name));
     PRAGMA user_version = {LEDGER_FORMAT};
-    COMMIT;
 """
 
 FitKey = tuple[str, str, int]  # scope, candidate, fold
@@ -42,25 +43,30 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(folder / "ledger.db", timeout=60)
-        with FileLock(folder / "ledger.lock"):
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                self._db.executescript(TABLES)
-        if version > LEDGER_FORMAT:
+        file = folder / "ledger.db"
+        with explained(folder.parent):
+            if not file.exists() or not file.stat().st_size:
+                folder.mkdir(parents=True, exist_ok=True)
+                with FileLock(folder / "ledger.lock"):
+                    prepare_sqlite(file, _empty_ledger)
+        with explained(file):
+            self._db = open_sqlite(file)
+        if (version := self._one("PRAGMA user_version", ())) > LEDGER_FORMAT:
             raise StoreError(
                 f"{folder} has format {version}, from a newer harness. Upgrade harness."
             )
-        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    @property
+    def id(self) -> str:
+        """Tells this store from a teammate's, wherever it is moved."""
+        return str(self._one("PRAGMA application_id", ()))
 
     def close(self) -> None:
         self._db.close()
 
     def add_fits(self, fits: Sequence[tuple[FitKey, FoldResult, Predictions | None]]) -> None:
         rows = [(*key, freeze(result), kept and _to_bytes(kept)) for key, result, kept in fits]
-        with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", rows)
+        self._write("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", *rows)
 
     def result(self, key: FitKey) -> FoldResult | None:
         record = self._one(
@@ -73,19 +79,17 @@ class Ledger:
         return _from_bytes(self._one(query, key))
 
     def add_trial(self, study: str, trial: Trial) -> None:
-        with self._db:
-            row = (study, trial.number, freeze(trial))
-            self._db.execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
+        row = (study, trial.number, freeze(trial))
+        self._write("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
 
     def trials(self, study: str) -> list[Trial]:
-        rows = self._db.execute("SELECT trial FROM trials WHERE study = ? ORDER BY number", [study])
+        rows = self._read("SELECT trial FROM trials WHERE study = ? ORDER BY number", [study])
         return [thaw(Trial, record) for (record,) in rows]
 
     def note(self, subject: str, name: str, value: Any) -> None:
         """Keep a small fact, made of plain data, about a study or a problem."""
-        with self._db:
-            row = (subject, name, cloudpickle.dumps(value))
-            self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", row)
+        row = (subject, name, cloudpickle.dumps(value))
+        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", row)
 
     def fact(self, subject: str, name: str) -> Any:
         record = self._one(
@@ -95,14 +99,26 @@ class Ledger:
 
     def facts(self, name: str) -> dict[str, Any]:
         """By subject, the most recently noted last."""
-        rows = self._db.execute(
-            "SELECT subject, value FROM facts WHERE name = ? ORDER BY rowid", [name]
-        )
+        rows = self._read("SELECT subject, value FROM facts WHERE name = ? ORDER BY rowid", [name])
         return {subject: pickle.loads(record) for subject, record in rows}
 
     def _one(self, query: str, values: Sequence[Any]) -> Any:
-        row = self._db.execute(query, values).fetchone()
-        return row and row[0]
+        rows = self._read(query, values)
+        return rows[0][0] if rows else None
+
+    def _read(self, query: str, values: Sequence[Any]) -> list[Any]:
+        with explained(self.folder):
+            return self._db.execute(query, values).fetchall()
+
+    def _write(self, statement: str, *rows: Sequence[Any]) -> None:
+        with explained(self.folder), self._db:
+            self._db.executemany(statement, rows)
+
+
+def _empty_ledger() -> bytes:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(f"{TABLES} PRAGMA application_id = {secrets.randbits(31)};")
+        return db.serialize()
 
 
 def freeze(record: Any) -> bytes:

@@ -5,9 +5,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from filelock import FileLock
-
 from harness.engine.fits import Executor, Fits
+from harness.engine.holding import Holder, hold
 from harness.engine.identity import fit_scope, study_id
 from harness.engine.kept import Kept
 from harness.engine.ledger import Ledger
@@ -44,13 +43,17 @@ def open_session(
     ids = (study_id(kept.scope, experiment, attempt) for attempt in count())
     identity = next(id_ for id_ in ids if not kept.ledger.fact(id_, "hopeless"))
     study = Study(identity, experiment, problem, kept, notes=list(problem.notes))
+    holder = Holder.this_process(kept.ledger.id)
     executor.load(problem)
     fits = Fits(executor, kept, problem.context, experiment.search.fit_seconds)
     budget = Budget(experiment, problem, executor.slots, progress.started)
-    with FileLock(location.private / f"{identity}.lock"), closing(fits):
-        recorder, status = Recorder(location, study, space), "FAILED"
+    with hold(location.private, identity, holder, progress.say) as hold_file:
+        recorder = Recorder(location, study, space, holder, hold_file, fits.alarm)
+        status = "FAILED"
         try:
-            yield Session(study, space, fits, budget, recorder, progress, location)
+            with closing(fits):
+                yield Session(study, space, fits, budget, recorder, progress, location)
+            recorder.flush()
             status = "FINISHED"
         except KeyboardInterrupt:
             status = "KILLED"

@@ -3,15 +3,20 @@
 import warnings
 from datetime import datetime
 from itertools import accumulate
+from time import sleep
 
 import optuna
 from filelock import FileLock
+from optuna.storages import RDBStorage
 from optuna.trial import TrialState
+from sqlalchemy.exc import SQLAlchemyError
 
+from harness.engine.databases import drafted, prepare_sqlite, reach, sqlite_file
+from harness.engine.faults import explained
 from harness.engine.study import Study
 from harness.evaluation.trial import Trial
 from harness.search.distributions import directions, frozen, objectives
-from harness.settings.location import SQLITE, Location
+from harness.settings.location import Location
 from harness.space.space import Space
 
 STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}
@@ -22,21 +27,22 @@ class OptunaCopy:
 
     def __init__(self, location: Location, study: Study, space: Space) -> None:
         self._space, self._search = space, study.experiment.search
-        waits = {"connect_args": {"timeout": 60}} if location.optuna.startswith(SQLITE) else None
-        with FileLock(location.private / "optuna.lock"):  # creating the tables twice crashes
-            storage = optuna.storages.RDBStorage(location.optuna, waits)
-        self._study = optuna.create_study(
-            storage=storage,
-            study_name=study.optuna_name,
-            directions=directions(self._search),
-            load_if_exists=True,
-        )
-        self._count = storage.get_n_trials(storage.get_study_id_from_name(study.optuna_name))
-        if not self._count:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-                names = [study.problem.metric.name, self._search.objective]
-                self._study.set_metric_names([name for name in names if name])
+        self._url = location.optuna
+        with explained(self._url, (Exception,)):
+            self._storage = _open_storage(location)
+            copy = optuna.create_study(
+                storage=self._storage,
+                study_name=study.optuna_name,
+                directions=directions(self._search),
+                load_if_exists=True,
+            )
+            self._id = self._storage.get_study_id_from_name(study.optuna_name)
+            self._count = self._storage.get_n_trials(self._id)
+            if not self._count:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+                    names = [study.problem.metric.name, self._search.objective]
+                    copy.set_metric_names([name for name in names if name])
 
     def add(self, trial: Trial, run_id: str) -> None:
         if trial.number < self._count:
@@ -54,5 +60,21 @@ class OptunaCopy:
         )
         copy.datetime_start = datetime.fromtimestamp(trial.started)
         copy.datetime_complete = datetime.fromtimestamp(trial.ended)
-        self._study.add_trial(copy)
+        with explained(self._url, (Exception,)):
+            self._storage.create_new_trial(self._id, copy)  # a Study would keep each in memory
         self._count += 1
+
+
+def _open_storage(location: Location) -> RDBStorage:
+    with FileLock(location.private / "optuna.lock"):  # creating the tables twice crashes
+        if file := sqlite_file(location.optuna):
+            prepare_sqlite(file, lambda: drafted(RDBStorage))
+        reach(location.optuna)
+        if file:
+            return RDBStorage(location.optuna)
+        options = {"pool_pre_ping": True}  # a connection does not survive a laptop's sleep
+        try:
+            return RDBStorage(location.optuna, options)
+        except SQLAlchemyError:  # a teammate, whom our lock does not stop, is creating the tables
+            sleep(2)
+            return RDBStorage(location.optuna, options)

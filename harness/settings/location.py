@@ -1,17 +1,19 @@
 """Where a store's parts are, once keys, MLflow's variables and defaults are combined."""
 
 import os
+import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from harness.errors import ConfigError
-from harness.settings.secrets import redact
+from harness.settings.secrets import STARS, redact
 from harness.settings.store import StoreSettings
 
 SQLITE = "sqlite:///"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Location:
     folder: Path
     mlflow: str
@@ -20,9 +22,9 @@ class Location:
     @classmethod
     def of(cls, settings: StoreSettings) -> "Location":
         uri = settings.tracking.uri or os.environ.get("MLFLOW_TRACKING_URI")
-        if uri and "://" not in uri and uri != "databricks":
+        if uri and (uri.startswith("file:") or ("://" not in uri and uri != "databricks")):
             raise ConfigError(
-                f"tracking.uri: '{redact(uri)}' is no URL. Give one such as "
+                f"tracking.uri: '{redact(uri)}' is no server or database. Give a URL such as "
                 "http://127.0.0.1:5000 or sqlite:///mlflow.db; for a folder, use store=."
             )
         folder = Path.cwd()
@@ -31,13 +33,35 @@ class Location:
             uri, folder = f"{SQLITE}{database}", database.parent
         if settings.store:
             folder = Path(settings.store).expanduser().resolve()
-        optuna = settings.tracking.optuna or f"{SQLITE}{folder / 'optuna.db'}"
-        return cls(folder, uri or f"{SQLITE}{folder / 'mlflow.db'}", optuna)
+        optuna = settings.tracking.optuna or os.environ.get("HARNESS_OPTUNA_URI")
+        if optuna and ("://" not in optuna or optuna.startswith("http")):
+            raise ConfigError(
+                f"tracking.optuna: '{redact(optuna)}' is no database URL. Give one such as "
+                "postgresql://user@host/optuna or sqlite:///optuna.db."
+            )
+        if optuna and optuna.startswith(SQLITE):
+            optuna = f"{SQLITE}{(_launch_folder() / optuna.removeprefix(SQLITE)).resolve()}"
+        return cls(
+            folder,
+            _usable(uri) if uri else f"{SQLITE}{folder / 'mlflow.db'}",
+            _usable(optuna) if optuna else f"{SQLITE}{folder / 'optuna.db'}",
+        )
+
+    def __repr__(self) -> str:
+        return f"Location{redact([str(self.folder), self.mlflow, self.optuna])}"
 
     @property
     def private(self) -> Path:
         """The folder for what only harness reads."""
         return self.folder / ".harness"
+
+
+def _usable(url: str) -> str:
+    # Printed commands have stars for a password; the environment's then takes their place.
+    url = url.replace(f":{STARS}@", "@")
+    # SQLAlchemy would insist on psycopg 3, and harness[postgres] installs psycopg2.
+    driver = "postgresql" if find_spec("psycopg") else "postgresql+psycopg2"
+    return re.sub(r"^postgres(ql)?://", f"{driver}://", url)
 
 
 def _launch_folder() -> Path:

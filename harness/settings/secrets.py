@@ -2,23 +2,35 @@
 
 import re
 from typing import Any
+from urllib.parse import unquote
 
-SECRET_NAME = r"\w*(?:password|passwd|pwd|secret|api_?key|token)"
-IN_URL = re.compile(r"(://[^/:@\s]*:)\S*(@)")
-IN_QUERY = re.compile(rf"(?i)(\b{SECRET_NAME}=)[^&;\s]+")
+SECRET_NAME = (
+    r"\w*(?:password|passwd|pwd|secret|(?:api|access|account|secret)_?key|token|signature)"
+)
+STARS = "***"
+IN_URL = re.compile(r"(://[^/:\s]*:)(\S*)(@)")
+IN_QUERY = re.compile(rf"(?i)(\b{SECRET_NAME}=|[?&]sig=)([^&;\s]+)")
 
 
 def redact(value: Any) -> Any:
     """`value`, at any depth, with passwords replaced by stars and tuples by lists."""
     if isinstance(value, str):
-        return IN_QUERY.sub(r"\1***", IN_URL.sub(r"\1***\2", value))
+        return IN_QUERY.sub(r"\1***", IN_URL.sub(r"\1***\3", value))
     if isinstance(value, dict):
         return {
-            key: "***" if _is_secret(key, item) else redact(item) for key, item in value.items()
+            key: STARS if _is_secret(key, item) else redact(item) for key, item in value.items()
         }
     if isinstance(value, list | tuple):
         return [redact(item) for item in value]
     return value
+
+
+def without_password_of(url: str, text: str) -> str:
+    """A library that misreads `url` may quote pieces of its password as a host or a port."""
+    for found in (*IN_URL.finditer(url), *IN_QUERY.finditer(url)):
+        for piece in filter(None, (found[2], unquote(found[2]), *re.split("[@/:?#]", found[2]))):
+            text = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", STARS, text)
+    return redact(text)
 
 
 def _is_secret(key: object, value: object) -> bool:

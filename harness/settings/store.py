@@ -5,7 +5,7 @@ from harness.settings.base import Settings
 
 class TrackingSettings(Settings):
     uri: str | None = None  # MLflow's; also taken from MLFLOW_TRACKING_URI
-    optuna: str | None = None  # a database URL
+    optuna: str | None = None  # a database URL; also taken from HARNESS_OPTUNA_URI
 
 
 class StoreSettings(Settings):

@@ -1,27 +1,43 @@
 """Reaching MLflow's store."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import nullcontext
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
 
+from harness.engine.databases import prepare_sqlite, reach, sqlite_file
+from harness.engine.faults import explained
 from harness.errors import InputError, StoreError
-from harness.settings.location import SQLITE, Location
+from harness.settings.location import Location
+from harness.settings.secrets import redact
+from harness.tracking.local import artifact_root, empty_database, follow_move
+
+DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 def connect(location: Location, create: bool = False) -> MlflowClient:
-    database = Path(location.mlflow.removeprefix(SQLITE))
-    if location.mlflow.startswith(SQLITE) and not create and not database.exists():
+    url, file = location.mlflow, sqlite_file(location.mlflow)
+    if file and not create and not file.exists():
         raise InputError(
-            f"There is no store in {database.parent}. Run a study first, or point to the "
+            f"There is no store in {file.parent}. Run a study first, or point to the "
             "store with store=FOLDER or tracking.uri=URL."
         )
-    if not create:
-        return MlflowClient(location.mlflow, location.mlflow)
-    with FileLock(location.private / "mlflow.lock"):  # creating the tables twice crashes
-        client = MlflowClient(location.mlflow, location.mlflow)
-        client.search_registered_models(max_results=1)
+    # Creating the tables twice crashes. Stores in several folders may share one file.
+    lock = (file.parent / location.private.name if file else location.private) / "mlflow.lock"
+    with explained(url, (Exception,)), FileLock(lock) if create else nullcontext():
+        if file and create:
+            prepare_sqlite(file, empty_database)
+        if url.startswith(DATABASES):
+            reach(url)
+        client = MlflowClient(url, url)
+        if file:
+            follow_move(location, file)
+        elif not url.startswith(DATABASES):
+            client.search_experiments(max_results=1)  # to fail here if the server is down
     return client
 
 
@@ -29,17 +45,29 @@ def experiment_id(client: MlflowClient, location: Location, name: str) -> str:
     """Of the experiment called `name`, or of the one that `mlflow run` was told to use."""
     if launcher_run() and (chosen := os.environ.get("MLFLOW_EXPERIMENT_ID", "0")) != "0":
         return chosen
-    with FileLock(location.private / "mlflow.lock"):
-        if (experiment := client.get_experiment_by_name(name)) is None:
-            served = location.mlflow.startswith(("http", "databricks"))
-            artifacts = None if served else (location.folder / "mlruns").as_uri()
+    if (experiment := client.get_experiment_by_name(name)) is None:
+        artifacts = artifact_root(location) if location.mlflow.startswith(DATABASES) else None
+        try:
             return client.create_experiment(name, artifacts)
+        except MlflowException:  # another command may have been quicker
+            if (experiment := client.get_experiment_by_name(name)) is None:
+                raise
     if experiment.lifecycle_stage != "active":
         raise StoreError(
-            f"The MLflow experiment '{name}' was deleted, which keeps its name taken. Restore it "
-            f"with `mlflow experiments restore -x {experiment.experiment_id}`, or set name=."
+            f"The MLflow experiment '{name}' was deleted, which keeps its name taken. Set another "
+            "name=, which reuses the finished fits, or restore it:\n  MLFLOW_TRACKING_URI="
+            f"{redact(location.mlflow)} mlflow experiments restore -x {experiment.experiment_id}"
         )
     return experiment.experiment_id
+
+
+def search_runs(client: MlflowClient, experiment_id: str, query: str) -> Iterator[Run]:
+    token = None
+    while True:
+        page = client.search_runs([experiment_id], query, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
 
 
 def launcher_run() -> str | None:

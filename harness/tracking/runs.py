@@ -1,21 +1,24 @@
 """A study's parent run and its child runs. Each write is skipped if MLflow already has it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
 
 import yaml
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Metric, Param, RunTag
 
 from harness.analysis.curves import Curve
+from harness.engine.holding import Holder
 from harness.engine.study import ENSEMBLE, Study
 from harness.evaluation.trial import Trial
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.tracking import entries
-from harness.tracking.connection import connect, experiment_id, launcher_run
+from harness.tracking.connection import connect, experiment_id, launcher_run, search_runs
+from harness.tracking.leftovers import settle_models
+from harness.tracking.parent import Parent
 
 STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
 
@@ -28,20 +31,17 @@ class Child:
 
 
 class StudyRuns:
-    def __init__(self, location: Location, study: Study) -> None:
+    def __init__(self, location: Location, study: Study, holder: Holder) -> None:
         self.study, self.links = study, study.links
         self.client = connect(location, create=True)
         self.links.experiment_id = experiment_id(self.client, location, study.name)
-        self.links.run_id = self._open_parent()
-        self._children = {
-            run.data.tags["harness.trial"]: Child(
-                run.info.run_id,
-                run.info.status != "RUNNING",
-                {key: value for key, value in run.data.tags.items() if key.startswith("harness.")},
-            )
-            for run in self._search("mlflow.parentRunId", self.links.run_id)
-            if "harness.trial" in run.data.tags
-        }
+        self.parent = Parent(self.client, study, holder)
+        self.links.run_id = self.parent.run_id
+        self._describe_study()
+        self._children = self._find_children()
+        if self.parent.was_cut_short:
+            tags_by_run = {child.run_id: child.tags for child in self._children.values()}
+            settle_models(self.client, self.links.experiment_id, tags_by_run)
 
     def child(self, trial: Trial) -> Child:
         return self._children[_child_key(trial)]
@@ -60,7 +60,8 @@ class StudyRuns:
         child = self._children[key]
         if not child.closed or child.tags["harness.state"] != trial.state == "complete":
             metrics, params = entries.trial_metrics(trial), entries.trial_params(trial)
-            self.write(child, {"harness.state": trial.state}, metrics, params)
+            changed = child.tags["harness.state"] != trial.state
+            self.write(child, {"harness.state": trial.state} if changed else {}, metrics, params)
             self.client.set_terminated(child.run_id, STATUSES[trial.state], _ms(trial.ended))
             child.closed = True
         self.links.trial_runs[trial.number] = child.run_id
@@ -103,37 +104,43 @@ class StudyRuns:
             "harness.best_run": self.child(winner).run_id,
             "harness.best_model": self.links.model_uri,
         }
-        self.write(Child(self.links.run_id), tags, entries.study_metrics(study, time()))
+        logged = self.parent.found.data.metrics
+        news = [m for m in entries.study_metrics(study, time()) if logged.get(m.key) != m.value]
+        self.write(Child(self.links.run_id), tags, news)
         notes = redact([*study.notes, *study.remarks, *study.verdict.remarks])
         self.log_files(self.links.run_id, {"notes.txt": "\n".join(notes).encode()})
 
     def end(self, status: str) -> None:
+        for child in self._children.values():
+            if not child.closed:  # half written, and not asked for by this command
+                self.client.delete_run(child.run_id)
         self.client.set_terminated(self.links.run_id, status)
 
-    def _open_parent(self) -> str:
-        study, tags = self.study, entries.study_tags(self.study)
+    def _describe_study(self) -> None:
+        study, run_id, tags = self.study, self.links.run_id, entries.study_tags(self.study)
         if launcher := launcher_run():
             tags["harness.launched_by"] = launcher
-        run = next(self._search("harness.study", study.id), None)
-        if run is None:
-            run = self.client.create_run(self.links.experiment_id, None, tags, study.optuna_name)
-        run_id, logged = run.info.run_id, run.data.params
-        self.client.update_run(run_id, "RUNNING")
+            self.client.set_tag(launcher, "harness.study_run", run_id)
+        logged = self.parent.found.data.params
         params = [param for param in entries.study_params(study) if param.key not in logged]
         self.write(Child(run_id), tags, params=params)
         config = yaml.safe_dump(study.experiment.public(), sort_keys=False, allow_unicode=True)
         self.log_files(run_id, {"config.yaml": config.encode()})
-        if launcher:
-            self.client.set_tag(launcher, "harness.study_run", run_id)
-        return run_id
 
-    def _search(self, tag: str, value: str) -> Iterator[Run]:
-        experiments, query, token = [self.links.experiment_id], f"tags.`{tag}` = '{value}'", None
-        while True:
-            page = self.client.search_runs(experiments, query, page_token=token)
-            yield from page
-            if not (token := page.token):
-                return
+    def _find_children(self) -> dict[str, Child]:
+        children: dict[str, Child] = {}
+        doubles, query = [], f"tags.`mlflow.parentRunId` = '{self.links.run_id}'"
+        for run in search_runs(self.client, self.links.experiment_id, query):
+            tags = {key: text for key, text in run.data.tags.items() if key.startswith("harness.")}
+            if key := tags.get("harness.trial"):
+                child = Child(run.info.run_id, run.info.status != "RUNNING", tags)
+                if key in children:  # a request was repeated because its answer was lost
+                    double, child = sorted([child, children[key]], key=lambda run: run.closed)
+                    doubles.append(double)
+                children[key] = child
+        for double in doubles:
+            self.client.delete_run(double.run_id)
+        return children
 
 
 def _child_key(trial: Trial) -> str:

@@ -1,0 +1,72 @@
+"""Turning a failure of the disk, a database or a server into its cause and its fix."""
+
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.errors import HarnessError, StoreError
+from harness.settings.location import SQLITE
+from harness.settings.secrets import redact, without_password_of
+
+NEARLY_FULL_BYTES = 2**20
+FULL = "The disk is full: free some space."
+# Matched against the text, since MLflow and Optuna wrap the errors below them in their own.
+FIXES = {
+    "no space left|disk is full|quota exceeded|file too large": FULL,
+    "read-?only|errno 13|not permitted|unable to open database": (
+        "It is read-only: make it writable, or choose another folder with store=."
+    ),
+    "not a directory|file exists": "A file is in the way: store= takes a folder.",
+    "malformed|not a database": "The file is damaged: restore a backup, or delete it.",
+    "database is locked": "Another program has locked it: close that program.",
+    "authentica|no password|unauthorized|forbidden|code 40[13]": (
+        "Check the user and password: in the URL, in MLFLOW_TRACKING_USERNAME and "
+        "MLFLOW_TRACKING_PASSWORD, or for PostgreSQL in PGPASSWORD."
+    ),
+    "no module named .psycopg": "Install the driver: pip install 'harness[postgres]'.",
+    "'active' state": "It was deleted in MLflow: restore it there, or choose another name=.",
+    "refused|timed? ?out|connection|translate host|not known|name resolution|too many 5": (
+        "The server does not answer: start it, or correct the address."
+    ),
+}
+SAFE = "Finished trials are safe: the same command goes on, and fills in what is missing."
+
+
+@contextmanager
+def explained(
+    place: Path | str, kinds: tuple[type[Exception], ...] = (OSError, sqlite3.Error)
+) -> Iterator[None]:
+    try:
+        yield
+    except HarnessError:
+        raise
+    except kinds as error:
+        raise store_error(place, error) from error
+
+
+def store_error(place: Path | str, error: BaseException) -> StoreError:
+    """`place` is a folder, a file or a URL."""
+    texts = [str(link).strip() or type(link).__name__ for link in _chain(error)]
+    cause = without_password_of(str(place), texts[-1].partition("\n")[0])[:500]
+    fixes = (fix for sign, fix in FIXES.items() for t in texts[::-1] if re.search(sign, t, re.I))
+    fix = FULL if _is_full(str(place)) else next(fixes, "")
+    lines = [f"Cannot use {place}: {cause}", fix, SAFE]
+    return StoreError(redact("\n".join(filter(None, lines))))
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+
+
+def _is_full(place: str) -> bool:
+    """SQLite may call a full disk an I/O error, or a file that it cannot open."""
+    if (path := Path(place.removeprefix(SQLITE))).is_absolute():
+        for folder in (path, *path.parents):
+            with suppress(OSError):
+                return shutil.disk_usage(folder).free < NEARLY_FULL_BYTES
+    return False

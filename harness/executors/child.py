@@ -1,0 +1,72 @@
+"""What runs inside a worker process: read a job, do it, write its outputs."""
+
+import ctypes
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+PR_SET_PDEATHSIG = 1
+
+
+def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
+    """A request is a pickled job, after the import path and pickled problem if those are new."""
+    _end_with(parent)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl-C means
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.dup2(2, 1)  # a chatty estimator must not spoil --json
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    with suppress(OSError):  # if the kernel must kill for memory, let it take a worker
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+    import cloudpickle
+    from joblib import parallel_config
+
+    from harness.evaluation.job import FoldResult, Output
+    from harness.evaluation.workbench import Workbench
+
+    with parallel_config("sequential"), suppress(EOFError, BrokenPipeError):
+        while True:
+            setting, job = pickle.load(requests)
+            if setting:
+                (sys.path[:], problem), workbench = setting, None
+            try:
+                if workbench is None:
+                    workbench, problem = Workbench(pickle.loads(problem)), b""
+                    setting = None
+                reply = cloudpickle.dumps(workbench.run(pickle.loads(job)))
+            except (Exception, SystemExit) as error:
+                failure = FoldResult(error=f"{type(error).__name__}: {error}")
+                reply = pickle.dumps([Output(failure)])
+            pickle.dump(reply, replies)
+            replies.flush()
+    os._exit(0)
+
+
+def _end_with(parent: int) -> None:
+    if sys.platform == "linux":
+        # The kernel does it, so it works even while C code holds the GIL.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            os._exit(1)
+    else:
+        threading.Thread(target=_watch, args=[parent], daemon=True).start()
+
+
+def _watch(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), parent=int(sys.argv[1]))

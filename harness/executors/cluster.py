@@ -1,0 +1,141 @@
+"""Jobs on a Dask cluster, with no file system in common."""
+
+import logging
+import pickle
+import sys
+import threading
+import warnings
+from collections import Counter
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from time import sleep
+from typing import Self
+from uuid import uuid4
+
+import cloudpickle
+import dask
+import distributed
+
+from harness.engine.own_code import own_files
+from harness.errors import ConfigError
+from harness.evaluation.job import Job, Output
+from harness.evaluation.problem import Problem
+from harness.executors import remote
+from harness.executors.seating import GOING_ON, ClusterError, Seating
+from harness.executors.worker import outputs_of
+from harness.settings.experiment import Experiment
+from harness.settings.secrets import redact
+
+CONNECT_SECONDS = 5
+SURVEY_SECONDS = 1
+
+
+class DaskExecutor:
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._address = experiment.executor.address or dask.config.get("scheduler-address", None)
+        self._client = _connect(self._address)
+        self._tasks: dict[Future[list[Output]], tuple[distributed.Future, str]] = {}
+        self._seating = Seating(self._client)
+        self._failure: ClusterError | None = None
+        self._closed = threading.Event()
+        try:
+            if not self._seating.survey():
+                print(f"Waiting for a worker to join {redact(self._address)}.", file=sys.stderr)
+            while not self._seating.survey():
+                sleep(SURVEY_SECONDS)
+        except BaseException:
+            self._client.close()
+            raise
+        threading.Thread(target=self._keep_surveying, daemon=True).start()
+
+    @property
+    def slots(self) -> int:
+        seats = self._seating.seats.total()
+        return max(1, min(seats, self._experiment.workers or seats))
+
+    def load(self, problem: Problem) -> None:
+        settings = self._experiment.model_dump(include={"model", "features", "resample"})
+        code = own_files([settings, [metric.name for metric in problem.metrics]])
+        cargo = remote.Cargo(cloudpickle.dumps(problem), code, self._experiment.executor.memory_mb)
+        with warnings.catch_warnings():
+            # Scattered data is lost with its workers; a task's argument stays with the scheduler.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            key = f"problem-{uuid4().hex}"
+            self._cargo = self._client.submit(pickle.loads, pickle.dumps(cargo), key=key)
+
+    def submit(self, job: Job) -> Future[list[Output]]:
+        if self._failure:
+            raise self._failure
+        self._tasks = {future: task for future, task in self._tasks.items() if not future.done()}
+        free = self._seating.seats - Counter(seat for _, seat in self._tasks.values())
+        seat = max(free, key=free.__getitem__, default="")
+        try:
+            task = self._client.submit(
+                remote.run_job,
+                self._cargo,
+                cloudpickle.dumps(job),
+                key=f"fit-{uuid4().hex}",
+                workers=[seat] if seat else None,
+                allow_other_workers=bool(seat),  # should that one die
+            )
+        except Exception as error:
+            raise self._lost(error) from error
+        outcome: Future[list[Output]] = Future()
+        self._tasks = self._tasks | {outcome: (task, seat)}
+        task.add_done_callback(lambda task: self._settle(task, outcome))
+        return outcome
+
+    def abandon(self, future: Future[list[Output]]) -> None:
+        if future.cancel():
+            self._tasks[future][0].release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        with suppress(OSError):
+            self._client.close(CONNECT_SECONDS)
+
+    def _settle(self, task: distributed.Future, outcome: Future[list[Output]]) -> None:
+        with suppress(InvalidStateError):  # abandoned meanwhile
+            try:
+                if not outcome.done():
+                    outcome.set_result(outputs_of(task.result()))
+            except distributed.KilledWorker:
+                outcome.set_result(outputs_of("Several Dask workers died while doing this fit"))
+            except Exception as error:
+                outcome.set_exception(self._lost(error))
+
+    def _keep_surveying(self) -> None:
+        while not self._failure and not self._closed.wait(SURVEY_SECONDS):
+            try:
+                self._seating.survey()
+            except Exception as error:
+                self._failure = error if isinstance(error, ClusterError) else self._lost(error)
+                for outcome in self._tasks:
+                    with suppress(InvalidStateError):
+                        outcome.set_exception(self._failure)
+
+    def _lost(self, error: Exception) -> ClusterError:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        return ClusterError(f"Lost the Dask cluster at {self._address}: {cause}\n{GOING_ON}")
+
+
+def _connect(address: str | None) -> distributed.Client:
+    if not address:
+        raise ConfigError(
+            "executor=dask needs a scheduler: add executor.address=tcp://HOST:8786. "
+            "For this machine's cores alone, leave executor out."
+        )
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures once
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"executor.address: {error}. Give one like tcp://HOST:8786.") from error
+    except OSError as error:
+        raise ClusterError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "or correct executor.address."
+        ) from error

@@ -1,0 +1,119 @@
+"""A Worker does one job at a time in a process of its own, which may die without harm to us."""
+
+import pickle
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from harness.executors.limits import free_memory
+from harness.executors.process import Process
+
+if TYPE_CHECKING:
+    from harness.evaluation.job import Output
+
+T = TypeVar("T")
+MEGABYTE = 2**20
+WATCH_SECONDS = 0.05
+MOST_OF_FREE_MEMORY = 0.75  # counting a worker's own as free, so the largest is stopped first
+FROM_OUTSIDE = (-9, -15)  # SIGKILL and SIGTERM: no fit sends itself these
+
+Reply = bytes | str  # the pickled outputs, or why there are none
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What a process needs before its first job."""
+
+    import_path: list[str]
+    problem: bytes
+
+
+class Worker:
+    def __init__(self, memory_mb: float | None = None, forked: Process | None = None) -> None:
+        self._memory_mb, self._process = memory_mb, forked
+        self._setting: Setting | None = None  # that the process has
+        self._stopped_for = ""  # why we killed the process
+        self._busy = False
+        self._closed = threading.Event()
+        self._attendant = ThreadPoolExecutor(1, "worker")
+        self._attendant.submit(self._running)  # it imports while we read the table
+        threading.Thread(target=self._watch_memory, daemon=True).start()
+
+    def submit(self, job: bytes, setting: Setting, read: Callable[[Reply], T]) -> Future[T]:
+        return self._attendant.submit(lambda: read(self._run(job, setting)))
+
+    def close(self) -> None:
+        self._closed.set()
+        self._stop("The job was abandoned")
+        self._attendant.submit(self._bury)
+        self._attendant.shutdown()
+
+    def _run(self, job: bytes, setting: Setting) -> Reply:
+        for _ in range(2):  # a process that someone else killed says nothing about the job
+            if (process := self._running()) is None:
+                return "The job was abandoned"
+            news = None if setting is self._setting else (setting.import_path, setting.problem)
+            self._setting, self._busy = setting, True
+            with suppress(EOFError, OSError, pickle.UnpicklingError):
+                pickle.dump((news, job), process.requests)
+                process.requests.flush()
+                reply = pickle.load(process.replies)
+                self._busy = False
+                return reply
+            self._busy = False
+            status = self._bury()
+            if self._stopped_for or status not in FROM_OUTSIDE:
+                break
+        return self._stopped_for or _cause_of_death(status)
+
+    def _running(self) -> Process | None:
+        if self._stopped_for:
+            self._bury()
+            self._stopped_for = ""
+        if self._process is None and not self._closed.is_set():
+            self._process = Process.spawn()
+        return None if self._closed.is_set() else self._process
+
+    def _bury(self) -> int:
+        process, self._process, self._setting = self._process, None, None
+        return process.bury() if process else 0
+
+    def _stop(self, reason: str) -> None:
+        self._stopped_for = reason
+        if process := self._process:
+            process.kill()
+
+    def _watch_memory(self) -> None:
+        while not self._closed.wait(WATCH_SECONDS):
+            process = self._process
+            if self._busy and process and (excess := overuse(process.memory(), self._memory_mb)):
+                self._stop(excess)
+
+
+def overuse(used: int, memory_mb: float | None) -> str | None:
+    """Why a worker that holds `used` bytes must be stopped, if it must."""
+    if memory_mb and used > memory_mb * MEGABYTE:
+        return f"Out of memory: a fit took over executor.memory_mb={memory_mb:g}"
+    if not memory_mb and used > MOST_OF_FREE_MEMORY * (used + free_memory()):
+        return (
+            f"Out of memory: a fit took {used // MEGABYTE} MB, most of what was free. "
+            "Use fewer workers, or set the limit with executor.memory_mb"
+        )
+    return None
+
+
+def outputs_of(reply: Reply) -> "list[Output]":
+    from harness.evaluation.job import FoldResult, Output
+
+    return [Output(FoldResult(error=reply))] if isinstance(reply, str) else pickle.loads(reply)
+
+
+def _cause_of_death(status: int) -> str:
+    if status >= 0:
+        return f"The worker process died: it exited with status {status}"
+    hint = ", perhaps by the system for want of memory" * (status == -9)
+    return f"The worker process died: it was killed by {signal.Signals(-status).name}{hint}"

@@ -1,0 +1,84 @@
+"""A study's parent run, and the claim on it that keeps teammates from writing to it at once."""
+
+from time import time
+
+from mlflow import MlflowClient
+from mlflow.entities import Run, RunTag
+
+from harness.engine.holding import Holder, held_by
+from harness.engine.study import Study
+from harness.tracking.connection import search_runs
+
+HOLDER, SEEN = "harness.holder", "harness.holder_seen"
+SILENT_SECONDS = 120  # after which a holder on another machine counts as gone
+
+
+class Parent:
+    """A file lock guards a study within a store; this guards it between stores."""
+
+    def __init__(self, client: MlflowClient, study: Study, holder: Holder) -> None:
+        self._client, self._study, self._holder = client, study, holder
+        found = self._first()
+        self.was_cut_short = found is not None and found.info.status != "FINISHED"
+        self.found = found or self._create()  # as it was before this command
+        self.run_id = self.found.info.run_id
+        if rival := self._rival(self.found):
+            raise held_by(rival)
+        self._sign()
+        client.update_run(self.run_id, "RUNNING")
+        self._end_forsaken_runs()
+
+    def renew(self) -> None:
+        """Show that we are alive, unless a teammate took over while this machine slept."""
+        holder = Holder.parse(self._client.get_run(self.run_id).data.tags.get(HOLDER, ""))
+        if holder != self._holder:
+            raise held_by(holder)
+        self._sign()
+
+    def is_ours(self) -> bool:
+        return self._client.get_run(self.run_id).data.tags.get(HOLDER) == self._holder.as_text()
+
+    def _signature(self) -> dict[str, str]:
+        return {HOLDER: self._holder.as_text(), SEEN: str(int(time()))}
+
+    def _sign(self) -> None:
+        self._client.log_batch(self.run_id, tags=[RunTag(*t) for t in self._signature().items()])
+
+    def _search(self, query: str) -> list[Run]:
+        return list(search_runs(self._client, self._study.links.experiment_id, query))
+
+    def _first(self) -> Run | None:
+        runs = self._search(f"tags.`harness.study` = '{self._study.id}'")
+        return min(runs, key=lambda run: (run.info.start_time, run.info.run_id), default=None)
+
+    def _create(self) -> Run:
+        study, tags = self._study, self._signature() | {"harness.study": self._study.id}
+        ours = self._client.create_run(study.links.experiment_id, None, tags, study.optuna_name)
+        first = self._first() or ours
+        if first.info.run_id != ours.info.run_id:  # a teammate began at the same moment
+            self._client.delete_run(ours.info.run_id)
+        return first
+
+    def _rival(self, run: Run) -> Holder | None:
+        holder = _live_holder(run)
+        return holder if holder and holder.store != self._holder.store else None
+
+    def _end_forsaken_runs(self) -> None:
+        """A killed study stays RUNNING if the next command has other settings."""
+        query = f"attributes.status = 'RUNNING' and tags.`{HOLDER}` LIKE '%'"
+        for run in self._search(query):
+            holder = Holder.parse(run.data.tags[HOLDER])
+            if holder and holder.is_alive() is False:
+                below = f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"
+                for child in self._search(f"attributes.status = 'RUNNING' and {below}"):
+                    self._client.delete_run(child.info.run_id)
+                self._client.set_terminated(run.info.run_id, "KILLED")
+
+
+def _live_holder(run: Run) -> Holder | None:
+    holder = Holder.parse(run.data.tags.get(HOLDER, ""))
+    if holder is None or run.info.status != "RUNNING":
+        return None
+    if (alive := holder.is_alive()) is None:
+        alive = time() - int(run.data.tags.get(SEEN, 0)) < SILENT_SECONDS
+    return holder if alive else None
