@@ -84,8 +84,8 @@ class Schema:
     def _numbers(
         self, name: str, column: pd.Series, shared_decimal: Callable[[], str | None]
     ) -> np.ndarray:
-        if column.dtype.kind in "iufb":
-            return column.to_numpy("float64", na_value=np.nan)
+        if column.dtype.kind in "iufbm":
+            return numbers.as_floats(column)
         text = numbers.number_text(column, self.missing)
         plain = numbers.plain_numbers(text)
         if plain is not None and not cells.any_match(text, numbers.EITHER_WAY["."]):

@@ -47,6 +47,7 @@ class ReadingSettings(Settings):
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:
         try:
+            "".encode(value or "utf-8")  # hex and zip are codecs too, but not for text
             return value and codecs.lookup(value).name
         except LookupError:
             raise ValueError("give an encoding such as utf-8, cp1252 or utf-16") from None
@@ -76,3 +77,17 @@ class DataSettings(ReadingSettings):
     holdout: float = Field(0.2, ge=0, lt=1)
     stratify: bool = True
     copies: Literal["together", "ignore"] = "together"
+
+    @field_validator("types", mode="before")
+    @classmethod
+    def _dotted_names(cls, value: Any) -> Any:
+        """`data.types.emp.rate=numeric` arrives nested, but means the column emp.rate."""
+        if not isinstance(value, dict):
+            return value
+        flat: dict[str, Any] = {}
+        for name, kind in value.items():
+            if isinstance(kind, dict):
+                flat |= {f"{name}.{rest}": inner for rest, inner in cls._dotted_names(kind).items()}
+            else:
+                flat[name] = kind
+        return flat

@@ -76,6 +76,11 @@ def test_a_position_given_as_the_target_is_not_sought_in_the_first_row(read):
     assert len(read("3,-1\n5,1\n4,-1\n", target="-1").frame) == 3
 
 
+def test_headers_that_look_like_titles(read):
+    assert read(",,,y\n1,2,3,a\n4,6,5,b\n7,9,1,a\n", target="y").frame.shape == (3, 4)
+    assert list(read("#,b,y\n1,2,0,\n2,5,1,\n").frame) == ["#", "b", "y"]
+
+
 def test_years_are_names(read):
     table = read("country,2001,2002,2003\nPeru,4,5,7\nChad,1,3,2\n")
     assert list(table.frame) == ["country", "2001", "2002", "2003"]

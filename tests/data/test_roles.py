@@ -33,6 +33,9 @@ def test_titanic():
         ("price_index", SHUFFLED, "numeric"),
         ("year", range(1960, 2020), "numeric"),
         ("store_id", SHUFFLED % 5, "numeric"),
+        ("wait", pd.to_timedelta(SHUFFLED % 9, "h"), "numeric"),
+        ("raw", [b"a", b"b"] * 30, "category"),
+        ("cut", pd.Series(["a\ud83d", "b"] * 30, dtype=object), "category"),
         ("ticked", ["x", None] * 30, "category"),
         ("flag", [True, False] * 30, "category"),
         ("grade", pd.Categorical([1, 2, 3] * 20), "category"),
@@ -40,12 +43,21 @@ def test_titanic():
     ],
 )
 def test_kinds(name, values, kind):
-    frame = pd.DataFrame({name: values, "y": [0, 1] * 30})
+    frame = pd.DataFrame({name: values, "x": [1, 2, 4] * 20, "y": [0, 1] * 30})
     before = frame.copy()
     table = read_table(DataSettings(target="y"), frame)
-    assert table.schema.kinds == {name: kind}
+    assert table.schema.kinds == {name: kind, "x": "numeric"}
     assert kind != "ignored" or name in table.notes[-1]
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_counter_that_is_the_only_feature_stays(read_column):
+    assert read_column(range(50)).schema.features == ["x"]
+
+
+def test_types_of_a_column_with_dots_in_its_name(read):
+    table = read("a.b,y\n1,2\n3,5\n", types={"a": {"b": "category"}})
+    assert table.schema.kinds["a.b"] == "category"
 
 
 def test_given_roles_win(read):

@@ -57,6 +57,11 @@ def test_other_columns_settle_a_mark_and_the_user_is_told(read):
     assert "'.' marks thousands in: a (data.decimal)." in table.notes
 
 
+def test_mixed_currencies_are_pointed_out(read_column):
+    assert "Different currencies" in read_column(["$5", "€6"]).notes[0]
+    assert "Different currencies" not in read_column(["$5", "6"]).notes[0]
+
+
 def test_a_stray_word(read_column):
     cells = [*map(str, range(0, 60, 2)), "unknown"]
     with pytest.raises(DataError, match=r"'unknown' in data row 31.*data\.types\.x=numeric"):

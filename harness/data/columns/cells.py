@@ -42,9 +42,9 @@ def as_text(column: pd.Series) -> Text:
 
 def spell(cell: object) -> str | None:
     if isinstance(cell, str):
-        return cell
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()  # half an emoji
     if isinstance(cell, bytes):
-        return cell.hex()
+        return cell.decode(errors="backslashreplace")
     if pd.isna(cell) is True:
         return None
     if isinstance(cell, float | np.floating) and cell.is_integer():

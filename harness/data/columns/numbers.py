@@ -44,6 +44,13 @@ _UNDRESS = (
 )
 
 
+def as_floats(column: pd.Series) -> np.ndarray:
+    """A column of numbers, booleans or durations, the last in seconds."""
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    return column.to_numpy("float64", na_value=np.nan)
+
+
 def number_text(column: pd.Series, missing: Collection[str]) -> Text:
     """The cells to be parsed, null where they are missing."""
     if column.dtype == object:

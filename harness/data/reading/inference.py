@@ -42,7 +42,9 @@ class ValueReader:
             return "date", dates.naive(column)
         if kind != "date" and (values := self._numbers(name, column, forced)) is not None:
             if np.isinf(values).any():
-                self.notes.add("Infinities are read as missing in", "or use data.drop", name)
+                self.notes.add(
+                    "Infinities are read as missing in", "data.drop leaves a column out", name
+                )
             if not forced and _may_be_serials(values):
                 self.notes.add(
                     "Kept as numbers, but like spreadsheet dates", f"{RETYPE}=date", name
@@ -56,8 +58,8 @@ class ValueReader:
         return None
 
     def _numbers(self, name: str, column: pd.Series, forced: bool) -> np.ndarray | None:
-        if cells.holds_numbers(column) or (forced and column.dtype.kind == "b"):
-            return column.to_numpy("float64", na_value=np.nan)
+        if column.dtype.kind in ("iufmb" if forced else "iufm"):
+            return numbers.as_floats(column)
         some = numbers.number_text(cells.sample(column), self.missing).drop_null()
         if not forced and len(some):
             if isinstance(column.dtype, pd.CategoricalDtype) or not cells.any_match(
@@ -94,7 +96,10 @@ class ValueReader:
             self.notes.add("Decimal commas in", "data.decimal", name)
         if mark is None and written.fits_both("."):
             self.notes.add("'.' is taken to mark decimals, not thousands, in", "data.decimal", name)
-        if cells.any_match(written.distinct, ".*%.*"):
+        signs = pc.extract_regex(written.distinct, r"(?P<sign>\p{Sc})").drop_null().field("sign")
+        if len(pc.unique(signs)) > 1:
+            self.notes.add("Different currencies are read as one in", f"{RETYPE}=category", name)
+        elif cells.any_match(written.distinct, ".*%.*"):
             self.notes.add("Percentages are read as fractions in", f"{RETYPE}=category", name)
         elif not written.bare.equals(written.distinct):
             self.notes.add("Currency or accounting numbers in", f"{RETYPE}=category", name)
@@ -143,13 +148,14 @@ class ValueReader:
         else:
             is_mistake = is_mostly and (kind == "date" or len(words) <= 2 * FEW)
         if is_mistake:
+            key = f"data.types.{name.replace(' ', '_')}"
             cells.refuse_cell(
                 column,
                 stray,
                 f"but is otherwise {'numeric' if kind == 'numeric' else 'dates'} ({words.total():,}"
                 f" such cell{'s' * (words.total() > 1)}). Correct the file, list the word in "
-                f"data.missing, or set data.types.{name}={kind} to read such cells as missing "
-                f"(data.types.{name}=category keeps them).",
+                f"data.missing, or set {key}={kind} to read such cells as missing "
+                f"({key}=category keeps them).",
             )
         if kind == "numeric" and len(rest):
             self.notes.add("Numbers mixed with words are labels in", f"{RETYPE}=numeric", name)

@@ -94,11 +94,17 @@ def _below_titles(rows: dict[int, list[str]], expected: set[str]) -> int:
             break
         places.insert(0, place)
     top = places[0]
+    # A header may leave most columns unnamed.
+    if above_it := [place for place in rows if place < top]:
+        header, first = rows[above_it[-1]], rows[top]
+        is_named = _names_expected(header, expected) and not _names_expected(first, expected)
+        if is_named and len(header) == len(first):
+            return above_it[-1]
     for index, place in enumerate(places[1:4], 2):
         above, row = rows[top], rows[place]
         body = [rows[later] for later in places[index:]]
         named_above, named = _names_expected(above, expected), _names_expected(row, expected)
-        is_remark = above[0].startswith("#") and len(above) != len(row)
+        is_remark = above[0].startswith("#") and above[0] != "#" and len(above) != len(row)
         is_richer = len(set(row) - {""}) > len(set(above) - {""}) and _has_names(row, body)
         if (named and not named_above) or (is_richer and named >= named_above) or is_remark:
             top = place

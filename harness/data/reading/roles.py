@@ -69,8 +69,11 @@ def is_leftover_index(name: str, column: pd.Series, place: int) -> bool:
     return _are_whole(column) and (is_unnamed(name) or column.is_unique)
 
 
-def is_id(name: str, column: pd.Series) -> bool:
-    """Whether a typed column names its rows rather than measuring them."""
+def is_id(name: str, column: pd.Series, alone: bool) -> bool:
+    """Whether a typed column names its rows rather than measuring them.
+
+    A column that is `alone` beside the target is there to be used, even if it counts 1, 2, 3.
+    """
     is_called_id = _ID_WORD.search(name) or (
         _ID_NAME.search(name) and not _ENDS_LIKE_ID.search(name)
     )
@@ -83,7 +86,8 @@ def is_id(name: str, column: pd.Series) -> bool:
         if not _are_whole(column.dropna()):
             return False
         if not is_called_id:
-            return _counts_rows(column) or bool(_NUMBERING_NAME.search(name) and column.is_unique)
+            is_numbering = bool(_NUMBERING_NAME.search(name)) and column.is_unique
+            return is_numbering or (_counts_rows(column) and not alone)
     elif column.dtype != "str":
         return False
     elif not (is_called_id or is_unnamed(name)) and some.str.contains(" ").mean() > 0.1:

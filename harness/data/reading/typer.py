@@ -84,11 +84,12 @@ class TableTyper:
 
     def _is_useless(self, name: str, column: pd.Series, place: int) -> bool:
         # Blanks beside one value tell rows apart, so such a column is not constant.
-        if all(part.nunique(dropna=False) == 1 for part in (column.iloc[:50], column)):
+        parts = (column.iloc[:50], column)
+        if len(column) > 1 and all(part.nunique(dropna=False) == 1 for part in parts):
             reason = "empty" if column.isna().all() else "constant"
         elif is_leftover_index(name, column, place):
             reason = "a leftover index"
-        elif is_id(name, column):
+        elif is_id(name, column, alone=self.raw.shape[1] <= 2):
             reason = "an id"
             self.ids.append(name)
         else:
