@@ -1,9 +1,17 @@
 """The judging stage: baselines, and what the winner's score is worth."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from harness.analysis.verdict import Interval, Verdict
+from harness.analysis.advice import read_edges
+from harness.analysis.checks import check_table
+from harness.analysis.estimates import Selection
+from harness.analysis.intervals import score_on
+from harness.analysis.verdict import Verdict
+from harness.data.fingerprint import fingerprint
 from harness.engine.study import Study
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
@@ -11,6 +19,7 @@ from harness.evaluation.trial import Trial
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.recipe import Recipe
 from harness.runner.session import Session
+from harness.runner.wording import in_plain_words
 from harness.search.listed import untuned
 
 BASELINE = -1  # in place of a trial's number
@@ -18,27 +27,55 @@ BASELINE = -1  # in place of a trial's number
 
 def examine(session: Session) -> None:
     """Before the first trial, add to the study's notes what could make its scores mislead."""
+    study = session.study
+    study.notes += check_table(study.problem, study.experiment.data)
 
 
 def judge(session: Session) -> None:
-    study = session.study
+    study, problem = session.study, session.study.problem
     study.baselines["dummy"] = _dummy(study)
-    if trial := _untuned(session):
-        study.baselines["untuned"] = trial
-    if held := study.holdout_predictions:
-        study.verdict = Verdict(holdout=Interval(study.problem.score(study.problem.holdout, held)))
+    if plain := _untuned(session):
+        study.baselines["untuned"] = plain
+    held = study.holdout_predictions
+    selection = Selection(
+        problem, study.experiment, study.trials, study.ensembles, study.kept.out_of_fold
+    )
+    verdict = Verdict(
+        estimate=selection.estimate(),
+        holdout=score_on(problem, problem.holdout, held) if held else None,
+        gain=selection.gain_over(plain) if plain else None,
+        holdout_uses=count_look(study) if held else 0,
+    )
+    remarks = [
+        *in_plain_words(study, verdict),
+        read_edges(study.best_trial.candidate, session.space),
+    ]
+    study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))
+
+
+def count_look(study: Study) -> int:
+    """Note that the winner met the holdout, and return how many winners have.
+
+    A holdout is known by its rows' places and the targets, so dropping a column does not renew it.
+    """
+    problem, ledger = study.problem, study.kept.ledger
+    places = np.sort(problem.X.index.to_numpy()[problem.holdout])
+    holdout = f"holdout {fingerprint(places, problem.y, problem.target.name)}"
+    ledger.note(f"{study.id} {study.winner.candidate.key}", holdout, True)
+    return len(ledger.facts(holdout))
 
 
 def _dummy(study: Study) -> Trial:
     """The class shares, or the mean, of each fold's training rows."""
     problem, target = study.problem, study.problem.target
     candidate, outputs = Candidate(Recipe("dummy", {"baseline": True})), []
-    for number, fold in enumerate(problem.folds):
+    for number, (train, scored) in enumerate(problem.folds):
         dummy = DummyClassifier() if target.classes else DummyRegressor()
-        dummy.fit(np.empty(len(fold.train)), target.for_fitting(problem.y[fold.train]))
-        kept, seen = (Predictions.of(dummy, np.empty(len(r)), target) for r in fold[::-1])
-        scores = problem.scores(fold.validation, kept), problem.scores(fold.train, seen)
-        outputs.append((Job(candidate, number), Output(FoldResult(*scores), kept)))
+        dummy.fit(np.empty(len(train)), target.for_fitting(problem.y[train]))
+        kept = Predictions.of(dummy, np.empty(len(scored)), target)
+        name = problem.metric.name
+        result = FoldResult({name: problem.score(scored, kept)}, train={name: math.nan})
+        outputs.append((Job(candidate, number), Output(result, kept)))
     study.kept.add(outputs)
     return Trial(BASELINE, candidate, "complete", tuple(output.result for _, output in outputs))
 

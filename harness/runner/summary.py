@@ -1,15 +1,16 @@
 """A finished study as plain data, and as a few lines for a person."""
 
-import math
 import shlex
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from harness.analysis.verdict import Interval
+from harness.analysis.advice import read_curve
+from harness.analysis.verdict import number
 from harness.engine.study import Study
 from harness.evaluation.trial import Trial, ranked
+from harness.runner.wording import aligned
 from harness.settings.location import Location
 
 LEADERBOARD_ROWS = 5
@@ -41,7 +42,7 @@ def as_data(study: Study) -> dict[str, Any]:
         "pareto": [trial.number for trial in study.pareto_front()],
         "baselines": {"dummy": None, "untuned": None} | baselines,
         **{key: value for key, value in asdict(verdict).items() if key != "remarks"},
-        "notes": [*study.notes, *study.remarks, *verdict.remarks],
+        "notes": [*study.notes, *_remarks(study)],
         "fits": study.fits,
     }
 
@@ -49,25 +50,19 @@ def as_data(study: Study) -> dict[str, Any]:
 def as_text(study: Study) -> str:
     states = Counter(trial.state for trial in study.trials)
     counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
-    remarks = [*study.verdict.remarks, *study.remarks]
     sections = [
         [f"{study.name}: {len(study.trials)} trials ({counts}), by {study.problem.metric.name}"],
         _leaderboard(study),
-        _aligned(_scores(study)),
-        [f"  - {remark}" for remark in remarks],
-        _aligned(_next_steps(study)),
+        aligned(_scores(study)),
+        [f"  - {remark}" for remark in _remarks(study)],
+        aligned(_next_steps(study)),
     ]
     return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def number(score: float) -> str:
-    return "" if math.isnan(score) else f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.4f}"
-
-
-def with_interval(interval: Interval) -> str:
-    if interval.low is None or interval.high is None:
-        return number(interval.score)
-    return f"{number(interval.score)} (95%: {number(interval.low)} to {number(interval.high)})"
+def _remarks(study: Study) -> list[str]:
+    advice = [read_curve(curve) for curve in study.curves if curve.kind == "learning"]
+    return [*study.verdict.remarks, *advice, *study.remarks]
 
 
 def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
@@ -94,20 +89,24 @@ def _leaderboard(study: Study) -> list[str]:
         described = f"{trial.fit_time:.2f}", trial.candidate.describe()
         rows.append((str(trial.number), trial.family, *scores, *described))  # type: ignore[arg-type]
     heading = [f"  Pareto front against {study.experiment.search.objective}:"]
-    return heading * bool(study.pareto_front()) + _aligned(rows)
+    return heading * bool(study.pareto_front()) + aligned(rows)
 
 
 def _scores(study: Study) -> list[tuple[str, ...]]:
     verdict, cutoff = study.verdict, study.model and study.model.cutoff
     rows: list[tuple[str, ...]] = [("Best CV score", number(study.winner.score))]
     if verdict.estimate:
-        rows.append(("Corrected estimate", with_interval(verdict.estimate)))
+        rows.append(("Corrected estimate", verdict.estimate.describe()))
     if verdict.holdout:
-        rows.append(("Holdout score", with_interval(verdict.holdout)))
+        uses = "once" if verdict.holdout_uses == 1 else f"{verdict.holdout_uses} times"
+        rows.append(("Holdout score", f"{verdict.holdout.describe()}; holdout consulted {uses}"))
     if cutoff is not None:
         rows.append(("Cutoff", f"{cutoff:.4g}"))
     baselines = (f"{label} {number(trial.score)}" for label, trial in study.baselines.items())
-    return [*rows, ("Baselines", ", ".join(baselines))]
+    rows.append(("Baselines", ", ".join(baselines)))
+    if verdict.gain:
+        rows.append(("Gain over untuned", verdict.gain.describe(signed=True)))
+    return rows
 
 
 def _next_steps(study: Study) -> list[tuple[str, ...]]:
@@ -133,8 +132,3 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
         ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
     ]
-
-
-def _aligned(rows: list[Any]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,119 @@
+"""The winner's CV score and its gain over the untuned model, less what luck added to them."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+
+from harness.analysis.ensembles import eligible
+from harness.analysis.intervals import Error, around, around_score, by_block, standard_error
+from harness.analysis.optimism import OutOfFold, optimism, row_overlap_factor
+from harness.analysis.thresholds import choose_cutoff
+from harness.analysis.verdict import Interval
+from harness.evaluation.contributions import Contributions
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.pipeline.predictions import Predictions
+from harness.settings.experiment import Experiment
+
+CUTOFF_PARTS = 3  # each is cut where the others say; a choice can cost a hundred scorer calls
+MOST_CUTOFF_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A winner, and all that it was chosen from."""
+
+    problem: Problem
+    experiment: Experiment
+    trials: Sequence[Trial]
+    ensembles: Sequence[Trial]
+    kept: OutOfFold
+
+    def estimate(self) -> Interval:
+        problem, error = self.problem, self._widened(standard_error(self._blocks))
+        return around_score(problem, problem.scored_rows, self._score - self._luck, error)
+
+    def gain_over(self, baseline: Trial) -> Interval:
+        if baseline.candidate.key == self._winner.candidate.key and not self._cut:
+            return Interval(0.0, 0.0, 0.0)
+        theirs = by_block(self.problem, self.problem.scored_rows, self.kept(baseline))
+        error = self._widened(standard_error(self._blocks, theirs))
+        return around(self._score - self._luck - baseline.score, error)
+
+    @cached_property
+    def _winner(self) -> Trial:
+        return ranked(self.ensembles or self.trials)[0]
+
+    @cached_property
+    def _uncut(self) -> Predictions:
+        return self.kept(self._winner)
+
+    @cached_property
+    def _blocks(self) -> Contributions:
+        return by_block(self.problem, self.problem.scored_rows, self._cut or self._uncut)
+
+    @cached_property
+    def _score(self) -> float:
+        if not (cut := self._cut):
+            return self._winner.score
+        parts = zip(self.problem.folds, _fold_slices(self.problem), strict=True)
+        return fmean(self.problem.score(fold.validation, cut.take(own)) for fold, own in parts)
+
+    @cached_property
+    def _luck(self) -> float:
+        problem, kept, error = self.problem, self.kept, standard_error(self._blocks).size
+        if not self.ensembles:
+            return optimism(problem, self.trials, kept, error)
+        # The weights never saw the rows they are scored on, but the choice of members did.
+        entry = self._winner.candidate.recipe.model
+        settings = next(e for e in self.experiment.ensemble if e.method == entry["method"])
+        offered = Counter(trial.family for trial in eligible(settings, self.trials))
+        shares: dict[str, float] = dict.fromkeys(offered, 0.0)
+        weights = entry["weights"] or [1.0] * len(entry["members"])
+        for member, weight in zip(entry["members"], weights, strict=True):
+            shares[self.trials[member].family] += weight / sum(weights)
+        luck = optimism(problem, self.ensembles, kept, error)
+        for family in filter(shares.get, shares):
+            rivals = [trial for trial in self.trials if trial.family == family]
+            luck += shares[family] * optimism(problem, rivals, kept, error, offered[family])
+        return luck
+
+    @cached_property
+    def _cut(self) -> Predictions | None:
+        """The winner's labels at cutoffs chosen on other rows; None if no cutoff matters."""
+        problem, rule, kept = self.problem, self.experiment.threshold, self._uncut
+        if rule is None or not _reads_labels(problem, kept):
+            return None
+        rows, values = problem.scored_rows, kept.values.copy()
+        folds = np.arange(len(problem.folds))
+        part = np.repeat(folds % CUTOFF_PARTS, [len(fold.validation) for fold in problem.folds])
+        for own in (part == number for number in folds[:CUTOFF_PARTS]):
+            others = np.flatnonzero(~np.isin(rows, rows[own]))
+            if len(np.unique(problem.y[rows[others]])) < 2:  # repeats can leave no row unseen
+                others = np.flatnonzero(~own)
+            others = others[:: math.ceil(len(others) / MOST_CUTOFF_ROWS)]
+            cutoff = choose_cutoff(rule, problem, rows[others], kept.take(others))
+            values[own] = kept.take(own).cut_at(cutoff).values
+        return Predictions(values, kept.probabilities, kept.margins)
+
+    def _widened(self, error: Error) -> Error:
+        """For the folds' shared training rows, and because the correction is an estimate too."""
+        variance = row_overlap_factor(self.problem) * error.size**2 + (self._luck / 2) ** 2
+        return Error(math.sqrt(variance), error.blocks)
+
+
+def _reads_labels(problem: Problem, kept: Predictions) -> bool:
+    rows = problem.folds[0].validation
+    first = kept.take(slice(len(rows)))
+    scores = {problem.score(rows, first.cut_at(cutoff)) for cutoff in (None, -np.inf, np.inf)}
+    return len(scores) > 1
+
+
+def _fold_slices(problem: Problem) -> list[slice]:
+    ends = np.cumsum([len(fold.validation) for fold in problem.folds])
+    return list(map(slice, [0, *ends], ends))

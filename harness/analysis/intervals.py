@@ -1,0 +1,124 @@
+"""95% intervals for scores and for paired differences. Groups and stretches of time stay whole."""
+
+import math
+import re
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from harness.analysis.influence import INFLUENCE
+from harness.analysis.verdict import Interval
+from harness.evaluation.contributions import COARSE_BLOCKS, Contributions, contributions
+from harness.evaluation.problem import Problem
+from harness.pipeline.predictions import Predictions
+
+FEWEST_ROWS = 10  # fewer get no interval
+SHARES = re.compile("roc_auc|average_precision|(balanced_|top_k_)?accuracy|f1|prec|recall|jaccard")
+EXPLAINED = re.compile("r2|d2_|explained_variance")  # one minus a ratio of losses
+
+
+class Error(NamedTuple):
+    """A standard error, and how many independent blocks it was measured on."""
+
+    size: float
+    blocks: int
+
+    @property
+    def reach(self) -> float:
+        """Half the width of a 95% interval; NaN if there can be none."""
+        return float(stdtrit(self.blocks - 1, 0.975)) * self.size
+
+
+def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """For each row, which independent block it is in, counting from zero."""
+    by_group = problem.groups is not None and not problem.ordered
+    distinct, blocks = np.unique(
+        problem.groups[rows] if by_group else rows,  # type: ignore[index]
+        return_inverse=True,
+    )
+    if problem.ordered and len(distinct) > COARSE_BLOCKS:
+        return blocks * COARSE_BLOCKS // len(distinct)
+    return blocks
+
+
+def by_block(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
+    if (by_row := INFLUENCE.get(problem.metric.name)) is None:
+        return contributions(problem, rows, predictions)
+    blocks = blocks_of(problem, rows)
+    totals = np.bincount(blocks, by_row(problem.y[rows], predictions))
+    return Contributions(totals, np.bincount(blocks))
+
+
+def standard_error(one: Contributions, minus: Contributions | None = None) -> Error:
+    totals, sizes = one.totals - (minus.totals if minus else 0), one.sizes
+    if len(sizes) < 2 or sizes.sum() < FEWEST_ROWS:
+        return Error(math.nan, len(sizes))
+    centred = totals - sizes * totals.sum() / sizes.sum()
+    variance = centred @ centred * len(sizes) / (len(sizes) - 1)
+    return Error(math.sqrt(variance) / float(sizes.sum()), len(sizes))
+
+
+def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
+    """A fixed model's score on rows that it did not learn from."""
+    error = standard_error(by_block(problem, rows, predictions))
+    return around_score(problem, rows, problem.score(rows, predictions), error)
+
+
+def gap_on(problem: Problem, rows: np.ndarray, one: Predictions, other: Predictions) -> Interval:
+    """How far one fixed model is ahead of another on the same rows."""
+    error = standard_error(by_block(problem, rows, one), by_block(problem, rows, other))
+    return around(problem.score(rows, one) - problem.score(rows, other), error)
+
+
+def around(value: float, error: Error) -> Interval:
+    reach = error.reach
+    return (
+        Interval(value, value - reach, value + reach) if math.isfinite(reach) else Interval(value)
+    )
+
+
+def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error) -> Interval:
+    """Scores are skewed near the best that they can be, and a symmetric interval misses there."""
+    name, reach = problem.metric.name, error.reach
+    if problem.metric.custom or not math.isfinite(reach):
+        return around(score, error)
+    if SHARES.match(name) and 0 <= score <= 1:
+        if error.size > 1e-9 and 0 < score < 1:
+            return _wilson(score, reach**2 / (score * (1 - score)))
+        # No row went wrong, or all alike: only the count of rows says how sure that is.
+        rarest = np.unique(problem.y[rows], return_counts=True)[1].min()
+        trials = error.blocks if name == "accuracy" else min(error.blocks, int(rarest))
+        return _wilson(score, Error(1, error.blocks).reach ** 2 / trials)
+    best = 1 if EXPLAINED.match(name) else 0 if name.startswith("neg_") else -math.inf
+    if (loss := best - score) > reach / 2:
+        stretch = math.exp(reach / loss)
+        return Interval(score, best - loss * stretch, best - loss / stretch)
+    return around(score, error)
+
+
+def overlap_factor(problem: Problem) -> float:
+    """How many times larger a CV score's variance is than if its folds were independent.
+
+    They are not, as they share training rows. This is Nadeau and Bengio's correction.
+    """
+    scored = sum(len(fold.validation) for fold in problem.folds)
+    return 1 + scored / fmean(len(fold.train) for fold in problem.folds)
+
+
+def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Interval, float]:
+    """The mean of paired fold differences with its interval, and the two-sided p-value."""
+    folds, mean = len(differences), fmean(differences)
+    error = Error(math.sqrt(overlap * np.var(differences, ddof=1) / folds), folds)
+    if not error.size:
+        return around(mean, error), float(mean == 0)
+    return around(mean, error), float(2 * stdtr(folds - 1, -abs(mean) / error.size))
+
+
+def _wilson(share: float, slack: float) -> Interval:
+    """Wilson's interval; `slack` is the squared quantile over the effective count of rows."""
+    centre, reach = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
+    low, high = (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
+    return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))

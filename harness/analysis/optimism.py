@@ -1,0 +1,121 @@
+"""How much of the best CV score is luck: bootstrap bias correction, with no new fits.
+
+Each draw resamples the rows, picks the best trial on them, and scores that pick on the rows that
+were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from harness.analysis.influence import INFLUENCE
+from harness.analysis.intervals import blocks_of, overlap_factor
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.pipeline.predictions import Predictions
+
+OutOfFold = Callable[[Trial], Predictions]
+
+DRAWS = 400
+MOST_BLOCKS = 128  # more are merged, which leaves the spread of their mean as it is
+# Beyond these, whole folds are resampled: their scores are at hand, and predictions cost time.
+MOST_FITS_READ = 400
+MOST_CELLS = 1_000_000
+OUT_OF_REACH = 8  # standard errors behind the best; no draw would pick such a trial
+
+
+def optimism(
+    problem: Problem, trials: Sequence[Trial], kept: OutOfFold, error: float, picks: int = 1
+) -> float:
+    """By how much the mean CV score of the best `picks` trials flatters them."""
+    chosen = ranked(trials)[:picks]
+    others = [
+        trial
+        for trial in trials
+        if trial.state != "failed"
+        and not any(trial is one for one in chosen)
+        and not _behind(trial, chosen[-1]) > OUT_OF_REACH * error
+    ]
+    if not others:
+        return 0.0
+    random = np.random.default_rng(problem.seed)
+    totals, sizes, overlap = _blocks(problem, [*chosen, *others], kept, random)
+    return bootstrap_optimism(totals, sizes, overlap, len(chosen), random)
+
+
+def bootstrap_optimism(
+    totals: np.ndarray, sizes: np.ndarray, overlap: float, picks: int, random: np.random.Generator
+) -> float:
+    """`totals` has a row for each block and a column for each trial, the picked ones first."""
+    drawn = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
+    drawn = drawn[(drawn == 0).any(axis=1)]
+    if not len(drawn):
+        return 0.0
+    scores = totals.sum(axis=0) / sizes.sum()
+
+    def resampled(weights: np.ndarray) -> np.ndarray:
+        # Resampling takes blocks for independent, so it shows only part of a CV score's noise.
+        moved = weights @ totals / (weights @ sizes)[:, None] - scores
+        return scores + math.sqrt(overlap) * moved
+
+    inside, outside = resampled(drawn.astype(float)), resampled((drawn == 0).astype(float))
+    picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
+    luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
+    return max(0.0, float(luck))
+
+
+def _behind(trial: Trial, leader: Trial) -> float:
+    """What the folds that it ran cost it, on the scale of a whole CV score."""
+    return (sum(leader.folds[: len(trial.results)]) - sum(trial.folds)) / len(leader.results)
+
+
+def _blocks(
+    problem: Problem, trials: list[Trial], kept: OutOfFold, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, float]:
+    rows, folds = problem.scored_rows, len(problem.folds)
+    cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
+    affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
+    if not affordable or problem.metric.name not in INFLUENCE:
+        lengths = np.ones(folds, dtype=int)
+        table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
+        return table, lengths, overlap_factor(problem)
+    lengths = np.array([len(fold.validation) for fold in problem.folds])
+    table = _filled([_by_row(problem, t, kept(t), lengths) for t in trials], lengths, random)
+    weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
+    blocks = blocks_of(problem, rows) % MOST_BLOCKS
+    totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
+    return totals, np.bincount(blocks, weights), row_overlap_factor(problem)
+
+
+def row_overlap_factor(problem: Problem) -> float:
+    """`overlap_factor` for blocks that already hold all of a row's repeats."""
+    repeats = len(problem.scored_rows) / np.count_nonzero(np.bincount(problem.scored_rows))
+    return 1 + (overlap_factor(problem) - 1) / repeats
+
+
+def _by_row(
+    problem: Problem, trial: Trial, predictions: Predictions, lengths: np.ndarray
+) -> np.ndarray:
+    """Each row's share, shifted so that a fold's rows average that fold's own score."""
+    lengths = lengths[: len(trial.results)]
+    y = problem.y[problem.scored_rows[: lengths.sum()]]
+    shares = INFLUENCE[problem.metric.name](y, predictions)
+    means = np.add.reduceat(shares, lengths.cumsum() - lengths) / lengths
+    return shares + np.repeat(trial.folds - means, lengths)
+
+
+def _filled(
+    columns: list[np.ndarray], lengths: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """One table, in which a stopped trial borrows each missing fold from a trial that ran it.
+
+    Leaving stopped trials out would hide how many tickets the winner's lottery had.
+    """
+    table, known = np.empty((lengths.sum(), len(columns))), np.array([len(c) for c in columns])
+    for place, column in enumerate(columns):
+        table[: len(column), place] = column
+    for end, length in zip(lengths.cumsum(), lengths, strict=True):
+        fold, stopped = table[end - length : end], known < end
+        fold[:, stopped] = fold[:, random.choice(np.flatnonzero(~stopped), stopped.sum())]
+    return table
