@@ -1,3 +1,33 @@
 """Tune, track and compare models on tables, with scores you can trust."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import ConfigError, DataError, HarnessError, InputError, SearchError, StoreError
+
+if TYPE_CHECKING:
+    from harness.api.result import Result
+    from harness.api.running import run
+    from harness.api.search_cv import HarnessSearchCV
+
 __version__ = "0.1.0"
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "HarnessError",
+    "HarnessSearchCV",
+    "InputError",
+    "Result",
+    "SearchError",
+    "StoreError",
+    "run",
+]
+
+_HOMES = {"run": "running", "Result": "result", "HarnessSearchCV": "search_cv"}
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use: the libraries behind it take seconds to import."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'harness' has no attribute '{name}'")
+    return getattr(import_module(f"harness.api.{_HOMES[name]}"), name)

@@ -12,7 +12,9 @@ from harness.engine.fits import Fits
 from harness.engine.racing import Race
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import Job
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
+from harness.settings.experiment import Experiment
 
 
 class Proposer(Protocol):
@@ -38,6 +40,16 @@ class Search:
     race: Race | None
     folds: int
     keep_fold_models: bool
+
+    @classmethod
+    def of(
+        cls, proposer: Proposer, fits: Fits, problem: Problem, experiment: Experiment
+    ) -> "Search":
+        settings = experiment.search
+        # With a second objective, a trial that trails on score may still be on the front.
+        raced = settings.race and not settings.objective
+        race = Race(problem, fits.kept, settings.z) if raced else None
+        return cls(proposer, fits, race, len(problem.folds), experiment.refit == "folds")
 
     def run(
         self, trials: list[Trial], limit: float, deadline: Callable[[], float]

@@ -40,6 +40,7 @@ class Study:
     baselines: dict[str, Trial] = field(default_factory=dict)  # dummy, untuned
 
     model: Model | None = None  # the winner as scored: it has not seen the holdout
+    served: Model | None = None  # as registered; only the command that made it has it at hand
     holdout_predictions: Predictions | None = None
     curves: list[Curve] = field(default_factory=list)  # of the best single trial
     verdict: Verdict = field(default_factory=Verdict)

@@ -33,6 +33,11 @@ class Candidate:
         model["params"] = sorted(recipe.params.items())
         return fingerprint(sorted(model.items()), recipe.features, recipe.resample, self.rows)
 
+    def stages(self, context: Context) -> str | None:
+        """The parameter whose smaller values one fit can answer for; an entry may name it."""
+        model = self.recipe.model
+        return model["stages"] if "stages" in model else stage_parameter(self.recipe, context)
+
     def with_parameter(self, name: str, value: Any) -> "Candidate":
         model = self.recipe.model | {"params": self.recipe.params | {name: value}}
         return replace(self, recipe=replace(self.recipe, model=model), smaller=())
@@ -54,7 +59,7 @@ def sharing_fits(candidates: Iterable[Candidate], context: Context) -> list[list
     """Groups that differ only in tree count, largest first, so that one fit serves each group."""
     groups: dict[str, dict[int, Candidate]] = defaultdict(dict)
     for candidate in candidates:
-        name = stage_parameter(candidate.recipe, context)
+        name = candidate.stages(context)
         if name and isinstance(size := candidate.recipe.params.get(name), int):
             groups[candidate.with_parameter(name, "any").key].setdefault(size, candidate)
         else:

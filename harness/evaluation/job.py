@@ -6,7 +6,6 @@ from harness.evaluation.candidate import Candidate
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.recipe import Context
 from harness.pipeline.serving import Packed
-from harness.pipeline.stages import stage_parameter
 
 # In place of a fold's number: fit a model to keep, and score nothing.
 TRAINING_ROWS = -1
@@ -27,7 +26,7 @@ class Job:
         """This job, then those that its fit settles on the way."""
         if not self.candidate.smaller or self.fold < 0:
             return [self]
-        name = str(stage_parameter(self.candidate.recipe, context))
+        name = str(self.candidate.stages(context))
         prefixes = (self.candidate.with_parameter(name, size) for size in self.candidate.smaller)
         return [self, *(Job(prefix, self.fold) for prefix in prefixes)]
 

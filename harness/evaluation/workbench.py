@@ -17,7 +17,7 @@ from harness.pipeline.model import Model
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.predictors import Fitted
 from harness.pipeline.serving import pack
-from harness.pipeline.stages import stage_parameter, staged_responses
+from harness.pipeline.stages import staged_responses
 
 CACHE_BYTES = 512 * 2**20
 MOST_TRAIN_SCORE_ROWS = 5000
@@ -34,14 +34,19 @@ class PreparedFold:
 class Workbench:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._folds: LRUCache = LRUCache(CACHE_BYTES, getsizeof=_size)
+        self._folds: LRUCache = LRUCache(CACHE_BYTES, getsizeof=size_of)
+        # HarnessSearchCV's problems bring the user's own estimator, and fit it themselves.
+        self._fit = getattr(problem, "fit_and_score", self._fit_and_score)
 
     def run(self, job: Job) -> list[Output]:
         """One output for each of `job.answers`; a failure is an output too."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                outputs = self._fit_and_score(job)
+                outputs = self._fit(job)
+                for name, score in list(outputs[0].result.validation.items())[:1]:
+                    if not math.isfinite(score):
+                        raise ValueError(f"{name} is {score} on fold {job.fold}")
             except Exception as error:
                 return [Output(FoldResult(error=f"{type(error).__name__}: {error}"))]
         heard = tuple({str(warning.message).strip().split("\n")[0] for warning in caught})
@@ -79,16 +84,13 @@ class Workbench:
                 fit_time=fit.fit_time * share,
                 predict_time=seconds * share,
             )
-            if not math.isfinite(score := result.validation[problem.metric.name]):
-                raise ValueError(f"{problem.metric.name} is {score} on fold {job.fold}")
             outputs.append(Output(result, kept))
         return outputs
 
     def _sizes(self, job: Job) -> list[int]:
         """The tree counts to score, in the order of `job.answers`; none if there are no stages."""
-        recipe = job.candidate.recipe
-        name = stage_parameter(recipe, self.problem.context)
-        own = recipe.params.get(name) if name else None
+        name = job.candidate.stages(self.problem.context)
+        own = job.candidate.recipe.params.get(name) if name else None
         return [own, *job.candidate.smaller] if isinstance(own, int) else []
 
     def _predict(self, estimator: Any, inputs: Any, sizes: list[int]) -> list[Predictions]:
@@ -115,7 +117,7 @@ class Workbench:
             for part in (problem.folds[job.fold].validation, sample):
                 scored.append((part, prepared.transformer.transform(problem.X.iloc[part])))
         fold = PreparedFold(prepared, len(rows), scored, seconds)
-        if _size(fold) <= CACHE_BYTES:
+        if size_of(fold) <= CACHE_BYTES:
             self._folds[key] = fold
         return fold
 
@@ -140,7 +142,7 @@ class Workbench:
         return rows[np.sort(order[np.argsort(turn, kind="stable")[:count]])]
 
 
-def _size(value: Any) -> int:
+def size_of(value: Any) -> int:
     """Roughly the bytes of the arrays and frames inside `value`."""
     if sparse.issparse(value):
         return 2 * value.data.nbytes
@@ -149,5 +151,5 @@ def _size(value: Any) -> int:
     if hasattr(value, "__dataclass_fields__"):
         value = list(vars(value).values())
     if isinstance(value, list | tuple):
-        return sum(map(_size, value))
+        return sum(map(size_of, value))
     return getattr(value, "nbytes", 1024)

@@ -42,10 +42,10 @@ def stage_parameter(recipe: Recipe, context: Context) -> str | None:
         return None
     if "'estimator': 'model'" in repr(recipe.features):  # the count changes the features too
         return None
-    return "n_estimators" if _has_exact_prefixes(make_estimator(recipe, context)) else None
+    return "n_estimators" if has_exact_prefixes(make_estimator(recipe, context)) else None
 
 
-def _has_exact_prefixes(estimator: Any) -> bool:
+def has_exact_prefixes(estimator: Any) -> bool:
     kind = type(estimator)  # not isinstance: a subclass may fit or predict in its own way
     if kind in FORESTS or kind in BAGS:
         plain_members = kind in FORESTS or estimator.estimator is None

@@ -25,7 +25,8 @@ class Final:
 
     key: str  # stands for its content
     scored: Model  # has not seen the holdout
-    served: Packed  # the same, unless refit=all
+    served: Model  # the same, unless refit=all
+    packed: Packed  # the served one
     jobs: list[Job]
 
 
@@ -45,7 +46,7 @@ def combine(session: Session) -> None:
 def fit_winner(session: Session) -> Final:
     study = session.study
     final = finalize(session, study.winner)
-    study.model = final.scored
+    study.model, study.served = final.scored, final.served
     if len(holdout := study.problem.holdout):
         study.holdout_predictions = final.scored.predictions(study.problem.X.iloc[holdout])
     return final
@@ -78,7 +79,7 @@ def finalize(session: Session, trial: Trial) -> Final:
     plain = jobs[0].fold == TRAINING_ROWS and len(jobs) == 1 and cutoff is None
     key = trial.candidate.key if plain else fingerprint(trial.candidate.key, refit, cutoff)
     has_probabilities = kept.probabilities is not None or isinstance(served.predictor, Blend)
-    return Final(key, scored, pack(served, has_probabilities), jobs)
+    return Final(key, scored, served, pack(served, has_probabilities), jobs)
 
 
 def _predictor(study: Study, candidate: Candidate, folds: Sequence[int]) -> Fitted | Blend:

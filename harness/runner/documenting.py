@@ -113,15 +113,15 @@ def register_winner(session: Session, final: Final) -> None:
     study, recorder = session.study, session.recorder
     for ensemble in ranked(study.ensembles)[1:]:
         other = finalize(session, ensemble)
-        recorder.later(log_model, ensemble, other.key, other.served)
-    study.links.model_uri = recorder.now(log_model, study.winner, final.key, final.served)
+        recorder.later(log_model, ensemble, other.key, other.packed)
+    study.links.model_uri = recorder.now(log_model, study.winner, final.key, final.packed)
     recorder.later(register, session.location, final.key)
     recorder.now(lambda runs: runs.log_outcome())
 
 
 def archive(session: Session, final: Final) -> None:
     study = session.study
-    scored = pack(final.scored, False) if study.experiment.refit == "all" else final.served
+    scored = pack(final.scored, False) if study.experiment.refit == "all" else final.packed
     save_study(study, scored.content)
     study.kept.prune_models(
         CACHED_MODELS_SHARE * study.experiment.log.models_mb * MEGABYTE, final.jobs

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 
 from harness.engine.loop import Proposer, Search
-from harness.engine.racing import Race
 from harness.engine.study import Study
 from harness.errors import SearchError
 from harness.evaluation.trial import Trial, ranked
@@ -30,10 +29,7 @@ def search(session: Session, proposer: Proposer) -> None:
         budget.observe(trial)
         session.recorder.trial(trial)
 
-    raced = settings.race and not settings.objective
-    race = Race(study.problem, study.kept, settings.z) if raced else None
-    keep_fold_models = study.experiment.refit == "folds"
-    loop = Search(proposer, session.fits, race, len(study.problem.folds), keep_fold_models)
+    loop = Search.of(proposer, session.fits, study.problem, study.experiment)
     best = max((trial.score for trial in ranked(study.trials)), default=-math.inf)
     with session.progress.bar(
         "Search", None if limit == math.inf else limit, len(study.trials)

@@ -1,0 +1,1 @@
+"""The Python interface, on the same engine as the command line."""

@@ -1,0 +1,81 @@
+"""From scikit-learn's ways of writing a parameter space to ours, and back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harness.errors import ConfigError, suggest
+from harness.evaluation.candidate import Candidate
+
+DRAWS = 100  # stand for a distribution that is no plain range
+Grid = Mapping[str, Any]
+
+
+@dataclass
+class Parameters:
+    """A space holds only plain values, so each object goes through the search under a label."""
+
+    seed: int
+    objects: dict[str, Any] = field(default_factory=dict)
+
+    def families(self, grids: Grid | Sequence[Grid], known: Sequence[str]) -> dict[str, Any]:
+        """Each grid as the entry of one model family."""
+        listed = [grids] if isinstance(grids, Mapping) else list(grids)
+        for name in (name for grid in listed for name in grid):
+            # A step that is itself searched may have other parameters than the one in place.
+            in_searched_step = any(name.startswith(f"{other}__") for g in listed for other in g)
+            if name not in known and not in_searched_step:
+                raise ConfigError(f"Invalid parameter '{name}'. {suggest(name, known)}")
+        return {
+            f"grid{index}" if len(listed) > 1 else "estimator": {
+                "params": {name: self._dimension(name, values) for name, values in grid.items()}
+            }
+            for index, grid in enumerate(listed)
+        }
+
+    def of(self, candidate: Candidate) -> dict[str, Any]:
+        return {
+            name: self.objects.get(value, value) if isinstance(value, str) else value
+            for name, value in sorted(candidate.recipe.params.items())
+        }
+
+    def key(self, params: Grid) -> str:
+        """Equal for equal choices; objects are told apart by identity."""
+        labels = {id(value): label for label, value in self.objects.items()}
+        plain = {name: labels.get(id(value)) or _native(value) for name, value in params.items()}
+        return repr(sorted(plain.items()))
+
+    def _dimension(self, name: str, values: Any) -> Any:
+        if isinstance(values, str | Mapping):
+            return values  # our own notation
+        if hasattr(values, "rvs"):
+            if text := _as_range(values):
+                return text
+            values = sorted({values.rvs(random_state=self.seed + draw) for draw in range(DRAWS)})
+        if not isinstance(values, Sequence | np.ndarray) or not len(values):
+            raise ConfigError(
+                f"The values of '{name}' must be a non-empty list, a SciPy distribution or a "
+                f"range such as '2..8', but they are {values!r}."
+            )
+        return {"one_of": [self._plain(value) for value in values]}
+
+    def _plain(self, value: Any) -> Any:
+        value = _native(value)
+        if isinstance(value, int | float | None) or (isinstance(value, str) and ".." not in value):
+            return value
+        self.objects[label := f"<{len(self.objects)}> {value!r:.200}"] = value
+        return label
+
+
+def _native(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _as_range(distribution: Any) -> str | None:
+    kind = getattr(getattr(distribution, "dist", None), "name", None)
+    if kind not in ("randint", "uniform", "loguniform", "reciprocal"):
+        return None
+    low, high = map(int if kind == "randint" else float, distribution.support())
+    return f"{low}..{high}" + ("" if kind in ("randint", "uniform") else "@log")

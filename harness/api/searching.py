@@ -1,0 +1,72 @@
+"""Running the search stage alone, on an EstimatorProblem."""
+
+import math
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from harness.engine.fits import Executor, Fits
+from harness.engine.kept import Kept
+from harness.engine.ledger import Ledger
+from harness.engine.loop import Search
+from harness.errors import SearchError
+from harness.evaluation.job import Job, Output
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.workbench import Workbench
+from harness.executors.start import start_executor
+from harness.runner.progress import Progress
+from harness.runner.searching import search
+from harness.runner.session import open_session
+from harness.search.proposers import make_proposer, trial_limit
+from harness.settings.experiment import Experiment
+from harness.space.space import Space
+
+
+class InThisProcess:
+    """An executor with no workers, for `n_jobs=None`."""
+
+    slots = 1
+
+    def load(self, problem: Problem) -> None:
+        self._workbench = Workbench(problem)
+
+    def submit(self, job: Job) -> Future[list[Output]]:
+        future: Future[list[Output]] = Future()
+        future.set_result(self._workbench.run(job))
+        return future
+
+    def abandon(self, future: Future[list[Output]]) -> None:
+        """Every job is over by the time it is submitted."""
+
+
+def executor_for(experiment: Experiment) -> AbstractContextManager[Any]:
+    return nullcontext(InThisProcess()) if experiment.workers == 1 else start_executor(experiment)
+
+
+def tracked_trials(
+    problem: Problem, experiment: Experiment, executor: Executor, quiet: bool
+) -> tuple[list[Trial], str | None]:
+    """The trials, and the id of their parent run."""
+    space = Space(experiment)
+    proposer = make_proposer(experiment, space, problem)
+    try:
+        with open_session(experiment, space, problem, executor, Progress(quiet)) as session:
+            search(session, proposer)
+            session.recorder.later(lambda runs: runs.log_outcome())
+    except SearchError:
+        if ranked(session.study.trials):
+            raise
+    return session.study.trials, session.study.links.run_id
+
+
+def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:
+    space, settings = Space(experiment), experiment.search
+    proposer = make_proposer(experiment, space, problem)
+    executor.load(problem)
+    with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
+        fits = Fits(executor, Kept(ledger, "only"), problem.context, settings.fit_seconds)
+        loop = Search.of(proposer, fits, problem, experiment)
+        return list(loop.run([], trial_limit(settings, space), lambda: math.inf))

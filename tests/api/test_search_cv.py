@@ -1,0 +1,131 @@
+import numpy as np
+import optuna
+import pytest
+from mlflow import MlflowClient
+from scipy import stats
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_diabetes, make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from harness import ConfigError, HarnessSearchCV
+
+X, y = make_classification(150, 6, n_informative=4, flip_y=0.1, random_state=0)
+WORDS = np.where(y, "yes", "no")
+WEIGHTS = np.random.default_rng(0).uniform(0.2, 3, len(y))
+TEXTS = [" ".join(f"w{i}{round(value)}" for i, value in enumerate(row)) for row in X]
+TREE, DEPTHS = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 4]}
+FOREST = Pipeline([("scale", StandardScaler()), ("rf", RandomForestClassifier(random_state=0))])
+
+CASES = {
+    "words as labels": (TREE, DEPTHS, {"scoring": "roc_auc"}, (X, WORDS), {}),
+    "labels 1 and 2": (TREE, DEPTHS, {"scoring": "f1"}, (X, y + 1), {}),
+    "regression": (
+        Ridge(),
+        {"alpha": np.logspace(-2, 1, 3)},
+        {},
+        load_diabetes(return_X_y=True),
+        {},
+    ),
+    "two outputs": (Ridge(), {"alpha": [1, 99]}, {}, (X, X[:, :2]), {}),
+    "no target": (KMeans(n_init=1, random_state=0), {"n_clusters": [2, 3]}, {}, (X,), {}),
+    "weights": (TREE, DEPTHS, {"scoring": "accuracy"}, (X, y), {"sample_weight": WEIGHTS}),
+    "groups": (TREE, DEPTHS, {"cv": GroupKFold(3)}, (X, y), {"groups": np.arange(150) // 10}),
+    "kernel": (SVC(kernel="precomputed"), {"C": [0.1, 1]}, {}, (X @ X.T, y), {}),
+    "own scorer": (TREE, DEPTHS, {"scoring": lambda tree, X, y: -tree.get_depth()}, (X, y), {}),
+    "two scorers": (TREE, DEPTHS, {"scoring": ["accuracy", "f1"], "refit": "f1"}, (X, y), {}),
+    "two grids": (SVC(), [{"C": [1, 9]}, {"kernel": ["poly"], "degree": [2, 3]}], {}, (X, y), {}),
+    "texts": (
+        make_pipeline(CountVectorizer(), MultinomialNB()),
+        {"countvectorizer__ngram_range": [(1, 1), (1, 2)], "multinomialnb__alpha": [0.1, 1]},
+        {"scoring": "neg_log_loss"},
+        (TEXTS, y),
+        {},
+    ),
+    "steps and tree counts": (
+        FOREST,
+        {"scale": ["passthrough", MinMaxScaler()], "rf__n_estimators": [2, 5, 9]},
+        {"scoring": "roc_auc", "return_train_score": True},
+        (X, WORDS),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_results_are_grid_search_cvs(case):
+    estimator, grid, options, data, fit_params = CASES[case]
+    plain = GridSearchCV(estimator, grid, **options).fit(*data, **fit_params)
+    ours = HarnessSearchCV(estimator, grid, store=False, **options).fit(*data, **fit_params)
+    assert set(ours.cv_results_) == {*plain.cv_results_, "state"}
+    assert ours.cv_results_["params"] == plain.cv_results_["params"]
+    for key in plain.cv_results_:
+        if "_test_" in key or "_train_" in key:
+            assert ours.cv_results_[key] == pytest.approx(plain.cv_results_[key], abs=1e-9), key
+    assert ours.best_params_ == plain.best_params_
+    assert ours.score(*data) == pytest.approx(plain.score(*data))
+
+
+def test_early_steps_run_once_a_fold():
+    calls = []
+    pipeline = make_pipeline(FunctionTransformer(lambda X: calls.append(len(X)) or X), Ridge())
+    HarnessSearchCV(pipeline, {"ridge__alpha": [1, 2, 3, 4]}, cv=3, store=False).fit(X, X[:, 0])
+    assert calls == [100, 50] * 3 + [150]
+
+
+def test_ranges_and_distributions_are_raced_and_tracked(store):
+    space = {
+        "max_depth": "1..6",
+        "min_samples_leaf": stats.randint(1, 70),
+        "max_features": stats.uniform(0.2, 0.8),
+        "ccp_alpha": stats.expon(scale=0.01),
+    }
+    search = HarnessSearchCV(TREE, space, n_trials=14, scoring="roc_auc", n_jobs=2).fit(X, y)
+    results = search.cv_results_
+    assert len(results["params"]) == 14
+    assert set(results["state"]) == {"complete", "stopped"}
+    assert search.best_score_ == np.nanmax(results["mean_test_score"])
+    plain = cross_val_score(search.best_estimator_, X, y, scoring="roc_auc")
+    assert search.best_score_ == pytest.approx(plain.mean())
+
+    client = MlflowClient(f"sqlite:///{store}/mlflow.db")
+    parent = client.get_run(search.run_id_)
+    assert len(client.search_runs([parent.info.experiment_id])) == 15
+    assert parent.data.metrics["best_val_roc_auc"] == pytest.approx(search.best_score_)
+    assert optuna.get_all_study_summaries(f"sqlite:///{store}/optuna.db")[0].n_trials == 14
+
+
+def test_it_nests():
+    ours = cross_val_score(HarnessSearchCV(TREE, DEPTHS, store=False), X, y, cv=3)
+    assert ours == pytest.approx(cross_val_score(GridSearchCV(TREE, DEPTHS), X, y, cv=3))
+
+
+def test_failures_warn_or_raise_the_estimators_own_error():
+    search = HarnessSearchCV(TREE, {"max_depth": [-1, 2]}, store=False)
+    with pytest.warns(FitFailedWarning, match="1 of 2"):
+        assert search.fit(X, y).best_params_ == {"max_depth": 2}
+    with pytest.raises(ValueError, match="max_depth"):
+        search.set_params(error_score="raise").fit(X, y)
+    with pytest.raises(ConfigError, match="max_depth"):
+        HarnessSearchCV(TREE, {"max_dept": [1]}).fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("estimator", "grid"),
+    [(LogisticRegression(), {"C": [0.1, 1]}), (Ridge(), {"alpha": "0.1..1.0"})],
+)
+def test_scikit_learns_estimator_checks(estimator, grid):
+    search = HarnessSearchCV(estimator, grid, n_trials=2, cv=2, store=False)
+    outcomes = check_estimator(search, on_fail=None)
+    assert len(outcomes) > 40
+    assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
