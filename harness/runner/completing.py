@@ -51,6 +51,7 @@ def complete_trial(study: Study, number: int, executor: Executor) -> tuple[Trial
             raise SearchError(f"Trial {number} failed: {errors[0]}")
         trial = replace(trial, state="complete", results=results, reason="")
         session.recorder.trial(trial)
+        session.recorder.wait_until_open()
         extras = Extras.of(session, trial, every_fold=True)
         add_curves(session, trial, extras, [extras.model])
         add_model(session, trial, extras, [], room=inf)

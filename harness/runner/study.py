@@ -45,6 +45,7 @@ def solve(
         combine(session)
         final = fit_winner(session)
         judge(session)
+        session.recorder.wait_until_open()
         document_trials(session)
         register_winner(session, final)
         attach_report(session)
