@@ -1,0 +1,111 @@
+"""Timing whole processes, and the tables that they work on."""
+
+import json
+import os
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import psutil
+from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
+from sklearn.model_selection import train_test_split
+
+PEERS = Path(__file__).parent / "peers"
+HARNESS = (sys.executable, "-m", "harness")
+ENVIRONMENT = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    peak_mb: float  # of the largest single process
+    output: Any  # the last line printed, read as JSON if it is an object
+    started: float
+
+
+def timed(*command: object, folder: Path | None = None, status: int = 0) -> Timed:
+    """Run a command in `folder`, or in a new empty one."""
+    with TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
+        started, peak = time.time(), 0
+        process = psutil.Popen(
+            list(map(str, command)), cwd=folder or scratch, env=ENVIRONMENT, stdout=log, stderr=log
+        )
+        while True:
+            try:
+                exited = process.wait(0.25)
+                break
+            except psutil.TimeoutExpired:
+                peak = max(peak, _largest_rss(process))
+        seconds = time.time() - started
+        log.seek(0)
+        lines = log.read().splitlines()
+    if exited != status:
+        raise RuntimeError(f"{command} exited with {exited}:\n" + "\n".join(lines[-20:]))
+    objects = [line for line in lines if line.startswith('{"')]
+    return Timed(seconds, peak / 2**20, json.loads(objects[-1]) if objects else None, started)
+
+
+def _largest_rss(process: psutil.Process) -> int:
+    try:
+        return max(p.memory_info().rss for p in (process, *process.children(recursive=True)))
+    except psutil.Error:  # one of them has just ended
+        return 0
+
+
+@dataclass(frozen=True)
+class Split:
+    """A table as train.csv and test.csv in `folder`: 25% for testing, stratified for classes."""
+
+    name: str
+    folder: Path
+    target: str
+    task: str
+
+    @classmethod
+    def of(cls, file: Path, target: str | None, folder: Path) -> "Split":
+        frame = pd.read_csv(file)
+        y = frame[target := target or frame.columns[-1]]
+        amounts = y.dtype.kind in "fi" and y.nunique() > 20
+        task = "regression" if amounts else "binary" if y.nunique() == 2 else "multiclass"
+        parts = train_test_split(
+            frame, test_size=0.25, random_state=0, stratify=None if amounts else y
+        )
+        folder.mkdir(parents=True)
+        for name, part in zip(("train", "test"), parts, strict=True):
+            part.to_csv(folder / f"{name}.csv", index=False)
+        return cls(file.stem, folder, target, task)
+
+    @property
+    def words(self) -> list[str]:
+        """The settings that make harness train on all of train.csv."""
+        table = self.folder / "train.csv"
+        return [f"data.path={table}", f"data.target={self.target}", "data.holdout=0"]
+
+    def test_error(self, answers: pd.DataFrame) -> float:
+        """1 - AUC, log loss or RMSE, of answers laid out as `harness predict` writes them."""
+        y = pd.read_csv(self.folder / "test.csv")[self.target]
+        if self.task == "regression":
+            return float(root_mean_squared_error(y, answers[self.target]))
+        probabilities = answers[[f"p_{label}" for label in sorted(y.unique())]].to_numpy()
+        if self.task == "binary":
+            return 1 - float(roc_auc_score(y, probabilities[:, 1]))
+        return float(log_loss(y, probabilities / probabilities.sum(axis=1, keepdims=True)))
+
+    def run_harness(self, *words: str) -> tuple[Timed, float]:
+        """A study in a new store, and its winner's test error."""
+        with TemporaryDirectory() as name:
+            store = Path(name)
+            study = timed(*HARNESS, *self.words, *words, "--json", folder=store)
+            model, test = study.output["best"]["model_uri"], self.folder / "test.csv"
+            extra = ["probabilities=true"] * (self.task != "regression")
+            predict = ["predict", f"model={model}", f"input={test}", "output=out.csv", *extra]
+            timed(*HARNESS, *predict, folder=store)
+            return study, self.test_error(pd.read_csv(store / "out.csv"))
+
+    def run_peer(self, python: object, script: str, *arguments: object) -> tuple[Timed, float]:
+        peer = timed(python, PEERS / script, self.folder, self.target, self.task, *arguments)
+        return peer, self.test_error(pd.read_csv(self.folder / "answers.csv"))

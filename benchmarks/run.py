@@ -1,0 +1,45 @@
+"""Run each comparison beside its peer, and print the figures. Use an idle machine.
+
+python benchmarks/run.py TABLES [--only grid auto] [--target letter=lettr]
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import commands
+import searches
+from common import Split
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", type=Path, help="a folder of CSV files")
+    parser.add_argument("--only", nargs="+", help="the comparisons to run; all by default")
+    parser.add_argument("--target", nargs="+", default=[], help="TABLE=COLUMN, if not the last")
+    parser.add_argument("--seeds", type=int, default=3, help="for the TPE comparison")
+    parser.add_argument("--peers", type=Path, default=Path("build/peers"), help="environments")
+    options = parser.parse_args()
+    targets = dict(pair.split("=", 1) for pair in options.target)
+    with TemporaryDirectory() as scratch:
+        splits = [
+            Split.of(file, targets.get(file.stem), Path(scratch, file.stem))
+            for file in sorted(options.tables.glob("*.csv"))
+        ]
+        comparisons = {
+            "startup": commands.startup(),
+            "predict": commands.predict(),
+            "scaling": commands.scaling(),
+            "grid": searches.grid(),
+            "curves": searches.curves(),
+            "workers": searches.workers(),
+            "tpe": searches.tpe(splits, options.seeds),
+            "auto": searches.auto(splits, options.peers.resolve()),
+        }
+        for name in options.only or comparisons:
+            for line in comparisons[name]:
+                print(f"{name:8}{line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

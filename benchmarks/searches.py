@@ -1,0 +1,99 @@
+"""Searches against the scripts and AutoML tools that people use now."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import geometric_mean
+
+from common import HARNESS, PEERS, Split, timed
+
+import harness
+
+PIMA = Path(harness.__file__).parent / "data/tables/pima.csv"
+FORESTS = (
+    "data=pima",
+    "model=rf",
+    "model.rf.params.max_depth=3..12",
+    "log.curve=max_depth",
+    "search.race=false",
+)
+SAME_XGBOOST_SPACE = (
+    "model=xgb",
+    "model.xgb.params.n_estimators=50..500",
+    "model.xgb.params.early_stopping_rounds=null",
+    "log.trials=best",
+)
+AUTOML = {
+    "flaml": ("flaml[automl]==2.8.0", 15),
+    "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3", 30),
+}
+
+
+def grid() -> Iterator[str]:
+    peer = timed(sys.executable, PEERS / "grid_search.py", PIMA)
+    expected = {str(sorted(params.items())): score for params, score in peer.output["cells"]}
+    whole = timed(*HARNESS, "experiment=pima_grid", "--json")
+    gaps = []
+    for trial in whole.output["trials"]:
+        params = {key.rpartition(".")[2]: value for key, value in trial["params"].items()}
+        gaps.append(abs(trial["score"] - expected.pop(str(sorted(params.items())))))
+    yield (
+        f"grid: {whole.seconds:.1f} s against {peer.seconds:.1f} s, "
+        f"{peer.seconds / whole.seconds:.2f}x; {len(gaps)} cells, largest score gap {max(gaps):.1e}"
+    )
+    raced = timed(*HARNESS, "experiment=pima_grid", "search.race=true", "--json")
+    loss = whole.output["best"]["score"] - raced.output["best"]["score"]
+    yield f"raced: {raced.seconds:.1f} s, {peer.seconds / raced.seconds:.2f}x; AUC lost {loss:.4f}"
+
+
+def curves() -> Iterator[str]:
+    peer, ours = timed(sys.executable, PEERS / "forest_curves.py", PIMA), timed(*HARNESS, *FORESTS)
+    yield f"{ours.seconds:.1f} s against {peer.seconds:.1f} s, {peer.seconds / ours.seconds:.2f}x"
+
+
+def workers() -> Iterator[str]:
+    one, two = (timed(*HARNESS, *FORESTS, "search.trials=60", f"workers={n}") for n in (1, 2))
+    yield f"one {one.seconds:.1f} s, two {two.seconds:.1f} s, {one.seconds / two.seconds:.2f}x"
+
+
+def tpe(splits: list[Split], seeds: int, trials: int = 100) -> Iterator[str]:
+    ratios: dict[str, list[tuple[float, float]]] = {"plain": [], "pruned": []}
+    for split in splits:
+        for seed in range(seeds):
+            words = (*SAME_XGBOOST_SPACE, f"search.trials={trials}", f"seed={seed}")
+            ours, error = split.run_harness(*words)
+            line = f"{split.name} seed {seed}: harness {ours.seconds:.1f} s"
+            line += f", CV {ours.output['best']['score']:.5g}, test error {error:.5g}"
+            for kind, found in ratios.items():
+                script = (sys.executable, "optuna_xgboost.py", trials, seed, kind)
+                peer, peer_error = split.run_peer(*script)
+                found.append((peer.seconds / ours.seconds, error / peer_error))
+                line += f"; {kind} {peer.seconds:.1f} s, CV {peer.output['score']:.5g}"
+                line += f", test error {peer_error:.5g}"
+            yield line
+    for kind, found in ratios.items():
+        speed, error = map(geometric_mean, zip(*found, strict=True))
+        yield f"against the {kind} script: {speed:.2f}x as fast, {error:.3f}x its test error"
+
+
+def auto(splits: list[Split], environments: Path) -> Iterator[str]:
+    for name, (requirement, seconds) in AUTOML.items():
+        python, ratios = _environment(environments / name, requirement), []
+        for split in splits:
+            peer, peer_error = split.run_peer(python, f"run_{name}.py", 60)
+            ours, error = split.run_harness(f"search.seconds={seconds}")
+            ratios.append(error / peer_error)
+            yield (
+                f"{split.name}: harness {error:.5g} in {ours.seconds:.1f} s; "
+                f"{name} {peer_error:.5g} in {peer.seconds:.1f} s; ratio {ratios[-1]:.3f}"
+            )
+        yield f"test error against {name}, geometric mean: {geometric_mean(ratios):.3f}"
+
+
+def _environment(folder: Path, requirement: str) -> Path:
+    python = folder / "bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
+    return python
