@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean, pstdev
-from typing import Literal
+from typing import Any, Literal
 
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
@@ -23,6 +23,10 @@ class Trial:
     @property
     def family(self) -> str:
         return self.candidate.recipe.family
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.candidate.params
 
     @property
     def folds(self) -> list[float]:
