@@ -53,6 +53,7 @@ CASES = {
     "noise-greedy": Case(trials=50, greedy=True),
     "noise-11-dimensions": Case(weigh_columns=True),
     "weak": Case(trials=50, signal=0.4),
+    "weak-greedy": Case(trials=50, signal=0.4, greedy=True),
     "strong": Case(trials=50, signal=1.5),
     "weak-1000-rows": Case(rows=1000, trials=30, signal=0.4),
     "groups": Case(rows=600, trials=30, signal=0.6, role="group"),

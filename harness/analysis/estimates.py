@@ -10,8 +10,15 @@ from statistics import fmean
 import numpy as np
 
 from harness.analysis.ensembles import eligible
-from harness.analysis.intervals import Error, around, around_score, by_block, standard_error
-from harness.analysis.optimism import OutOfFold, optimism, row_overlap_factor
+from harness.analysis.intervals import (
+    Error,
+    around,
+    around_score,
+    by_block,
+    row_overlap_factor,
+    standard_error,
+)
+from harness.analysis.optimism import OutOfFold, hidden_noise, optimism
 from harness.analysis.thresholds import choose_cutoff
 from harness.analysis.verdict import Interval
 from harness.evaluation.contributions import Contributions
@@ -72,12 +79,15 @@ class Selection:
         # The weights never saw the rows they are scored on, but the choice of members did.
         entry = self._winner.candidate.recipe.model
         settings = next(e for e in self.experiment.ensemble if e.method == entry["method"])
-        offered = Counter(trial.family for trial in eligible(settings, self.trials))
+        members = eligible(settings, self.trials)
+        offered = Counter(trial.family for trial in members)
         shares: dict[str, float] = dict.fromkeys(offered, 0.0)
         weights = entry["weights"] or [1.0] * len(entry["members"])
         for member, weight in zip(entry["members"], weights, strict=True):
             shares[self.trials[member].family] += weight / sum(weights)
         luck = optimism(problem, self.ensembles, kept, error)
+        if not settings.method.startswith("vote"):  # other folds' rows share the hidden noise
+            luck += optimism(problem, members, kept, error) * (1 - 1 / hidden_noise(problem))
         for family in filter(shares.get, shares):
             rivals = [trial for trial in self.trials if trial.family == family]
             luck += shares[family] * optimism(problem, rivals, kept, error, offered[family])

@@ -108,6 +108,16 @@ def overlap_factor(problem: Problem) -> float:
     return 1 + scored / fmean(len(fold.train) for fold in problem.folds)
 
 
+def row_overlap_factor(problem: Problem) -> float:
+    """The same, against independent rows: a row's repeats are already counted as one."""
+    return 1 + (overlap_factor(problem) - 1) / repeats_of(problem)
+
+
+def repeats_of(problem: Problem) -> float:
+    """How often a scored row is scored, on average."""
+    return len(problem.scored_rows) / int(np.count_nonzero(np.bincount(problem.scored_rows)))
+
+
 def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Interval, float]:
     """The mean of paired fold differences with its interval, and the two-sided p-value."""
     folds, mean = len(differences), fmean(differences)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from harness.analysis.influence import INFLUENCE
-from harness.analysis.intervals import blocks_of, overlap_factor
+from harness.analysis.intervals import blocks_of, repeats_of, row_overlap_factor
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
@@ -40,26 +40,29 @@ def optimism(
     if not others:
         return 0.0
     random = np.random.default_rng(problem.seed)
-    totals, sizes, overlap = _blocks(problem, [*chosen, *others], kept, random)
-    return bootstrap_optimism(totals, sizes, overlap, len(chosen), random)
+    totals, sizes, repeats = _blocks(problem, [*chosen, *others], kept, random)
+    luck = bootstrap_optimism(totals, sizes, len(chosen), random)
+    return luck * hidden_noise(problem) * math.sqrt(repeats)
+
+
+def hidden_noise(problem: Problem) -> float:
+    """How many times noisier a CV score is than resampling shows; luck grows with noise.
+
+    A chance pattern counts twice, as each of two folds is scored by a model that learnt it from
+    the other. In time order, learning goes one way only.
+    """
+    return 1.0 if problem.ordered else math.sqrt(row_overlap_factor(problem))
 
 
 def bootstrap_optimism(
-    totals: np.ndarray, sizes: np.ndarray, overlap: float, picks: int, random: np.random.Generator
+    totals: np.ndarray, sizes: np.ndarray, picks: int, random: np.random.Generator
 ) -> float:
     """`totals` has a row for each block and a column for each trial, the picked ones first."""
     drawn = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
     drawn = drawn[(drawn == 0).any(axis=1)]
     if not len(drawn):
         return 0.0
-    scores = totals.sum(axis=0) / sizes.sum()
-
-    def resampled(weights: np.ndarray) -> np.ndarray:
-        # Resampling takes blocks for independent, so it shows only part of a CV score's noise.
-        moved = weights @ totals / (weights @ sizes)[:, None] - scores
-        return scores + math.sqrt(overlap) * moved
-
-    inside, outside = resampled(drawn.astype(float)), resampled((drawn == 0).astype(float))
+    inside, outside = (w @ totals / (w @ sizes)[:, None] for w in (drawn, drawn == 0))
     picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
     luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
     return max(0.0, float(luck))
@@ -73,25 +76,20 @@ def _behind(trial: Trial, leader: Trial) -> float:
 def _blocks(
     problem: Problem, trials: list[Trial], kept: OutOfFold, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, float]:
+    """Totals by block and trial, the blocks' sizes, and in how many blocks a row is."""
     rows, folds = problem.scored_rows, len(problem.folds)
     cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
     affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
     if not affordable or problem.metric.name not in INFLUENCE:
         lengths = np.ones(folds, dtype=int)
         table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
-        return table, lengths, overlap_factor(problem)
+        return table, lengths, repeats_of(problem)
     lengths = np.array([len(fold.validation) for fold in problem.folds])
     table = _filled([_by_row(problem, t, kept(t), lengths) for t in trials], lengths, random)
     weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
     blocks = blocks_of(problem, rows) % MOST_BLOCKS
     totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
-    return totals, np.bincount(blocks, weights), row_overlap_factor(problem)
-
-
-def row_overlap_factor(problem: Problem) -> float:
-    """`overlap_factor` for blocks that already hold all of a row's repeats."""
-    repeats = len(problem.scored_rows) / np.count_nonzero(np.bincount(problem.scored_rows))
-    return 1 + (overlap_factor(problem) - 1) / repeats
+    return totals, np.bincount(blocks, weights), 1.0
 
 
 def _by_row(

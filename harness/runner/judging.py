@@ -12,9 +12,11 @@ from harness.analysis.estimates import Selection
 from harness.analysis.intervals import score_on
 from harness.analysis.verdict import Verdict
 from harness.data.fingerprint import fingerprint
+from harness.engine.ledger import Ledger
 from harness.engine.study import Study
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.recipe import Recipe
@@ -44,7 +46,7 @@ def judge(session: Session) -> None:
         estimate=selection.estimate(),
         holdout=score_on(problem, problem.holdout, held) if held else None,
         gain=selection.gain_over(plain) if plain else None,
-        holdout_uses=count_look(study) if held else 0,
+        holdout_uses=count_look(study.kept.ledger, problem, study.id, study.winner) if held else 0,
     )
     remarks = [
         *in_plain_words(study, verdict),
@@ -53,15 +55,14 @@ def judge(session: Session) -> None:
     study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))
 
 
-def count_look(study: Study) -> int:
+def count_look(ledger: Ledger, problem: Problem, search_id: str, winner: Trial) -> int:
     """Note that the winner met the holdout, and return how many winners have.
 
     A holdout is known by its rows' places and the targets, so dropping a column does not renew it.
     """
-    problem, ledger = study.problem, study.kept.ledger
     places = np.sort(problem.X.index.to_numpy()[problem.holdout])
     holdout = f"holdout {fingerprint(places, problem.y, problem.target.name)}"
-    ledger.note(f"{study.id} {study.winner.candidate.key}", holdout, True)
+    ledger.note(f"{search_id} {winner.candidate.key}", holdout, True)
     return len(ledger.facts(holdout))
 
 

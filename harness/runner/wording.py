@@ -16,6 +16,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
+def shown(interval: Interval | None, signed: bool = False) -> str:
+    return interval.describe(signed) if interval else "-"
+
+
 def in_plain_words(study: "Study", verdict: Verdict) -> Iterator[str]:
     """What the verdict's numbers mean for the user, the headline first."""
     estimate, holdout = verdict.estimate, verdict.holdout

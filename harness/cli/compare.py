@@ -1,0 +1,26 @@
+"""Rank studies or trials on the same rows.
+
+  python -m harness compare titanic_rf titanic_xgb       the studies' winners
+  python -m harness compare titanic_rf:3 titanic_rf:7    trials, by number
+  python -m harness compare titanic_rf                   its five best trials
+
+A name means its latest study; `list` shows the ids of earlier ones. Each pair gets a paired
+difference, the corrected resampled t-test, and a verdict: better, worse, or cannot tell.
+"""
+
+from dataclasses import asdict
+
+from harness.cli.arguments import Arguments
+from harness.config.validate import parse_settings
+from harness.settings.location import Location
+from harness.settings.store import StoreSettings
+
+
+def main(arguments: Arguments) -> int:
+    location = Location.of(parse_settings(StoreSettings, arguments.words))
+    from harness.runner.comparing import as_text, compare, write_page
+
+    comparison = compare(location, arguments.names)
+    page = write_page(location, comparison)
+    arguments.show(asdict(comparison) | {"report": str(page)}, as_text(comparison, page))
+    return 0

@@ -1,0 +1,32 @@
+"""Make a model @champion, if it is better on rows that neither trained on.
+
+  python -m harness promote titanic_rf                  its @challenger against its @champion
+  python -m harness promote titanic_xgb to=titanic_rf   across names; also NAME/3 or NAME@alias
+
+  margin=0.01        the gain's whole 95% interval must be above this (0; may be negative)
+  data.path=new.csv  decide on fresh labelled rows instead of on the holdout
+  metric=f1          by default the champion's
+  force=true         promote whatever the evidence; this is recorded
+
+A refusal says why, and exits with status 3. `rollback NAME` undoes a promotion.
+"""
+
+from dataclasses import asdict
+
+from harness.cli.arguments import Arguments
+from harness.config.validate import parse_settings
+from harness.errors import ConfigError
+from harness.settings.promotion import PromoteSettings
+
+REFUSED = 3
+
+
+def main(arguments: Arguments) -> int:
+    if len(arguments.names) != 1:
+        raise ConfigError("Name one model: python -m harness promote NAME [to=OTHER]")
+    settings = parse_settings(PromoteSettings, arguments.words)
+    from harness.runner.promoting import promote
+
+    promotion = promote(arguments.names[0], settings)
+    arguments.show(asdict(promotion), promotion.reason)
+    return 0 if promotion.promoted else REFUSED

@@ -1,0 +1,112 @@
+"""Gathering what a promotion is decided on: the two models, and rows that are new to both."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+
+from harness.analysis.gate import GIVE_ROWS, Ruling, misfit, rule
+from harness.analysis.unseen import Learnt, unseen_rows
+from harness.data.copies import labelled_hashes, originals
+from harness.data.table import read_table
+from harness.data.target import target_values
+from harness.engine.archive import load_study
+from harness.engine.ledger import Ledger
+from harness.errors import DataError
+from harness.evaluation.metric import Metric
+from harness.evaluation.problem import Problem
+from harness.pipeline.labels import position_of
+from harness.pipeline.model import Model
+from harness.settings.data import DataSettings
+from harness.settings.location import Location
+from harness.settings.promotion import PromoteSettings
+from harness.tracking.inventory import study_run
+from harness.tracking.registry import STUDY, label, load_model
+
+
+def hear(
+    client: MlflowClient,
+    location: Location,
+    challenger: ModelVersion,
+    champion: ModelVersion,
+    settings: PromoteSettings,
+) -> Ruling:
+    versions = challenger, champion
+    new, old = (load_model(location, label(version)) for version in versions)
+    if why := misfit(new, old):
+        return Ruling(False, f"{why}.")
+    params = study_run(client, str(champion.run_id)).data.params
+    metric = Metric.named(settings.metric or params.get("metric"), old.target)
+    ledger = Ledger(location.private)
+    found = {label(version): _learnt(ledger, version) for version in versions}
+    learnt = [one for one in found.values() if one]
+    if source := settings.data.path or settings.data.loader:
+        table = _fresh_table(settings.data, old, params)
+        rows = unseen_rows(table, [one for one in learnt if not one.is_coarse])
+    elif absent := [name for name, one in found.items() if not one]:
+        return Ruling(False, f"this store lacks the rows that {absent[0]} trained on. {GIVE_ROWS}")
+    else:
+        usable = (one.problem for one in learnt if set(old.schema.features) <= set(one.problem.X))
+        options = ((table, unseen_rows(table, learnt)) for table in usable)
+        table, rows = max(options, key=lambda option: len(option[1]))
+    ruling = rule(new, old, replace(table, metrics=(metric,)), rows, settings.margin)
+    return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
+
+
+def _learnt(ledger: Ledger, version: ModelVersion) -> Learnt | None:
+    study_id = version.tags.get(STUDY, "")
+    if not ledger.fact(study_id, "summary"):
+        return None
+    study = load_study(ledger, study_id)
+    problem, refit = study.problem, study.experiment.refit
+    return Learnt(problem, np.arange(len(problem.y)) if refit == "all" else problem.train)
+
+
+def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -> Problem:
+    """The user's table as a problem that is all holdout, with the champion's columns and roles."""
+    schema, target = champion.schema, champion.target
+    roles = {
+        key: getattr(given, key) or params.get(f"config.data.{key}") for key in ("group", "time")
+    }
+    types = {name: schema.kinds[name] for name in schema.features}
+    data = given.model_copy(update=roles | {"target": given.target or target.name, "types": types})
+    table = read_table(data)
+    values, _ = target_values(table.frame, table.target or data.target)
+    frame = table.frame[values.notna()]
+    frame = frame.sort_values(data.time, kind="stable") if data.time else frame
+    X, y = schema.conform(frame), _coded(values[frame.index], champion)
+    hashes, everything = labelled_hashes(X, y), np.arange(len(y))
+    return Problem(
+        X=X,
+        y=y,
+        schema=schema,
+        target=target,
+        id_column=None,
+        train=everything[:0],
+        holdout=everything,
+        folds=[],
+        groups=pd.factorize(frame[data.group])[0] + 1 if data.group else originals(X, y, hashes),
+        ordered=data.time is not None,
+        metrics=(),
+        seed=0,
+        hashes=hashes,
+        notes=(),
+    )
+
+
+def _coded(values: pd.Series, model: Model) -> np.ndarray:
+    target = model.target
+    if not target.classes:
+        if not pd.api.types.is_numeric_dtype(values):
+            raise DataError(f"'{values.name}' should hold numbers, as it did in training.")
+        return target.encode(values)
+    codes, labels = pd.factorize(values)
+    places = [position_of(found, target.classes) for found in labels]
+    if None in places:
+        raise DataError(
+            f"'{values.name}' holds '{labels[places.index(None)]}', but the models know only "
+            f"{list(target.classes)}. Correct or remove those rows."
+        )
+    return np.array(places, dtype=int)[codes]

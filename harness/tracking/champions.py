@@ -1,0 +1,110 @@
+"""Moving `@champion`. The alias is written last, so a move happens whole or not at all."""
+
+from datetime import UTC, datetime
+
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+
+from harness.errors import InputError
+from harness.settings.location import Location
+from harness.settings.secrets import redact
+from harness.tracking.connection import connect
+from harness.tracking.registry import (
+    CHALLENGER,
+    CHAMPION,
+    FIRST_ALIAS,
+    MODEL_KEY,
+    STUDY,
+    add_version,
+    aliases_of,
+    label,
+    registry_lock,
+)
+
+BEFORE = "harness.champions_before"  # the versions that rollbacks return to, the latest last
+PROMOTION, REFUSAL = "harness.promotion", "harness.refusal"
+
+
+def crown(
+    client: MlflowClient,
+    location: Location,
+    name: str,
+    challenger: ModelVersion,
+    champion: ModelVersion | None,
+    evidence: dict[str, object],
+) -> ModelVersion | None:
+    """The new champion of `name`; None if another command replaced `champion` meanwhile."""
+    with registry_lock(location):
+        current = champion_of(client, name)
+        if (current and label(current)) != (champion and label(champion)):
+            return None
+        version = challenger if challenger.name == name else _copy(client, challenger, name)
+        number = str(version.version)
+        before = [*_before(current), str(current.version)] if current else []
+        note_evidence(client, version, PROMOTION, evidence)
+        client.set_model_version_tag(name, number, BEFORE, ",".join(before))
+        client.set_registered_model_alias(name, CHAMPION, number)
+        if aliases_of(client, name).get(CHALLENGER) == number:
+            client.delete_registered_model_alias(name, CHALLENGER)
+    return version
+
+
+def roll_back(location: Location, name: str) -> tuple[str, str]:
+    """The numbers of the version that was champion, and of the one that is again."""
+    client = connect(location)
+    with registry_lock(location):
+        aliases_of(client, name)  # refuses a wrong name
+        champion = champion_of(client, name)
+        kept = {str(version.version) for version in _versions(client, name)}
+        if not champion or not (before := [n for n in _before(champion) if n in kept]):
+            raise InputError(f"'{name}' had no champion before this one, so none can be restored.")
+        number, restored = str(champion.version), before.pop()
+        client.set_model_version_tag(name, restored, BEFORE, ",".join(before))
+        client.set_model_version_tag(name, number, "harness.rolled_back", _now())
+        client.set_registered_model_alias(name, CHAMPION, restored)
+    return number, restored
+
+
+def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
+    try:
+        number = aliases_of(client, name).get(CHAMPION)
+    except InputError:  # there is no such model yet
+        return None
+    return client.get_model_version(name, number) if number else None
+
+
+def note_evidence(
+    client: MlflowClient, version: ModelVersion, outcome: str, evidence: dict[str, object]
+) -> None:
+    """As tags under `outcome`, in place of those of an earlier attempt."""
+    name, number = version.name, str(version.version)
+    facts = {key: value for key, value in evidence.items() if value is not None} | {"at": _now()}
+    tags = {f"{outcome}.{key}": redact(_text(value)) for key, value in facts.items()}
+    for key in client.get_model_version(name, number).tags:
+        if key.startswith(f"{outcome}.") and key not in tags:
+            client.delete_model_version_tag(name, number, key)
+    for key, value in tags.items():
+        client.set_model_version_tag(name, number, key, value)
+
+
+def _copy(client: MlflowClient, version: ModelVersion, name: str) -> ModelVersion:
+    tags = {key: version.tags[key] for key in (MODEL_KEY, STUDY) if key in version.tags}
+    tags |= {FIRST_ALIAS: CHAMPION, "harness.copy_of": label(version)}
+    return add_version(client, name, str(version.source), str(version.run_id), tags)
+
+
+def _versions(client: MlflowClient, name: str) -> list[ModelVersion]:
+    quote = '"' if "'" in name else "'"
+    return client.search_model_versions(f"name = {quote}{name}{quote}")
+
+
+def _before(version: ModelVersion) -> list[str]:
+    return version.tags.get(BEFORE, "").replace(",", " ").split()
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

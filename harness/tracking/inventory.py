@@ -1,0 +1,99 @@
+"""What a store holds, read from MLflow alone: quick, and the same for a folder or a server."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from mlflow import MlflowClient
+from mlflow.entities import Run
+
+PAGE = 1000
+
+
+@dataclass(frozen=True)
+class StudyRow:
+    name: str
+    study: str  # its id, which `compare`, `report` and `reproduce` take
+    run_id: str
+    status: str
+    started: str
+    metric: str
+    trials: int | None
+    best: float | None
+    estimate: float | None
+    holdout: float | None
+
+    @classmethod
+    def of(cls, run: Run) -> "StudyRow":
+        metrics, metric = run.data.metrics, run.data.params.get("metric", "")
+        return cls(
+            name=run.data.tags.get("harness.optuna_study", run.info.run_name).rsplit("-", 2)[0],
+            study=run.data.tags["harness.study"][:8],
+            run_id=run.info.run_id,
+            status=run.info.status.lower(),
+            started=f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M}",
+            metric=metric,
+            trials=int(metrics["trials"]) if "trials" in metrics else None,
+            best=metrics.get(f"best_val_{metric}"),
+            estimate=metrics.get(f"estimate_{metric}"),
+            holdout=metrics.get(f"holdout_{metric}"),
+        )
+
+
+@dataclass(frozen=True)
+class VersionRow:
+    name: str
+    version: int
+    aliases: list[str]
+    study: str
+    note: str
+
+
+def studies(client: MlflowClient) -> list[StudyRow]:
+    """Oldest first."""
+    ids = [experiment.experiment_id for experiment in _pages(client.search_experiments)]
+    runs = _pages(client.search_runs, ids, "tags.`harness.study` LIKE '%'")
+    return [StudyRow.of(run) for run in sorted(runs, key=lambda run: run.info.start_time)]
+
+
+def versions(client: MlflowClient) -> list[VersionRow]:
+    aliases = {model.name: model.aliases for model in _pages(client.search_registered_models)}
+    rows = [
+        VersionRow(
+            name=found.name,
+            version=int(found.version),
+            aliases=[a for a, n in aliases[found.name].items() if str(n) == str(found.version)],
+            study=found.tags.get("harness.study", "")[:8],
+            note=_history(found.tags),
+        )
+        for found in _pages(client.search_model_versions)
+        if found.name in aliases
+    ]
+    return sorted(rows, key=lambda row: (row.name, row.version))
+
+
+def study_run(client: MlflowClient, run_id: str) -> Run:
+    """The run itself or, for a trial's, its parent."""
+    return client.get_parent_run(run_id) or client.get_run(run_id)
+
+
+def _history(tags: dict[str, str]) -> str:
+    forced = tags.get("harness.promotion.forced") == "true"
+    events = {
+        "harness.promotion.at": "promoted by force" if forced else "promoted",
+        "harness.refusal.at": "refused",
+        "harness.rolled_back": "rolled back",
+    }
+    said = [events[key] for key in sorted(filter(tags.get, events), key=tags.__getitem__)]
+    origin = tags.get("harness.copy_of")
+    return ", ".join([f"copy of {origin}"] * bool(origin) + said)
+
+
+def _pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    token = None
+    while True:
+        page = search(*arguments, max_results=PAGE, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
