@@ -17,6 +17,6 @@ def main(arguments: Arguments) -> int:
     from harness.runner.reporting import ReportSettings, rebuild_report
 
     path, notes = rebuild_report(parse_settings(ReportSettings, arguments.words), *arguments.names)
-    data = {"report": str(path), "notes": notes, "fits": 0}
+    data = {"report": str(path), "notes": notes}
     arguments.show(data, "\n".join([f"Wrote {path}", *notes]))
     return 0

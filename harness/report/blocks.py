@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.report.text import cell, shorten
+from harness.report.text import alike, cell, shorten
 
 templates = Environment(
     loader=PackageLoader("harness.report"),
@@ -49,8 +49,13 @@ def bars(values: pd.Series, labels: list[str] | None = None) -> Markup:
     """A bar for each value, by its size; negative ones have another colour."""
     sizes = values.abs().fillna(0)
     widths = 100 * sizes / (sizes.max() or 1)
-    rows = zip(values.index, widths, values < 0, labels or map(cell, values), strict=True)
+    rows = zip(values.index, widths, values < 0, labels or alike(values), strict=True)
     return macro("bars", rows)
+
+
+def is_wide(values: pd.DataFrame) -> bool:
+    """Whether its heat map needs the page's whole width."""
+    return 44 * values.shape[1] + 9 * max(12, *(len(str(name)) for name in values.index)) > 380
 
 
 def heat_map(
@@ -59,7 +64,8 @@ def heat_map(
     """`shades` run from -1 (orange) through 0 (white) to 1 (blue)."""
     texts = [["" if np.isnan(value) else write(value) for value in row] for row in values.values]
     cells = [zip(*pair, strict=True) for pair in zip(texts, np.nan_to_num(shades), strict=True)]
-    upright = max(len(str(name)) for name in values.columns) > max(3, 28 // values.shape[1])
+    letters = (110 if is_wide(values) else 26) // values.shape[1]
+    upright = max(len(str(name)) for name in values.columns) > max(3, letters)
     return macro("heat_map", corner, values.columns, zip(values.index, cells, strict=True), upright)
 
 

@@ -64,7 +64,7 @@ def new_axes(x: str, y: str, width: float = 4.3, height: float = 3.1, below: flo
     axes.xaxis.set_label_coords(0.5, (0.2 - below) / inner_height)
     axes.yaxis.set_label_coords((0.17 - left) / inner_width, 0.5)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(tick)
     return axes
 
@@ -78,7 +78,7 @@ def log_x(axes: Axes, low: float, high: float) -> None:
 
 
 def whole_numbers(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(6, integer=True))
+    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
 
 def name_x(axes: Axes, names: Sequence[object], letters: int = 40) -> None:

@@ -39,13 +39,20 @@ class Page:
     late_advice: str = ""
 
     def draw(
-        self, contents: Mapping[str, Sequence[ModuleType]], subject: Any, end: float = math.inf
+        self,
+        contents: Mapping[str, Sequence[ModuleType]],
+        subject: Any,
+        end: float = math.inf,
+        always: Sequence[ModuleType] = (),
     ) -> "Page":
-        """Add the plots of each section. A plot is a module with `panels(subject)`."""
+        """Add the plots of each section. A plot is a module with `panels(subject)`.
+
+        After the monotonic time `end`, only those in `always` are drawn.
+        """
         for section, plots in contents.items():
             for plot in plots:
                 name = plot.__name__.rpartition(".")[2].replace("_", " ")
-                if monotonic() < end:
+                if monotonic() < end or plot in always:
                     self.add(section, name, plot.panels, subject)
                 else:
                     self.late.append(name)

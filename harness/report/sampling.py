@@ -7,6 +7,7 @@ from harness.evaluation.problem import Problem
 
 BINS = 8
 MOST_LEVELS = 30
+FEWEST_ROWS = 8  # for a level to be a group of its own
 RELEVANCE_CELLS = 4_000_000
 RELEVANCE_ROWS = 20_000
 
@@ -43,7 +44,7 @@ def relevance(problem: Problem) -> pd.Series:
 
 
 def _groups(column: pd.Series) -> np.ndarray:
-    """Codes from 0, which stands for blanks and rare levels."""
+    """Codes from 0, which stands for blanks. Rare levels share one."""
     if column.dtype.kind in "fiu":
         values = column.to_numpy(float)
         known = np.sort(values[~np.isnan(values)])
@@ -52,7 +53,8 @@ def _groups(column: pd.Series) -> np.ndarray:
         return np.where(np.isnan(values), 0, groups)
     if column.dtype.kind == "M":
         return _groups(column.rank())
-    return column.value_counts().index[:MOST_LEVELS].get_indexer(column) + 1
+    counts = column.value_counts().head(MOST_LEVELS)
+    return np.where(column.isna(), 0, counts.index[counts >= FEWEST_ROWS].get_indexer(column) + 2)
 
 
 def _explained(groups: np.ndarray, y: np.ndarray) -> float:

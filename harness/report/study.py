@@ -38,16 +38,19 @@ CONTENTS = {
     "Predictions": (confusion, ranking_curves, calibration, cutoff, residuals),
     "What the model uses": (permutation_importance, own_importance, decision_regions, tree),
     "Worst rows": (worst_rows,),
+    "Reproduce": (reproduction,),
 }
+# These take milliseconds, so a page has them even when the time budget is spent.
+ALWAYS = (leaderboard, ensemble_weights, confusion, own_importance, reproduction)
 
 
 def study_page(subject: Subject) -> Page:
     study = subject.study
-    verdict, *remarks = redact([*(study.verdict.remarks or [""]), *study.remarks])
+    warnings = [note for note in study.notes if note not in study.problem.notes]
+    verdict, *remarks = redact([*(study.verdict.remarks or [""]), *warnings, *study.remarks])
     page = Page(study.name, _subtitle(subject), verdict, _headlines(subject), remarks)
     page.late_advice = f"The command `harness report {shlex.quote(study.name)}` adds them."
-    page.draw(CONTENTS, subject, subject.end)
-    return page.draw({"Reproduce": (reproduction,)}, subject)
+    return page.draw(CONTENTS, subject, subject.end, ALWAYS)
 
 
 def _subtitle(subject: Subject) -> str:

@@ -1,5 +1,6 @@
 """Numbers and names, written for a person."""
 
+import math
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,6 +35,13 @@ def cell(value: Any) -> str:
             float(value), ",.0f" if abs(float(value)) >= 10_000 else ".0f"
         )  # 1999, a year
     return f"{float(value):.4g}"
+
+
+def alike(values: pd.Series) -> list[str]:
+    """With the same decimals, enough for three digits of the largest."""
+    largest = float(values.abs().max())
+    decimals = max(0, 2 - math.floor(math.log10(largest))) if 0 < largest < math.inf else 0
+    return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def cut(shown: int, total: int, what: str) -> str:

@@ -1,30 +1,42 @@
 """The MLflow UI and the Optuna dashboard for a store, and links into them."""
 
+import json
 import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import quote, urlencode
 
 from pydantic import Field
 
 from harness.engine.archive import find_study
-from harness.engine.ledger import Ledger
-from harness.errors import InputError
+from harness.evaluation.trial import ranked
+from harness.runner.reporting import ARTIFACT, existing_ledger
 from harness.runner.servers import mlflow_server, open_optuna, optuna_server
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 
 # Without this the UI opens in its mode for language models, which hides the runs.
 FOR_MODELS = {"workflowType": "machine_learning"}
+MOST_PARAMETER_COLUMNS = 8
 STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 class DashboardSettings(StoreSettings):
     mlflow_port: int = Field(0, ge=0, lt=2**16)  # 0 takes a free one
     optuna_port: int = Field(0, ge=0, lt=2**16)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The study that the links lead to."""
+
+    id: str
+    experiment_id: str
+    run_id: str
+    metric: str
+    parameters: list[str]
 
 
 @dataclass(frozen=True)
@@ -51,45 +63,64 @@ def dashboards(
 ) -> Iterator[tuple[DashboardLinks, Callable[[], None]]]:
     """Yields the links, and a function that waits for as long as the servers run."""
     location = Location.of(settings)
-    study_id, summary = _chosen_study(location, reference)
+    study = _chosen_study(location, reference)
     storage = open_optuna(location)
     with _interruptible(), ExitStack() as servers:
         optuna = servers.enter_context(optuna_server(storage, settings.optuna_port))
         mlflow, wait = servers.enter_context(mlflow_server(location, settings.mlflow_port))
-        for study in storage.get_all_studies():
-            if study_id and study.study_name.endswith(f"-{study_id[:8]}"):
-                optuna += f"/studies/{storage.get_study_id_from_name(study.study_name)}"
-        yield study_links(mlflow, optuna, summary), wait
+        for copy in storage.get_all_studies():
+            if study and copy.study_name.endswith(f"-{study.id[:8]}"):
+                optuna += f"/studies/{storage.get_study_id_from_name(copy.study_name)}"
+        yield _links(location, mlflow, optuna, study), wait
 
 
-def study_links(mlflow: str, optuna: str, summary: dict[str, Any] | None) -> DashboardLinks:
+def _links(location: Location, mlflow: str, optuna: str, study: Chosen | None) -> DashboardLinks:
     mlflow = re.sub(r"(?<=://).*@|\?.*", "", mlflow).rstrip("/")  # the browser asks for a password
 
     def link(path: str, **query: str) -> str:
         return f"{mlflow}/#/experiments{path}?{urlencode(FOR_MODELS | query, quote_via=quote)}"
 
-    if summary is None:
+    if study is None:
         return DashboardLinks(link(""), optuna)
-    runs, score = f"/{summary['experiment_id']}/runs", f"metrics.`val_{summary['metric']}`"
-    children = f"tags.mlflow.parentRunId = '{summary['run_id']}'"
-    return DashboardLinks(
-        link(runs),
-        optuna,
-        trials=link(runs, searchFilter=children, orderByKey=score, orderByAsc="false"),
-        report=link(f"{runs}/{summary['run_id']}/artifacts/report.html"),
+    runs = f"/{study.experiment_id}/runs"
+    trials = link(runs, **_trials_view(location, study))
+    report = link(f"{runs}/{study.run_id}/artifacts/{ARTIFACT}")
+    return DashboardLinks(link(runs), optuna, trials, report)
+
+
+def _trials_view(location: Location, study: Chosen) -> dict[str, str]:
+    """The query that lists the trials, best first. Only a saved view can also choose columns."""
+    from harness.tracking.connection import connect
+
+    scores = [f"metrics.`{side}_{study.metric}`" for side in ("val", "train")]
+    listing = {
+        "searchFilter": f"tags.mlflow.parentRunId = '{study.run_id}'",
+        "orderByKey": scores[0],
+    }
+    columns = [*scores, *(f"params.`{key}`" for key in study.parameters[:MOST_PARAMETER_COLUMNS])]
+    view, key = (
+        json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns}),
+        study.id[:8],
     )
+    try:
+        tag = f"mlflow.sharedViewState.{key}"
+        connect(location).set_experiment_tag(study.experiment_id, tag, view)
+    except Exception:  # such as a server that this user may only read
+        return listing
+    return {"viewStateShareKey": key}
 
 
-def _chosen_study(location: Location, reference: str | None) -> tuple[str, dict[str, Any] | None]:
-    """The named study or the latest; neither an id nor a summary if none has finished here."""
-    if not location.private.is_dir():
-        if reference:
-            raise InputError(f"There is no study in {location.folder}. Set store=FOLDER.")
-        return "", None
-    ledger = Ledger(location.private)
+def _chosen_study(location: Location, reference: str | None) -> Chosen | None:
+    """The named study, or the latest that finished here."""
+    if not reference and not location.private.is_dir():
+        return None
+    ledger = existing_ledger(location)
     summaries = ledger.facts("summary")
     study_id = find_study(ledger, reference) if reference else next(reversed(summaries), "")
-    return study_id, summaries.get(study_id)
+    if not (summary := summaries.get(study_id)):
+        return None
+    keys = dict.fromkeys(key for t in ranked(ledger.trials(study_id)) for key in t.candidate.params)
+    return Chosen(study_id, summary["experiment_id"], summary["run_id"], summary["metric"], [*keys])
 
 
 @contextmanager

@@ -47,9 +47,7 @@ def attach_report(session: Session) -> None:
 def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list[str]]:
     """Where the page is, and what the user should know about it."""
     location = Location.of(settings)
-    if not location.private.is_dir():
-        raise InputError(f"There is no study in {location.folder}. Run one, or set store=FOLDER.")
-    ledger = Ledger(location.private)
+    ledger = existing_ledger(location)
     study = load_study(ledger, find_study(ledger, reference))
     path = page_path(location, study.optuna_name)
     notes = [f"Not drawn: {why}" for why in _write_study_page(study, path, MOST_SECONDS, math.inf)]
@@ -63,6 +61,12 @@ def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list
     except Exception as error:
         notes.append(redact(f"The copy on the MLflow run was not replaced: {error}"))
     return path, notes
+
+
+def existing_ledger(location: Location) -> Ledger:
+    if not location.private.is_dir():
+        raise InputError(f"There is no study in {location.folder}. Run one, or set store=FOLDER.")
+    return Ledger(location.private)
 
 
 def page_path(location: Location, name: str) -> Path:

@@ -24,6 +24,7 @@ HOST = "127.0.0.1"
 START_SECONDS, STOP_SECONDS = 180, 5
 MLFLOW_VARIABLES = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen processes that the UI does not need
 }
 

@@ -12,6 +12,8 @@ from harness.report.text import cut
 MOST_COLUMNS = 30
 MOST_ROWS = 10_000
 MOST_LETTERS = 300
+# Left alone, its cards stand in one row, most of which is out of sight.
+WRAPPED = ".column-summary-group { flex-wrap: wrap !important; width: auto !important; }"
 
 
 def panels(view: View) -> Iterator[Panel]:
@@ -27,5 +29,6 @@ def panels(view: View) -> Iterator[Panel]:
         compute_associations=True,
         open_tab="distributions",
     )
+    body = Markup(report.html_snippet().replace("</style>", WRAPPED + "</style>", 1))
     note = cut(X.shape[1], problem.X.shape[1], "features, those most related to the target")
-    yield Panel("Each feature", Markup(report.html_snippet()), note + view.sampled(rows), wide=True)
+    yield Panel("Each feature", body, note + view.sampled(rows), wide=True)

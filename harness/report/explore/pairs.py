@@ -38,7 +38,7 @@ def panels(view: View) -> Iterator[Panel]:
             axes.set_xlabel(shorten(x, 30) * (row == count - 1))
             axes.set_ylabel(("rows" if x == y else shorten(y, 22)) * (column == 0))
             for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_locator(MaxNLocator(4))
+                axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
                 axis.set_major_formatter(tick)
     dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in palette.values()]
     names = [shorten(name, 30) for name in palette]

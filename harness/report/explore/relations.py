@@ -10,6 +10,7 @@ from scipy import stats
 from harness.report.blocks import Panel
 from harness.report.canvas import legend, name_x, new_axes, svg
 from harness.report.explore.view import View, grouped
+from harness.report.sampling import FEWEST_ROWS
 from harness.report.text import cut, shorten
 
 MOST_FEATURES, MOST_SPLIT = 24, 6
@@ -67,7 +68,7 @@ def means(values: pd.Series, groups: pd.Series) -> pd.DataFrame:
         centre = (centre * count + Z**2 / 2) / (count + Z**2)
     else:
         half = table["sem"] * stats.t.ppf(0.975, count - 1)
-    return table[["mean"]].assign(low=centre - half, high=centre + half)
+    return table[["mean", "count"]].assign(low=centre - half, high=centre + half)
 
 
 def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
@@ -94,6 +95,11 @@ def _panel(title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame]) 
     for shift, line in zip(shifts, lines.values(), strict=True):
         reach = (line[["low", "high"]].sub(line["mean"], axis=0)).abs().T
         handles.append(axes.errorbar(np.arange(len(line)) + shift, line["mean"], reach, fmt="o"))
+    every = pd.concat(lines.values())
+    sure = every[every["count"] >= FEWEST_ROWS]  # a tiny group's interval would flatten the rest
+    low, high = pd.concat([every["mean"], sure["low"], sure["high"]]).agg(["min", "max"])
+    if low < high:
+        axes.set_ylim(low - (high - low) / 15, high + (high - low) / 15)
     name_x(axes, list(x.cat.categories))
     if len(lines) > 1:
         legend(axes, handles, list(lines))

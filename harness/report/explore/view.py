@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.evaluation.problem import Problem
 from harness.report.canvas import COLOURS
-from harness.report.sampling import relevance, sample_rows
+from harness.report.sampling import FEWEST_ROWS, relevance, sample_rows
 from harness.report.text import tick
 
 SAMPLE_ROWS = 20_000
@@ -49,9 +49,15 @@ class View:
 
     def groups(self, rows: np.ndarray) -> pd.Series:
         """The target as a few groups to colour by: the commonest classes, or quarters."""
+        return self._groups.loc[rows].reset_index(drop=True)
+
+    @cached_property
+    def _groups(self) -> pd.Series:
+        """Made once, so that every plot has the same ones. Each smaller sample is within this."""
+        values = self.target(rows := self.rows()).set_axis(rows)
         if self.problem.target.classes:
-            return grouped(self.target(rows).astype(str), len(COLOURS) + 1)
-        return grouped(self.target(rows), 4)
+            return grouped(values.astype(str), len(COLOURS) + 1)
+        return grouped(values, 4)
 
     def numbers(self, rows: np.ndarray, most: int) -> pd.DataFrame:
         """The numeric features that vary, the most related to the target first."""
@@ -78,7 +84,8 @@ def grouped(column: pd.Series, most: int) -> pd.Series:
     if column.dtype.kind not in "fiuM":
         column = column.astype("str")
         counts = column.value_counts()
-        names = sorted(counts.index) if len(counts) <= most else [*counts.index[: most - 1], OTHER]
+        common = counts.index[counts >= FEWEST_ROWS][: most - 1]
+        names = sorted(counts.index) if len(counts) <= most else [*common, OTHER]
         labels = column.where(column.isin(names) | column.isna(), OTHER)
     else:
         few = column.nunique() <= most

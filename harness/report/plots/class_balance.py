@@ -27,7 +27,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
         return
     frame = pd.DataFrame({"before": np.bincount(y, minlength=len(classes))} | known, classes)
     shown = frame.nlargest(max(2, MOST_BARS // frame.shape[1]), "before")
-    rows = {f"{when}: {name}": count for when in shown for name, count in shown[when].items()}
+    rows = {f"{when}, class {name}": count for when in shown for name, count in shown[when].items()}
     note = "Training rows of each class. Rows that are scored are never resampled."
     yield Panel(
         "Class balance", bars(pd.Series(rows)), note + cut(len(shown), len(frame), "classes")

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from harness.report.blocks import Panel, heat_map, table
+from harness.report.blocks import Panel, heat_map, is_wide, table
 from harness.report.subject import Judged, Subject
 from harness.report.text import cut
 
 MOST_CLASSES = 30
-NARROW_CLASSES = 7
+FEW_CLASSES = 7
 CORNER = "actual ↓ predicted →"
 
 
@@ -28,7 +28,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
         plain = replace(judged, predictions=subject.study.kept.out_of_fold(subject.study.winner))
         note = "The same rows, as the model would label them with no threshold set."
         yield _matrix("Confusion matrix: default cutoff", confusion(plain, classes), note)
-    if subject.holdout and len(classes) <= NARROW_CLASSES:
+    if subject.holdout and len(classes) <= FEW_CLASSES:
         held = confusion(subject.holdout, classes)
         yield _matrix("Confusion matrix: holdout", held, subject.holdout.describe() + at)
 
@@ -50,19 +50,24 @@ def _matrix(title: str, counts: pd.DataFrame, note: str, as_shares: bool = False
     shares = counts.div(counts.sum(axis=1), axis=0)
     mistakes = counts.sum(axis=1) - np.diag(counts)
     shown = counts.index[counts.index.isin(mistakes.nlargest(MOST_CLASSES).index)]
-    wide = len(shown) > NARROW_CLASSES
+    many = len(shown) > FEW_CLASSES
     values = (shares if as_shares else counts).loc[shown, shown]
-    if wide:  # hundreds of zeros would hide the mistakes
-        values = values.where(values >= 0.005)
+    if many:  # hundreds of zeros would hide the mistakes
+        values = values.where(values > 0.005)
         note += " Blank cells round to zero."
-    write = ("{:.0%}" if wide else "{:.1%}") if as_shares else "{:,.0f}"
+    write = ("{:.0%}" if many else "{:.1%}") if as_shares else "{:,.0f}"
     body = heat_map(values, shares.loc[shown, shown] ** 0.6, write.format, CORNER)
-    return Panel(title, body, note + cut(len(shown), len(counts), "classes, the most missed"), wide)
+    return Panel(
+        title,
+        body,
+        note + cut(len(shown), len(counts), "classes, the most missed"),
+        is_wide(values),
+    )
 
 
 def _by_class(counts: pd.DataFrame, note: str) -> Panel:
     scores = class_scores(counts)
-    if len(scores) > NARROW_CLASSES:
+    if len(scores) > FEW_CLASSES:
         scores, note = scores.sort_values("F1").head(MOST_CLASSES), note + " Lowest F1 first."
     shares = scores.drop(columns="rows").map("{:.3f}".format, na_action="ignore")
     body = table(shares.assign(rows=scores["rows"]).reset_index(names="class"))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from harness.evaluation.trial import Trial
 from harness.pipeline.predictors import opinion
-from harness.report.blocks import Panel, correlation_map
+from harness.report.blocks import Panel, correlation_map, is_wide
 from harness.report.subject import Subject, label
 from harness.report.text import cut
 
@@ -29,7 +29,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
         + cut(len(matrix), len(trials), "models")
     )
     body = correlation_map(matrix, 0.1 + 0.8 * (matrix - lowest) / (1 - lowest + 1e-9))
-    yield Panel("How alike the models are", body, note, wide=len(matrix) > 7)
+    yield Panel("How alike the models are", body, note, is_wide(matrix))
 
 
 def _opinions(subject: Subject, trial: Trial) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 from harness.report.blocks import Panel, bars
 from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject
-from harness.report.text import cell, cut
+from harness.report.text import cut
 
 FEWEST_ROWS, ENOUGH_ROWS, MOST_ROWS = 60, 200, 2000
 FEWEST_COLUMNS, MOST_COLUMNS, MOST_BARS = 8, 100, 15
@@ -37,9 +37,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
     if count < width:
         note += f" Tried: the {count} of {width:,} columns most related to the target."
     note += cut(MOST_BARS, count, "columns") + subject.stand_in
-    top = lost.head(MOST_BARS)
-    labels = [cell(value) if top.abs().max() > 10 else f"{value:.4f}" for value in top]
-    yield Panel("Permutation importance", bars(top, labels), note)
+    yield Panel("Permutation importance", bars(lost.head(MOST_BARS)), note)
 
 
 def plan(affordable: int, width: int, rows: int) -> tuple[int, int, int]:

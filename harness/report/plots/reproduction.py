@@ -7,13 +7,16 @@ from typing import Any
 
 import yaml
 
-from harness.engine.study import Study
 from harness.report.blocks import Panel, macro
 from harness.report.subject import Subject
+from harness.settings.experiment import Experiment
 from harness.settings.secrets import redact
 
 # The config is complete, so nothing may be merged into it from these groups' usual options.
 NO_DEFAULTS = [{f"override /{group}": []} for group in ("features", "model", "search")]
+
+
+UNSET: tuple[Any, ...] = (None, [], {})
 
 
 def panels(subject: Subject) -> Iterator[Panel]:
@@ -31,12 +34,15 @@ def panels(subject: Subject) -> Iterator[Panel]:
     ]
     note = f"MLflow run {study.links.run_id}; Optuna study {study.optuna_name}."
     yield Panel("Command", macro("code", "\n".join(commands)), note)
-    config = yaml.safe_dump(experiment_file(study), sort_keys=False, allow_unicode=True)
+    config = yaml.safe_dump(experiment_file(study.experiment), sort_keys=False, allow_unicode=True)
     yield Panel(
         "Config", macro("code", config), "Passwords are replaced by stars." * ("***" in config)
     )
-    yield Panel("How the table was read", macro("lines", redact(study.notes)))
+    yield Panel("How the table was read", macro("lines", redact(study.problem.notes)))
 
 
-def experiment_file(study: Study) -> dict[str, Any]:
-    return {"defaults": NO_DEFAULTS} | study.experiment.public()
+def experiment_file(experiment: Experiment) -> dict[str, Any]:
+    config = experiment.public() | {"name": experiment.title}
+    config["data"] = {key: value for key, value in config["data"].items() if value not in UNSET}
+    where = ("store", "tracking", "executor", "workers")  # the reader's own are different
+    return {"defaults": NO_DEFAULTS} | {k: v for k, v in config.items() if k not in where}

@@ -35,13 +35,13 @@ def panels(subject: Subject) -> Iterator[Panel]:
 
 def _node(subject: Subject, fitted: Fitted, index: int, levels: int) -> Node:
     tree, target = fitted.estimator.tree_, subject.target
-    value, rows = tree.value[index, 0], f"{tree.n_node_samples[index]:,} rows"
+    value, rows = tree.value[index, 0], f"{tree.n_node_samples[index]:,}"
     if target.classes:
         position = int(fitted.estimator.classes_[value.argmax()])
-        summary = f"{shorten(target.classes[position], 24)}: {value.max():.0%} of {rows}"
+        summary = f"class {shorten(target.classes[position], 24)}: {value.max():.0%} of {rows}"
         colour = COLOURS[position % len(COLOURS)]
     else:
-        summary, colour = f"{cell(target.from_fitting(value)[0])} from {rows}", BLUE
+        summary, colour = f"{cell(target.from_fitting(value)[0])} from {rows} rows", BLUE
     sides = tree.children_left[index], tree.children_right[index]
     if sides[0] < 0 or not levels:
         return Node("", summary + " …" * int(sides[0] >= 0), colour, ())
