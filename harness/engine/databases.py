@@ -26,7 +26,8 @@ def open_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
     if file.exists() and not os.access(file.parent, os.W_OK):
         # Even reading makes a file beside a database with a write-ahead log, unless it is frozen.
         mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
-        return sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", **options | {"uri": True})
+        options["uri"] = True
+        return sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", **options)
     connection = sqlite3.connect(file, **options)
     if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
         connection.execute("PRAGMA synchronous = NORMAL")  # safe in this mode, and far quicker

@@ -1,12 +1,11 @@
 """The record of truth: every finished fit and trial. MLflow and Optuna are filled in from it."""
 
-import io
 import pickle
 import secrets
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -122,7 +121,7 @@ def _empty_ledger() -> bytes:
 
 
 def freeze(record: Any) -> bytes:
-    return cloudpickle.dumps(asdict(record))
+    return cloudpickle.dumps(_plain(record))
 
 
 def thaw(kind: type[T], frozen: bytes) -> T:
@@ -134,13 +133,25 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def _plain(value: Any) -> Any:
+    """As `dataclasses.asdict`, without the deep copies that take most of its time."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    return value
+
+
 def _to_bytes(predictions: Predictions) -> bytes:
-    file = io.BytesIO()
-    np.savez(
-        file, **{name: array for name, array in vars(predictions).items() if array is not None}
-    )
-    return file.getvalue()
+    arrays = {name: array for name, array in vars(predictions).items() if array is not None}
+    return pickle.dumps({name: (a.dtype.str, a.shape, a.tobytes()) for name, a in arrays.items()})
 
 
 def _from_bytes(content: bytes) -> Predictions:
-    return Predictions(**np.load(io.BytesIO(content)))
+    arrays = {
+        name: np.frombuffer(bytearray(data), dtype).reshape(shape)
+        for name, (dtype, shape, data) in pickle.loads(content).items()
+    }
+    return Predictions(**arrays)

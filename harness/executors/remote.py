@@ -42,7 +42,7 @@ class Capacity:
 
 
 def capacity(threads: int) -> Capacity:
-    affinity = getattr(psutil.Process(), "cpu_affinity", list)()  # macOS has none
+    affinity: list[int] = getattr(psutil.Process(), "cpu_affinity", list)()  # macOS has none
     machine = socket.gethostname(), tuple(affinity)
     return Capacity(machine, usable_cores(), threads, versions())
 
