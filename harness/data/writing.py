@@ -16,7 +16,7 @@ from harness.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 FORMATS = (*SEPARATORS, ".jsonl", ".parquet")
-_FORMULA = r"\s*(?:=|[-+@]\s*\S)|[\t\r]"
+_FORMULA = r"(?:\s*(?:=|[-+@]\s*\S)|[\t\r])"
 _SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?"
 
 
@@ -84,8 +84,8 @@ def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
 
     def defuse(text: pd.Series) -> pd.Series:
-        risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER)
-        if not risky.any():
+        risky = text.str.match(_FORMULA)
+        if not risky.any() or not (risky := risky & ~text.str.fullmatch(_SIGNED_NUMBER)).any():
             return text
         finding = "Text that would open as a spreadsheet formula starts with ' in"
         notes.add(finding, ".parquet and .jsonl output keep it as it is", str(text.name))

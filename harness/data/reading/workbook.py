@@ -31,7 +31,7 @@ def read_sheet(path: Path, request: Request) -> pd.DataFrame:
     except CalamineError as error:
         raise DataError(
             f"{path.name} is not a readable workbook ({error}). It may be cut off, need a "
-            "password, or be text with the wrong extension."
+            "password, have a stray cell far from the table, or be text with the wrong extension."
         ) from error
     layout = find_layout(_as_text(rows[: (request.settings.skip or 0) + HEAD_ROWS]), request)
     frame = pd.DataFrame(rows[layout.start :], columns=layout.names, dtype=object)
