@@ -1,10 +1,10 @@
 """Are the corrected estimate and the holdout score honest? Bias and coverage against the truth.
 
-    python benchmarks/honesty.py [--seeds 100] [CASE ...]
+    python benchmarks/honesty.py [--seeds 40] [CASE ...]
 
 Each table is drawn from a known process, so the truth is the final model's AUC on 4,000 more rows
 of it. The splits, racing, ensembles and judging are the product's, and the samplers are Optuna's.
-The learner is a kernel smoother written here, which makes 100,000 fits a case affordable.
+The usual learner is a kernel smoother written here, which makes 40,000 fits a case affordable.
 """
 
 import argparse
@@ -15,8 +15,10 @@ from statistics import fmean
 import numpy as np
 import optuna
 import pandas as pd
+import xgboost
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
+from sklearn.tree import DecisionTreeClassifier
 
 from harness.analysis.ensembles import build_ensemble, eligible
 from harness.analysis.estimates import Selection
@@ -44,14 +46,16 @@ class Case:
     race: bool = True
     greedy: bool = False
     role: str | None = None  # rows come in a "group", or drift with "time"
-    weigh_columns: bool = False  # eight more dimensions, each a chance to fit the noise
+    learner: str = "smoother"
 
 
 CASES = {
     "noise": Case(),
     "noise-random-unraced": Case(tpe=False, race=False),
     "noise-greedy": Case(trials=50, greedy=True),
-    "noise-11-dimensions": Case(weigh_columns=True),
+    "noise-tree": Case(learner="tree"),
+    "noise-xgboost": Case(learner="xgboost"),
+    "noise-11-dimensions": Case(learner="weighted smoother"),
     "weak": Case(trials=50, signal=0.4),
     "weak-greedy": Case(trials=50, signal=0.4, greedy=True),
     "strong": Case(trials=50, signal=1.5),
@@ -72,11 +76,35 @@ def draw(case: Case, rows: int, random: np.random.Generator) -> pd.DataFrame:
     return frame.assign(**{case.role: roles[case.role]}) if case.role else frame
 
 
-def smooth(params: dict, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Predictions:
-    scale = np.array([params.get(name, 1.0) for name in COLUMNS])
-    scale[params["columns"] :] = 0
-    distances = cdist(new * scale, X * scale, params["distance"])
-    chance = softmax(-distances / (params["width"] * distances.mean()), axis=1) @ y
+def suggest(learner: str, trial: optuna.Trial) -> None:
+    if learner == "tree":
+        trial.suggest_int("max_depth", 1, 20)
+        trial.suggest_int("min_samples_leaf", 1, 30, log=True)
+        trial.suggest_float("max_features", 0.1, 1)
+    elif learner == "xgboost":
+        trial.suggest_float("learning_rate", 0.01, 0.5, log=True)
+        trial.suggest_int("max_depth", 2, 8)
+        trial.suggest_float("subsample", 0.5, 1)
+        trial.suggest_float("colsample_bytree", 0.3, 1)
+    else:
+        trial.suggest_float("width", 0.01, 1, log=True)
+        trial.suggest_int("columns", 1, len(COLUMNS))
+        trial.suggest_categorical("distance", ["cityblock", "sqeuclidean", "chebyshev"])
+        for name in COLUMNS * (learner == "weighted smoother"):  # each can fit more noise
+            trial.suggest_float(name, 0.1, 1, log=True)
+
+
+def learn(learner: str, params: dict, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Predictions:
+    if learner == "tree":
+        chance = DecisionTreeClassifier(random_state=0, **params).fit(X, y).predict_proba(new)[:, 1]
+    elif learner == "xgboost":
+        settings = params | {"objective": "binary:logistic", "nthread": 1, "max_bin": 32}
+        chance = xgboost.train(settings, xgboost.DMatrix(X, y, nthread=1), 20).inplace_predict(new)
+    else:
+        scale = np.array([params.get(name, 1.0) for name in COLUMNS])
+        scale[params["columns"] :] = 0
+        distances = cdist(new * scale, X * scale, params["distance"])
+        chance = softmax(-distances / (params["width"] * distances.mean()), axis=1) @ y
     return Predictions((chance > 0.5).astype(int), np.column_stack([1 - chance, chance]))
 
 
@@ -101,15 +129,13 @@ def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
     race, X, y, trials = Race(problem, kept, z=1.0), problem.X[COLUMNS].to_numpy(), problem.y, []
     for number in range(case.trials):
         asked = study.ask()
-        asked.suggest_float("width", 0.01, 1, log=True)
-        asked.suggest_int("columns", 1, len(COLUMNS))
-        asked.suggest_categorical("distance", ["cityblock", "sqeuclidean", "chebyshev"])
-        for name in COLUMNS * case.weigh_columns:
-            asked.suggest_float(name, 0.1, 1, log=True)
-        candidate = Candidate(Recipe("smoother", {"params": asked.params}), asked.params)
+        suggest(case.learner, asked)
+        candidate = Candidate(Recipe(case.learner, {"params": asked.params}), asked.params)
         leaders, scores, loss = ranked(trials) * case.race, [], None
         for k, (train, scored) in enumerate(problem.folds):
-            kept[candidate.key, k] = smooth(asked.params, X[train], y[train], X[scored])
+            kept[candidate.key, k] = learn(
+                case.learner, asked.params, X[train], y[train], X[scored]
+            )
             scores.append(auc(y[scored], kept[candidate.key, k]))
             if leaders and (loss := race.loss(candidate, scores, leaders[0])):
                 break
@@ -141,7 +167,9 @@ def measure(case: Case, seed: int) -> dict[str, float]:
 
     def final(new: np.ndarray) -> Predictions:
         train = problem.train
-        parts = [smooth(one.candidate.params, X[train], y[train], new) for one in members]
+        parts = [
+            learn(case.learner, one.candidate.params, X[train], y[train], new) for one in members
+        ]
         return combiner.combine(parts, problem.target) if combiner else parts[0]
 
     fresh = draw(case, TRUTH_ROWS, random)
@@ -164,7 +192,7 @@ def summarize(case: Case, seeds: int) -> pd.Series:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=40)
     arguments = parser.parse_args()
     for name in arguments.cases:
         means = summarize(CASES[name], arguments.seeds)

@@ -1,8 +1,14 @@
-# For `duel`: an SVM, whose good settings are a narrow ridge in a wide space.
+# For `duel`: a support vector regressor on Friedman's first problem, where its defaults do badly.
 defaults:
-  - override /data: pima
   - override /model: svm
 
-metric: roc_auc
-search: {trials: 36, race: false}
+data:
+  loader: sklearn.datasets.make_friedman1
+  options: {n_samples: 400, n_features: 6, noise: 0.5, random_state: 0}
+search: {trials: 27, race: false}  # a grid of three values a parameter
 log: {trials: best}
+model:
+  svm:
+    params:
+      C: 0.1..300.0@log
+      epsilon: 1e-2..1.0@log

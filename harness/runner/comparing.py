@@ -76,8 +76,14 @@ def as_text(comparison: Comparison, page: Path) -> str:
     ]
     heading = f"By {comparison.metric}, on the same {comparison.rows:,} rows and folds:"
     reasons = [f"  - {lead.other}: {lead.reason}" for lead in leads]
-    sections = [heading], aligned(scores), aligned(gaps), [*comparison.remarks, *reasons]
+    tables = aligned(_without_blanks(scores)), aligned(_without_blanks(gaps))
+    sections = [heading], *tables, [*comparison.remarks, *reasons]
     return "\n\n".join([*map("\n".join, sections), f"Report  {page}"])
+
+
+def _without_blanks(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    columns = (column for column in zip(*rows, strict=True) if set(column[1:]) != {"-"})
+    return list(zip(*columns, strict=True))
 
 
 def _split(reference: str) -> tuple[str, int | None]:

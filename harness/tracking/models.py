@@ -21,7 +21,7 @@ from harness.pipeline.serving import MODEL_FORMAT, Packed
 from harness.settings.importing import local_source
 from harness.tracking.runs import StudyRuns
 
-SHIPPED = ("__init__.py", "errors.py", "data", "pipeline", "settings")
+SHIPPED = ("__init__", "errors", "data/*", "data/columns/*", "pipeline/**/*", "settings/*")
 ALWAYS_NEEDED = (
     "cloudpickle",
     "mlflow",
@@ -102,17 +102,11 @@ def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
 def _shipped_code() -> TemporaryDirectory[str]:
     """The part of harness that predicting needs, so that serving does not need it installed."""
     folder, package = TemporaryDirectory(), Path(harness.__file__).parent
-    for part in SHIPPED:
-        for file in (package / part).glob("*.py") if "." not in part else [package / part]:
-            _copy(file, Path(folder.name, "harness", file.relative_to(package)))
-    for file in (package / "pipeline").glob("*/**/*.py"):
-        _copy(file, Path(folder.name, "harness", file.relative_to(package)))
+    for file in (file for part in SHIPPED for file in package.glob(f"{part}.py")):
+        target = Path(folder.name, "harness", file.relative_to(package))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
     return folder
-
-
-def _copy(file: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(file, target)
 
 
 def _own_code(modules: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Registered models: adding a version, finding one, and loading it."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -103,11 +104,14 @@ def load_model(location: Location, reference: str) -> Model:
         uri = f"models:/{label(find_version(connect(location), reference))}"
     elif uri.startswith(("models:", "runs:")):
         connect(location)
+    paths = list(sys.path)
     try:
         with _as_default(location.mlflow):
             loaded = mlflow.pyfunc.load_model(uri, suppress_warnings=True)
     except (MlflowException, OSError) as error:
         raise InputError(f"Cannot load the model '{reference}': {error}") from error
+    finally:  # MLflow puts the model's partial copy of harness first, where new workers would look
+        sys.path.sort(key=lambda path: path not in paths)
     if loaded.loader_module != Served.__module__:
         raise InputError(f"'{reference}' was not made by harness. Use `mlflow models predict`.")
     return loaded.get_raw_model()
