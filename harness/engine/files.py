@@ -6,25 +6,23 @@ from pathlib import Path
 from time import time
 from uuid import uuid4
 
-from harness.engine.faults import explained
-
 ABANDONED_SECONDS = 3600
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
     """Unless `durable`, which waits for the disk, a power cut may leave the file empty."""
     draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
-    with explained(path.parent):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def remove_drafts(folder: Path) -> None:

@@ -89,7 +89,8 @@ def hold(
             except Timeout:
                 raise held_by(_read(note)) from None
     try:
-        write_atomically(note, holder.as_text().encode(), durable=False)
+        with explained(folder.parent):
+            write_atomically(note, holder.as_text().encode(), durable=False)
         yield note
     finally:
         with suppress(OSError):

@@ -39,13 +39,18 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
                 if workbench is None:
                     workbench, problem = Workbench(pickle.loads(problem)), b""
                     setting = None
+                _send(None, replies)  # the fit's clock starts now
                 reply = cloudpickle.dumps(workbench.run(pickle.loads(job)))
             except (Exception, SystemExit) as error:
                 failure = FoldResult(error=f"{type(error).__name__}: {error}")
                 reply = pickle.dumps([Output(failure)])
-            pickle.dump(reply, replies)
-            replies.flush()
+            _send(reply, replies)
     os._exit(0)
+
+
+def _send(message: bytes | None, replies: BinaryIO) -> None:
+    pickle.dump(message, replies)
+    replies.flush()
 
 
 def _end_with(parent: int) -> None:

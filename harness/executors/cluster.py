@@ -1,6 +1,7 @@
 """Jobs on a Dask cluster, with no file system in common."""
 
 import logging
+import math
 import pickle
 import sys
 import threading
@@ -54,10 +55,11 @@ class DaskExecutor:
         seats = self._seating.seats.total()
         return max(1, min(seats, self._experiment.workers or seats))
 
-    def load(self, problem: Problem) -> None:
+    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
         settings = self._experiment.model_dump(include={"model", "features", "resample"})
         code = own_files([settings, [metric.name for metric in problem.metrics]])
-        cargo = remote.Cargo(cloudpickle.dumps(problem), code, self._experiment.executor.memory_mb)
+        memory_mb = self._experiment.executor.memory_mb
+        cargo = remote.Cargo(cloudpickle.dumps(problem), code, fit_seconds, memory_mb)
         with warnings.catch_warnings():
             # Scattered data is lost with its workers; a task's argument stays with the scheduler.
             warnings.filterwarnings("ignore", "Sending large graph")

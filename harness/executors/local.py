@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import math
 import sys
 from concurrent.futures import Future
 from pathlib import Path
@@ -26,9 +27,9 @@ class LocalExecutor:
         self._idle = [Worker(memory_mb, process) for process in processes]
         self._busy: dict[Future[list[Output]], Worker] = {}
 
-    def load(self, problem: "Problem") -> None:
+    def load(self, problem: "Problem", fit_seconds: float = math.inf) -> None:
         import_path = [str(Path(folder).absolute()) for folder in sys.path]
-        self._setting = Setting(import_path, cloudpickle.dumps(problem))
+        self._setting = Setting(import_path, cloudpickle.dumps(problem), fit_seconds)
 
     def submit(self, job: "Job") -> "Future[list[Output]]":
         self._idle += [self._busy.pop(future) for future in list(self._busy) if future.done()]

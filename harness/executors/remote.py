@@ -30,6 +30,7 @@ class Cargo:
 
     problem: bytes
     code: dict[str, bytes]  # the user's own files, by their path below an import root
+    fit_seconds: float
     memory_mb: float | None
 
 
@@ -55,7 +56,7 @@ class _Site:
         for name, content in cargo.code.items():
             (file := Path(self._folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
-        self.setting = Setting([self._folder.name, *sys.path], cargo.problem)
+        self.setting = Setting([self._folder.name, *sys.path], cargo.problem, cargo.fit_seconds)
         self.idle: list[Worker] = []
 
     def close(self) -> None:

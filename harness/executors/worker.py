@@ -1,5 +1,6 @@
 """A Worker does one job at a time in a process of its own, which may die without harm to us."""
 
+import math
 import pickle
 import signal
 import threading
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 from harness.executors.limits import free_memory
@@ -26,10 +28,11 @@ Reply = bytes | str  # the pickled outputs, or why there are none
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """What a process needs before its first job."""
+    """What the jobs of one study have in common."""
 
     import_path: list[str]
     problem: bytes
+    fit_seconds: float
 
 
 class Worker:
@@ -38,10 +41,11 @@ class Worker:
         self._setting: Setting | None = None  # that the process has
         self._stopped_for = ""  # why we killed the process
         self._busy = False
+        self._began = math.inf  # when the fit did: starting a process does not count
         self._closed = threading.Event()
         self._attendant = ThreadPoolExecutor(1, "worker")
         self._attendant.submit(self._running)  # it imports while we read the table
-        threading.Thread(target=self._watch_memory, daemon=True).start()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def submit(self, job: bytes, setting: Setting, read: Callable[[Reply], T]) -> Future[T]:
         return self._attendant.submit(lambda: read(self._run(job, setting)))
@@ -57,11 +61,12 @@ class Worker:
             if (process := self._running()) is None:
                 return "The job was abandoned"
             news = None if setting is self._setting else (setting.import_path, setting.problem)
-            self._setting, self._busy = setting, True
+            self._setting, self._began, self._busy = setting, math.inf, True
             with suppress(EOFError, OSError, pickle.UnpicklingError):
                 pickle.dump((news, job), process.requests)
                 process.requests.flush()
-                reply = pickle.load(process.replies)
+                while (reply := pickle.load(process.replies)) is None:
+                    self._began = monotonic()
                 self._busy = False
                 return reply
             self._busy = False
@@ -87,10 +92,14 @@ class Worker:
         if process := self._process:
             process.kill()
 
-    def _watch_memory(self) -> None:
+    def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            process = self._process
-            if self._busy and process and (excess := overuse(process.memory(), self._memory_mb)):
+            process, setting = self._process, self._setting
+            if not (self._busy and process and setting):
+                continue
+            if monotonic() - self._began > setting.fit_seconds:
+                self._stop(f"Timeout: a fit took over search.fit_seconds={setting.fit_seconds:g}")
+            elif excess := overuse(process.memory(), self._memory_mb):
                 self._stop(excess)
 
 

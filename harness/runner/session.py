@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
+from harness.engine.faults import explained
 from harness.engine.fits import Executor, Fits
 from harness.engine.holding import Holder, hold
 from harness.engine.identity import fit_scope, study_id
@@ -19,6 +20,9 @@ from harness.runner.recorder import Recorder
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.space.space import Space
+
+# A worker times its own fits. The coordinator allows this much more, for one that never starts.
+STARTING_SECONDS = 300
 
 
 @dataclass
@@ -44,14 +48,15 @@ def open_session(
     identity = next(id_ for id_ in ids if not kept.ledger.fact(id_, "hopeless"))
     study = Study(identity, experiment, problem, kept, notes=list(problem.notes))
     holder = Holder.this_process(kept.ledger.id)
-    executor.load(problem)
-    fits = Fits(executor, kept, problem.context, experiment.search.fit_seconds)
+    fit_seconds = experiment.search.fit_seconds
+    executor.load(problem, fit_seconds)
+    fits = Fits(executor, kept, problem.context, fit_seconds + STARTING_SECONDS)
     budget = Budget(experiment, problem, executor.slots, progress.started)
     with hold(location.private, identity, holder, progress.say) as hold_file:
         recorder = Recorder(location, study, space, holder, hold_file, fits.alarm)
         status = "FAILED"
         try:
-            with closing(fits):
+            with closing(fits), explained(location.folder):
                 yield Session(study, space, fits, budget, recorder, progress, location)
             recorder.flush()
             status = "FINISHED"

@@ -9,7 +9,6 @@ import mlflow
 
 from harness.engine.databases import drafted, open_sqlite
 from harness.engine.files import write_atomically
-from harness.errors import StoreError
 from harness.settings.location import Location
 
 # MLflow keeps absolute paths in these columns, and has no call that changes them.
@@ -33,7 +32,7 @@ def empty_database() -> bytes:
     # The default experiment names a folder; MLflow adds it again when it opens the copy.
     content = drafted(lambda url: mlflow.MlflowClient(url, url), then="DELETE FROM experiments")
     if cache.is_absolute():
-        with suppress(StoreError):
+        with suppress(OSError):
             write_atomically(template, content)
     return content
 

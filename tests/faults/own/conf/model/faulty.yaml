@@ -1,0 +1,6 @@
+faulty:
+  classifier: faulty.Faulty
+  needs: [raw]
+  curve: depth
+  params:
+    depth: 1..30

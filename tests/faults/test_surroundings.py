@@ -1,0 +1,142 @@
+"""Stores that are deleted, damaged, moved, locked, full or read-only."""
+
+import resource
+import shutil
+import sqlite3
+import subprocess
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+from mlflow import MlflowClient
+
+from harness.errors import StoreError
+
+
+def test_a_deleted_experiment_is_named_and_filled_in_once_restored(tiny, run, store, tracked):
+    client = MlflowClient(url := f"sqlite:///{store}/mlflow.db")
+    client.delete_experiment(experiment := client.create_experiment("pima"))
+    with pytest.raises(StoreError, match=f"experiments restore -x {experiment}"):
+        run(*tiny, "search.trials=3")
+    client.restore_experiment(experiment)
+    run(*tiny, "search.trials=3")
+    assert set(tracked(url)) == {None, 0, 1, 2}
+
+
+@pytest.mark.parametrize("file", [".harness/ledger.db", "mlflow.db", "optuna.db"])
+def test_a_damaged_database_is_named(tiny, run, store, file):
+    (store / file).parent.mkdir(exist_ok=True)
+    (store / file).write_bytes(b"not what SQLite wrote" * 100)
+    with pytest.raises(StoreError, match=f"(?s){file}.*damaged"):
+        run(*tiny, "search.trials=2")
+
+
+def test_a_newer_ledger_is_refused(tiny, run, store):
+    (store / ".harness").mkdir()
+    with closing(sqlite3.connect(store / ".harness/ledger.db")) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(StoreError, match="Upgrade harness"):
+        run(*tiny)
+
+
+def test_readers_that_hold_the_databases_stop_nothing(tiny, run, store):
+    run(*tiny, "search.trials=1")
+    with ExitStack() as readers:
+        for file in (".harness/ledger.db", "mlflow.db", "optuna.db"):
+            reader = readers.enter_context(closing(sqlite3.connect(store / file)))
+            reader.execute("BEGIN")
+            reader.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        assert len(run(*tiny, "search.trials=3").links.trial_runs) == 3
+
+
+def test_a_moved_store_keeps_its_models_and_goes_on(tiny, run, cli, store):
+    run(*tiny, "search.trials=2", "store=old")
+    (store / "old").rename(store / "new")
+    done = cli("predict", "model=pima@champion", "input=harness:pima", "store=new")
+    assert done.status == 0, done.err
+    study = run(*tiny, "search.trials=3", "store=new")
+    assert not (store / "old").exists()
+    assert (store / "new/mlruns" / study.links.run_id / "artifacts/config.yaml").exists()
+
+
+@pytest.mark.parametrize("key", ["tracking.uri", "tracking.optuna"])
+def test_a_database_that_is_down_is_named_without_its_password(tiny, run, free_port, key):
+    with pytest.raises(StoreError, match="does not answer") as caught:
+        run(*tiny, f"{key}=postgresql://ada:hunter2@127.0.0.1:{free_port()}/db")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.slow
+def test_deleted_databases_are_rebuilt_from_the_ledger(tiny, launch, store, essence, tracked):
+    first = launch(*tiny, "search.trials=4", "--json").result()
+    shutil.rmtree(store / "mlruns")
+    (store / "mlflow.db").unlink()
+    (store / "optuna.db").unlink()
+    second = launch(*tiny, "search.trials=4", "--json").result()
+    assert (essence(second), second["fits"]) == (essence(first), 0)
+    assert len(tracked(f"sqlite:///{store}/mlflow.db")) == 5
+
+
+@pytest.mark.slow
+def test_a_store_moved_midway_is_reported_and_goes_on(tiny, launch, pause, store, tracked):
+    words = (*tiny, *(paused := pause(8)).words, "search.trials=8", "--json")
+    first = launch(*words, "store=old")
+    paused.reached()
+    (store / "old").rename(store / "new")
+    assert first.status() == 1
+    assert "moved or deleted" in first.err
+    paused.lift()
+    launch(*words, "store=new").result()
+    assert len(tracked(f"sqlite:///{store}/new/mlflow.db")) == 9
+
+
+@pytest.mark.slow
+def test_a_write_that_the_system_refuses_is_explained(tiny, command):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    done = command(*tiny, "search.trials=4", preexec_fn=small_files)
+    assert (done.status, "Traceback" in done.err) == (1, False), done.err
+    assert "Cannot use" in done.err
+    assert command(*tiny, "search.trials=4").status == 0
+
+
+@pytest.fixture
+def small_disk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("disk")
+    mount = ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", folder]
+    if not Path("/proc/mounts").exists() or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user may not mount a tmpfs")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.mark.slow
+def test_a_full_disk_and_then_a_read_only_one(tiny, launch, pause, small_disk, until, tracked):
+    words = (*tiny, *(paused := pause(10)).words, "search.trials=12", f"store={small_disk}")
+    first = launch(*words)
+    paused.reached()
+    until((small_disk / "optuna.db").exists)
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "ballast").write_bytes(bytes(24 * 2**20))
+    paused.lift()
+    assert (first.status(), "Traceback" in first.err) == (1, False), first.err
+    assert "disk is full" in first.err
+
+    (small_disk / "ballast").unlink()
+    second = launch(*words, "--json")
+    second.result()
+    assert "Continuing after" in second.err
+
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    third = launch(*words)
+    predicting = launch("predict", "model=pima", "input=harness:pima", words[-1])
+    listing = launch("list", words[-1])
+    assert (third.status(), "Traceback" in third.err) == (1, False), third.err
+    assert "It is read-only" in third.err
+    assert (predicting.status(), listing.status()) == (0, 0), predicting.err + listing.err
+
+    subprocess.run(["mount", "-o", "remount,rw", small_disk], check=True)
+    statuses = tracked(f"sqlite:///{small_disk}/mlflow.db")
+    assert len(statuses) == 13
+    assert "RUNNING" not in statuses.values()
