@@ -30,7 +30,7 @@ class InThisProcess:
 
     slots = 1
 
-    def load(self, problem: Problem) -> None:
+    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
         self._workbench = Workbench(problem)
 
     def submit(self, job: Job) -> Future[list[Output]]:
