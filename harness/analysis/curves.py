@@ -54,7 +54,7 @@ def plan_curves(
     candidate: Candidate, space: Space, log: LogSettings, context: Context
 ) -> list[CurvePlan]:
     alone = replace(candidate, smaller=())
-    by_rows = [(share, replace(alone, rows=share)) for share in ROW_SHARES]
+    by_rows = [(share, replace(alone, rows=share * alone.rows)) for share in ROW_SHARES]
     plans = [CurvePlan("learning", "training rows", by_rows)]
     if plan := _validation_plan(alone, space, log):
         groups = sharing_fits((point for _, point in plan.points), context)
@@ -95,7 +95,9 @@ def _over_dimension(
     points = []
     for pick in sorted(picks) if isinstance(domain, Range) else picks:
         point = space.point(candidate.picks | {dimension.name: pick})
-        points.append((point.params[dimension.key], Candidate.at(point)))
+        points.append(
+            (point.params[dimension.key], replace(Candidate.at(point), rows=candidate.rows))
+        )
     log_scale = isinstance(domain, Range) and domain.log
     own = candidate.params.get(dimension.key)
     return CurvePlan("validation", short_key(dimension.key), points, own, log_scale)

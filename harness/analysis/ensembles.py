@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -17,6 +17,7 @@ FEWEST_MEMBERS = 5  # offered when there is only one family
 GREEDY_MEMBERS_PER_FAMILY = 4
 GREEDY_ROUNDS = 20
 GREEDY_ROWS = 20_000
+POWERS = (1.0, 1.1, 1.2, 1.35, 1.5, 1.75)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def build_ensemble(
     combiner = combiner_from(np.ones(len(rows), dtype=bool))
     if isinstance(combiner, Vote):
         members = [member for member, w in zip(members, combiner.weights, strict=True) if w]
-        combiner = Vote(tuple(filter(None, combiner.weights)), combiner.hard)
+        combiner = replace(combiner, weights=tuple(filter(None, combiner.weights)))
     return Ensemble(members, combiner, folds)
 
 
@@ -75,7 +76,8 @@ def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stac
 def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vote:
     """Caruana's selection: each round adds the member, used or not, that helps the mean most."""
     stride = slice(None, None, -(-len(rows) // GREEDY_ROWS))
-    opinions, losses = _objective(problem, rows[stride], [part.take(stride) for part in parts])
+    rows, parts = rows[stride], [part.take(stride) for part in parts]
+    opinions, losses = _objective(problem, rows, parts)
     counts, total = np.zeros(len(parts)), np.zeros_like(opinions[0])
     best_loss, best_counts = np.inf, counts
     for size in range(1, GREEDY_ROUNDS + 1):
@@ -85,7 +87,19 @@ def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vot
         total += opinions[chosen]
         if loss[chosen] < best_loss - 1e-12:
             best_loss, best_counts = loss[chosen], counts.copy()
-    return Vote(tuple((best_counts / best_counts.sum()).tolist()))
+    vote = Vote(tuple((best_counts / best_counts.sum()).tolist()))
+    if problem.metric.name != "neg_log_loss":
+        return vote
+    mean = opinion(vote.combine(parts, problem.target), problem.target)
+    return replace(vote, sharpness=_sharpness(problem.y[rows], mean))
+
+
+def _sharpness(y: np.ndarray, probabilities: np.ndarray) -> float:
+    """A mean of probabilities is less sure than it should be; this power puts that right."""
+    logs = np.log(np.maximum(probabilities, 1e-15))
+    own = logs[np.arange(len(y)), y].mean()
+    losses = [np.log(np.exp(power * logs).sum(axis=1)).mean() - power * own for power in POWERS]
+    return POWERS[int(np.argmin(losses))]
 
 
 def _objective(

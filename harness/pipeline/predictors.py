@@ -26,13 +26,15 @@ class Vote:
 
     weights: tuple[float, ...]
     hard: bool = False
+    sharpness: float = 1.0  # the power that the mean probabilities are raised to
 
     def combine(self, parts: Sequence[Predictions], target: Target) -> Predictions:
         opinions = [opinion(part, target, self.hard) for part in parts]
         mean = np.average(opinions, axis=0, weights=self.weights).astype(float)
         if target.task == "regression":
             return Predictions(mean)
-        mean /= mean.sum(axis=1, keepdims=True)  # undoes the rounding of 32-bit members
+        mean **= self.sharpness
+        mean /= mean.sum(axis=1, keepdims=True)
         return Predictions(mean.argmax(axis=1).astype(np.int32), mean)
 
 

@@ -1,13 +1,14 @@
 """`model=auto`: proven starting points first, then search in the families where it pays."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.search.sampling import Sampling
 from harness.settings.experiment import Experiment
+from harness.settings.portfolio import StartingPoint
 from harness.space.space import FAMILY, Space
 from harness.space.tree import Choice
 
@@ -15,11 +16,11 @@ DEFAULT_TRIALS = 30
 
 
 class Portfolio(Sampling):
-    def __init__(self, space: Space, experiment: Experiment) -> None:
+    def __init__(self, space: Space, experiment: Experiment, problem: Problem) -> None:
         super().__init__(space, experiment.search, experiment.seed)
-        starts = (_starting_point(space, entry) for entry in experiment.portfolio)
+        starts = (_starting_point(space, entry, problem) for entry in experiment.portfolio)
         self._starts = list({candidate.key: candidate for candidate in starts}.values())
-        self._costs = {entry["model"]: entry.get("cost", 1) for entry in experiment.portfolio}
+        self._costs = {entry.model: entry.cost for entry in experiment.portfolio}
 
     def rivals(self, candidate: Candidate) -> str:
         """A family's best is worth having even when it trails: the ensemble may want it."""
@@ -49,12 +50,9 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
     if not experiment.portfolio:
         return experiment
     rows, columns = len(problem.train), problem.X.shape[1]
-    entries = tuple(
-        entry
-        for entry in experiment.portfolio
-        if entry.get("fewest_rows", 0) <= rows <= entry.get("most_rows", rows)
-    )
-    families = {entry["model"] for entry in entries}
+    outputs = len(problem.target.classes) if problem.target.task == "multiclass" else 1
+    entries = tuple(e for e in experiment.portfolio if e.suits(rows, rows * columns * outputs))
+    families = {entry.model for entry in entries}
     search = experiment.search
     if search.method == "sampler" and not (search.trials or search.seconds or search.per_family):
         seconds = min(600, 60 * (1 + rows * columns // 500_000))
@@ -65,14 +63,18 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
     return experiment.model_copy(update={"portfolio": entries, "model": model, "search": search})
 
 
-def _starting_point(space: Space, entry: dict[str, Any]) -> Candidate:
+def _starting_point(space: Space, entry: StartingPoint, problem: Problem) -> Candidate:
     """The entry's values, as far as the space, which the user may have narrowed, has them."""
-    family, picks = entry["model"], {FAMILY: entry["model"]}
-    wanted = {f"{FAMILY}.{family}.params.{k}": v for k, v in entry.get("params", {}).items()}
+    family, picks = entry.model, {FAMILY: entry.model}
+    wanted = {f"{FAMILY}.{family}.params.{k}": v for k, v in entry.params.items()}
     for dimension in space.dimensions.values():
         if dimension.key in wanted:
             value = wanted[dimension.key]
             pick = str(value) if isinstance(dimension.domain, Choice) else value
             if pick in dimension.domain:
                 picks[dimension.name] = pick
-    return Candidate.at(space.point(picks))
+    candidate, rows = Candidate.at(space.point(picks)), len(problem.folds[-1].train)
+    if entry.sample is None or entry.sample >= rows:
+        return candidate
+    share = entry.sample / rows
+    return replace(candidate, rows=share, params=candidate.params | {"search.share": share})

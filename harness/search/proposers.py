@@ -26,7 +26,7 @@ def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Pro
         case "halving":
             return Halving(space, search, problem)
     if experiment.portfolio:
-        return Portfolio(space, experiment)
+        return Portfolio(space, experiment, problem)
     return Sampling(space, search, experiment.seed)
 
 

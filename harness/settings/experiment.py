@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from harness.settings.base import Names, Settings, as_list
 from harness.settings.data import DataSettings
+from harness.settings.portfolio import StartingPoint
 from harness.settings.search import SearchSettings
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
@@ -58,7 +59,7 @@ class Experiment(StoreSettings):
     features: dict[str, Any] = Field(default_factory=dict)
     resample: dict[str, Any] | None = None
     model: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    portfolio: tuple[dict[str, Any], ...] = ()  # the first candidates of `model=auto`
+    portfolio: tuple[StartingPoint, ...] = ()  # the first candidates of `model=auto`
 
     search: SearchSettings = SearchSettings()
     threshold: float | str | ErrorCosts | None = None
