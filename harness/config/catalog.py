@@ -18,7 +18,7 @@ def config_files(extra_folders: Sequence[Path] = ()) -> dict[str, Path]:
     return {
         prefix + file.relative_to(folder).with_suffix("").as_posix(): file
         for folder, prefix in folders
-        for file in sorted(folder.rglob("*.y*ml"))
+        for file in sorted(folder.rglob("*.[yY]*[mM][lL]"))
     }
 
 

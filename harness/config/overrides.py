@@ -11,7 +11,7 @@ from hydra.errors import HydraException
 
 from harness.errors import ConfigError
 
-WORD = re.compile(r"(~|\+{0,2})([^=\s]+)(?:=(.*))?", re.DOTALL)
+WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)
 # Paths, names and columns: `007`, `a,b` and `Price (USD)` mean just what they say.
 VERBATIM = re.compile(
     r"name|store|input|output|tracking\.\w+|data\.(path|target|id|group|time|positive|query|sep)"
