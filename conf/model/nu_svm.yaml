@@ -1,4 +1,4 @@
-# Support vector machine set by nu, which must stay below twice the rarest class's share.
+# Support vector machine set by nu, which is lowered where a rare class makes it infeasible.
 nu_svm:
   classifier: sklearn.svm.NuSVC
   regressor: sklearn.svm.NuSVR

@@ -20,7 +20,7 @@ from harness.pipeline.fitting import stopping_share
 from harness.pipeline.needs import model_needs
 from harness.pipeline.plan import plan_features
 from harness.pipeline.recipe import Context, Recipe
-from harness.pipeline.resampling import invents_rows, make_sampler
+from harness.pipeline.resampling import make_sampler
 from harness.pipeline.steps.adapters import refuse_negative
 from harness.pipeline.weights import class_weight_of
 
@@ -43,7 +43,7 @@ def check(recipe: Recipe, context: Context, X: pd.DataFrame, y: Any) -> None:
     """Raises ConfigError for whatever can be known to be wrong without fitting the model."""
     with warnings.catch_warnings(action="ignore"):  # the real fits will repeat any that matter
         estimator = _check_model(recipe, context)
-        _check_sampler(recipe, context)
+        _check_values(make_sampler(recipe, context), "resample")
         y = np.asarray(y)
         sample = _telling_rows(X)
         try:
@@ -80,16 +80,6 @@ def _check_model(recipe: Recipe, context: Context) -> Any:
     if calibration_method(recipe, context) and not scores:
         raise ConfigError(f"{key}.calibrate: {name} gives only labels, no scores to calibrate.")
     return estimator
-
-
-def _check_sampler(recipe: Recipe, context: Context) -> None:
-    if (sampler := make_sampler(recipe, context)) is not None:
-        _check_values(sampler, "resample")
-    if invents_rows(recipe) and "raw" in model_needs(recipe, context):
-        raise ConfigError(
-            f"resample makes up numeric rows, but model.{recipe.family} reads the table's own "
-            "columns. Use resample=over or resample=under."
-        )
 
 
 def _check_values(estimator: Any, key: str) -> None:

@@ -50,6 +50,7 @@ class Features:
         text, words, word_names, vectorized = set(self.text), [], [], []
         self.indicators_: dict[str, str] = {}  # output columns that stand for a category
         for name, step in self.on_table.items():
+            step.text = tuple(sorted(text))
             with blaming(f"features.{name}"):
                 output = step.fit_transform(X, y)
             if sparse.issparse(output):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.svm import NuSVC
 
 from harness.errors import ConfigError
 from harness.pipeline.components import library_of
@@ -62,8 +63,7 @@ def _fit(
     weight = class_weight_of(recipe, context, estimator)
     classes = _classes_to_renumber(estimator, context, rows.y)
     rows = _renumbered(replace(rows, weights=apply_weights(estimator, weight, rows.y)), classes)
-    if isinstance(estimator, KNeighborsClassifier | KNeighborsRegressor):
-        estimator.n_neighbors = min(estimator.n_neighbors, len(rows.y))
+    _cap_by_rows(estimator, rows.y)
     if watched is not None:
         watched = replace(watched, weights=weights_of_watched(weight, watched.y))
         fit_watching(estimator, rows, _renumbered(watched, classes))
@@ -72,6 +72,17 @@ def _fit(
         # Copies, because the rows are cached and an estimator may write to its input.
         estimator.fit(rows.X.copy(), rows.y.copy(), **weighted)
     return estimator if classes is None else Renumbered(estimator, classes)
+
+
+def _cap_by_rows(estimator: Any, y: np.ndarray) -> None:
+    """Lowers what these rows could not support, so that one space suits tables of any size."""
+    if isinstance(estimator, KNeighborsClassifier | KNeighborsRegressor):
+        estimator.n_neighbors = min(estimator.n_neighbors, len(y))
+    elif isinstance(estimator, NuSVC):
+        counts = np.unique(y, return_counts=True)[1]
+        feasible = 2 * counts.min() / (counts.min() + counts.max())
+        if estimator.nu >= feasible:
+            estimator.nu = 0.9 * feasible
 
 
 def _classes_to_renumber(estimator: Any, context: Context, y: np.ndarray) -> np.ndarray | None:

@@ -6,7 +6,6 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import PolynomialFeatures
 
-from harness.errors import ConfigError
 from harness.pipeline.components import input_tags, library_of
 from harness.pipeline.features import Features
 from harness.pipeline.needs import has_auto, input_needs
@@ -48,9 +47,9 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
             on_matrix[name] = OnMatrix(transformer)
 
     needs = input_needs(recipe, context)
-    if "raw" in needs:
-        _refuse_matrices(on_table, on_matrix, recipe)
-        return Features(on_table, None, {}, text)
+    if "raw" in needs:  # the steps that make or change a matrix are for the other families
+        tabular = {name: s for name, s in on_table.items() if not isinstance(s, Vectorize)}
+        return Features(tabular, None, {}, text)
     encoder = auto or Auto(max_levels=MAX_LEVELS, flag_blanks=False)
     transformers = [step.transformer for step in on_matrix.values()]
     encoder.set_problem(context, _needs_before(transformers, needs, has_auto(recipe)))
@@ -74,14 +73,3 @@ def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> 
         if may_scale and (by_distance or isinstance(transformer, KMeans)):
             needs.add("scaled")
     return needs
-
-
-def _refuse_matrices(
-    on_table: dict[str, TableStep], on_matrix: dict[str, OnMatrix], recipe: Recipe
-) -> None:
-    vectorizers = [name for name, step in on_table.items() if isinstance(step, Vectorize)]
-    for name in [*vectorizers, *on_matrix]:
-        raise ConfigError(
-            f"features.{name} makes a numeric matrix, but model.{recipe.family} reads the table's "
-            f"own columns. Set features.{name}=null, or choose another model."
-        )

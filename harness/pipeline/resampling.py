@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from harness.errors import ConfigError, suggest
@@ -75,7 +76,7 @@ def _smote(smote: Any, rows: Rows) -> Rows:
     from imblearn.over_sampling import SMOTEN, SMOTENC, RandomOverSampler
 
     rarest = np.unique(rows.y, return_counts=True)[1].min()
-    if rarest == 1:  # a lone row has no neighbour to mix with
+    if rarest == 1 or isinstance(rows.X, pd.DataFrame):  # no neighbour, or no numbers, to mix
         plain = RandomOverSampler(
             sampling_strategy=smote.sampling_strategy, random_state=smote.random_state
         )

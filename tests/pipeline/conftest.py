@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from omegaconf import OmegaConf
+from threadpoolctl import threadpool_limits
 
 from harness.pipeline.build import fit_estimator, prepare
 from harness.pipeline.recipe import Context, Recipe
@@ -62,6 +63,13 @@ class Kit:
         signal = (X.x0 + 0.5 * X.x1 + 0.5 * rng.normal(size=rows)).to_numpy()
         cuts = {"binary": [0.4], "multiclass": [-0.5, 0.5]}
         return X, np.digitize(signal, cuts[task]) if task in cuts else 1000 + 100 * signal
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """As in a worker. On tables this small, more threads only wait for each other."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

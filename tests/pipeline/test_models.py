@@ -135,3 +135,11 @@ def test_rules_get_the_published_titanic_count(kit, titanic):
     recipe = kit.recipe("rules", "titanic", rules=rules, otherwise="died")
     transformer, estimator = kit.fit(recipe, X, y, classes=("died", "lived"), text=["Name"])
     assert (estimator.predict(transformer.transform(X)) == y).sum() == 731
+
+
+@pytest.mark.parametrize(("family", "params"), [("knn", {"n_neighbors": 500}), ("nu_svm", {})])
+def test_a_parameter_is_lowered_to_what_the_rows_support(kit, family, params):
+    X, _ = kit.numbers()
+    y = (X.x0 > 1.2).to_numpy().astype(int)
+    transformer, estimator = kit.fit(kit.recipe(family, **params), X, y)
+    assert np.mean(estimator.predict(transformer.transform(X)) == y) > 0.8

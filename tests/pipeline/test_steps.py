@@ -239,3 +239,19 @@ build.fit_estimator(recipe, context, build.prepare(recipe, context, X, np.arange
 print({"skrub", "imblearn", "formulaic", "xgboost"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_steps_for_categories_leave_free_text_alone(kit, mixed):
+    names = list(kit.features({"rare": "rare", "dummies": "one_hot"}, *mixed, text=["note"])())
+    assert "kind=a" in names
+    assert [name for name in names if "note" in name] == [f"note (topic {i})" for i in range(4)]
+
+
+def test_a_model_of_raw_columns_can_share_an_experiment_with_matrix_steps(kit, mixed):
+    X, y = mixed
+    steps = {"words": "tfidf", "pca": "pca"}
+    recipe = kit.recipe(
+        "rules", steps, "smote", rules=[{"when": "note == 'fine'", "then": 1}], otherwise=0
+    )
+    transformer, estimator = kit.fit(recipe, X, y, text=["note"])
+    np.testing.assert_array_equal(estimator.predict(transformer.transform(X)), X.note == "fine")

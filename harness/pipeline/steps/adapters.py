@@ -19,7 +19,7 @@ from sklearn.preprocessing import (
 from harness.errors import ConfigError
 from harness.pipeline.components import input_tags, library_of
 from harness.pipeline.matrix import Matrix, dense, fill_blanks, medians, numbers
-from harness.pipeline.steps.base import TableStep, kind_of, require_numbers
+from harness.pipeline.steps.base import ALL_KINDS, TableStep, kind_of, require_numbers
 from harness.pipeline.steps.encoding import replace_columns
 
 MAX_POLYNOMIAL_WIDTH = 10_000
@@ -131,7 +131,7 @@ class OnMatrix:
 class OnColumns(TableStep):
     """A transformer of some columns, or of the whole table, whose output takes their place."""
 
-    default_kinds = ("numeric", "category", "date")
+    default_kinds = ALL_KINDS
 
     def __init__(self, transformer: Any, columns: list[str] | None) -> None:
         self.transformer = transformer

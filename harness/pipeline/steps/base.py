@@ -1,6 +1,6 @@
 """What the steps on a table's columns have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 import pandas as pd
@@ -8,6 +8,8 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from harness.errors import ConfigError, suggest
+
+ALL_KINDS = ("numeric", "category", "text", "date")
 
 
 def kind_of(column: pd.Series) -> str:
@@ -52,6 +54,7 @@ class TableStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
 
     columns: list[str] | None = None
     default_kinds: tuple[str, ...] = ()  # the columns it takes when none is named
+    text: tuple[str, ...] = ()  # the columns of free text, which no dtype tells from categories
 
     def fit(self, table: pd.DataFrame, y: Any = None) -> Self:
         self.columns_ = self.choose_columns(table)
@@ -64,7 +67,11 @@ class TableStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
             return list(self.columns)
         if not self.default_kinds:
             raise ConfigError("say which columns this step is for, as in `columns: [a, b]`.")
-        return [name for name in table.columns if kind_of(table[name]) in self.default_kinds]
+        return self.columns_of(table, self.default_kinds)
+
+    def columns_of(self, table: pd.DataFrame, kinds: Collection[str]) -> list[str]:
+        found = {name: "text" if name in self.text else kind_of(table[name]) for name in table}
+        return [name for name, kind in found.items() if kind in kinds]
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         """Most steps have nothing to learn."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import ConfigError, suggest
-from harness.pipeline.steps.base import TableStep, kind_of, with_columns
+from harness.pipeline.steps.base import ALL_KINDS, TableStep, kind_of, with_columns
 
 
 def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
@@ -46,7 +46,7 @@ class Keep(TableStep):
 class Derive(TableStep):
     """A column computed from others in the same row."""
 
-    default_kinds = ("numeric", "category", "date")
+    default_kinds = ALL_KINDS
 
     def __init__(self, expression: str, into: str) -> None:
         self.expression = expression

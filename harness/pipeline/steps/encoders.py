@@ -11,10 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
+from harness.errors import ConfigError
 from harness.pipeline.matrix import Matrix
 from harness.pipeline.recipe import Context
 from harness.pipeline.steps.levels import level_codes, level_name, levels_of
 
+MAX_ONE_HOT_LEVELS = 2000
 TEXT_COMPONENTS = 30
 MAX_WORDS = 20_000
 SENTENCE_LENGTH = 50  # shorter text is names and titles, where parts of words say more than words
@@ -23,7 +25,7 @@ SENTENCE_LENGTH = 50  # shorter text is names and titles, where parts of words s
 class OneHot:
     """A 0/1 column for each level and for blanks; an unseen level is 0 in all of them.
 
-    scikit-learn's encoder gives the same at many times the cost on pandas' text columns.
+    It compares integer codes, where scikit-learn's encoder would compare Python strings.
     """
 
     def __init__(self, drop: str | None = "if_binary") -> None:
@@ -31,6 +33,11 @@ class OneHot:
 
     def fit_transform(self, column: pd.Series, y: Any) -> np.ndarray:
         self.levels_ = levels_of(column)
+        if len(self.levels_) > MAX_ONE_HOT_LEVELS:
+            raise ConfigError(
+                f"'{column.name}' has {len(self.levels_):,} levels, past the limit of "
+                f"{MAX_ONE_HOT_LEVELS:,} for one-hot. Put a rare step first, or use target_encode."
+            )
         labels = dict(enumerate(map(level_name, self.levels_)))
         if column.hasnans:
             labels[-2] = "(blank)"

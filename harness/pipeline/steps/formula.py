@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from harness.errors import ConfigError
-from harness.pipeline.steps.base import TableStep, kind_of, require_columns
+from harness.pipeline.steps.base import ALL_KINDS, TableStep, kind_of, require_columns
 from harness.pipeline.steps.numbers import commonest
 
 
@@ -16,11 +16,10 @@ class Formula(TableStep):
     formulaic would drop rows with blanks, so they first get the median or the commonest level.
     """
 
+    default_kinds = ALL_KINDS
+
     def __init__(self, formula: str) -> None:
         self.formula = formula
-
-    def choose_columns(self, table: pd.DataFrame) -> list[str]:
-        return list(table.columns)
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         from formulaic import model_matrix

@@ -47,7 +47,7 @@ class Impute(TableStep):
         averaged = self.strategy in ("mean", "median") or isinstance(self.value, int | float)
         kinds = ["numeric"] if averaged else ["numeric", "category"]
         kinds = ["category"] if isinstance(self.value, str) else kinds
-        return [name for name in table.columns if kind_of(table[name]) in kinds]
+        return self.columns_of(table, kinds)
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         self.by_ = [self.by] if isinstance(self.by, str) else list(self.by or [])
