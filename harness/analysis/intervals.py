@@ -86,12 +86,8 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
     if problem.metric.custom or not math.isfinite(reach):
         return around(score, error)
     if SHARES.match(name) and 0 <= score <= 1:
-        if error.size > 1e-9 and 0 < score < 1:
-            return _wilson(score, reach**2 / (score * (1 - score)))
-        # No row went wrong, or all alike: only the count of rows says how sure that is.
-        rarest = np.unique(problem.y[rows], return_counts=True)[1].min()
-        trials = error.blocks if name == "accuracy" else min(error.blocks, int(rarest))
-        return _wilson(score, Error(1, error.blocks).reach ** 2 / trials)
+        worth = _worth(name, problem.y[rows], score, error)
+        return _wilson(score, Error(1, error.blocks).reach ** 2 / worth)
     best = 1 if EXPLAINED.match(name) else 0 if name.startswith("neg_") else -math.inf
     if (loss := best - score) > reach / 2:
         stretch = math.exp(reach / loss)
@@ -125,6 +121,16 @@ def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Inte
     if not error.size:
         return around(mean, error), float(mean == 0)
     return around(mean, error), float(2 * stdtr(folds - 1, -abs(mean) / error.size))
+
+
+def _worth(metric: str, y: np.ndarray, share: float, error: Error) -> float:
+    """How many coin tosses would pin a share down as well as these rows do."""
+    counts = np.unique(y, return_counts=True)[1]
+    if error.size < 1e-9 or share in (0, 1):  # no row differs, so only their count says anything
+        return error.blocks if metric == "accuracy" else min(error.blocks, int(counts.min()))
+    worth = share * (1 - share) / error.size**2
+    # A sample that happens to lack hard rows has both a high AUC and too small an error.
+    return min(worth, 4 / float((1 / counts).sum())) if metric == "roc_auc" else worth
 
 
 def _wilson(share: float, slack: float) -> Interval:

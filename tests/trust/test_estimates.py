@@ -1,0 +1,111 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness.analysis.estimates import Selection
+from harness.analysis.optimism import bootstrap_optimism
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.job import FoldResult
+from harness.evaluation.trial import Trial
+from harness.pipeline.predictions import Predictions
+from harness.pipeline.recipe import Recipe
+from harness.settings.experiment import Experiment
+
+BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "honesty.py"
+
+
+def selection(problem, evidence, folds_run=None, **settings):
+    """A search whose trials gave these margins for the problem's rows."""
+    trials, kept = [], []
+    for number, margins in enumerate(evidence):
+        whole = Predictions((margins > 0).astype(int), margins=margins)
+        folds = problem.folds[: folds_run[number] if folds_run else None]
+        parts = [whole.take(fold.validation) for fold in folds]
+        scores = map(problem.scores, (fold.validation for fold in folds), parts)
+        state = "complete" if len(folds) == len(problem.folds) else "stopped"
+        candidate = Candidate(Recipe("made", {"params": {"number": number}}))
+        trials.append(Trial(number, candidate, state, tuple(map(FoldResult, scores))))
+        kept.append(Predictions.join(parts))
+    return Selection(problem, Experiment(**settings), trials, [], lambda t: kept[t.number])
+
+
+@pytest.mark.parametrize("blocks", [5, 100])
+def test_the_bootstrap_recovers_the_luck_of_the_best_of_equals(blocks):
+    random, left = np.random.default_rng(0), []
+    for _ in range(100):
+        totals = random.normal(size=(blocks, 30)) * np.sqrt(blocks)  # so a mean's error is 1
+        totals = totals[:, np.argsort(-totals.mean(axis=0))]
+        left.append(totals[:, 0].mean() - bootstrap_optimism(totals, np.ones(blocks), 1, random))
+    assert abs(np.mean(left)) < 0.25  # of about 2.04, the mean of the largest of 30 normals
+
+
+def test_a_clear_winner_is_not_corrected(pose, table):
+    problem, random = pose(table()), np.random.default_rng(0)
+    found = selection(problem, [problem.X["a"].to_numpy(), *random.normal(size=(10, 400))])
+    estimate = found.estimate()
+    assert estimate.score == pytest.approx(found.trials[0].score)
+    assert estimate.low < estimate.score < estimate.high
+    assert found.gain_over(found.trials[1]).finding == "better"
+    assert found.gain_over(found.trials[0]).score == 0
+
+
+def test_trials_that_a_race_stopped_still_count_as_tickets(pose, table):
+    problem, random = pose(table(100, signal=0)), np.random.default_rng(1)
+    first, with_stopped, without = problem.folds[0].validation, [], []
+    for _ in range(25):
+        evidence = random.normal(size=(30, 100))
+        evidence = evidence[np.argsort(-evidence[:, first] @ (problem.y[first] - 0.5))]
+        with_stopped.append(selection(problem, evidence, [5] * 2 + [1] * 28).estimate().score)
+        without.append(selection(problem, evidence[:2]).estimate().score)
+    assert np.mean(without) > 0.54
+    assert np.mean(with_stopped) < np.mean(without) - 0.015
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"cv": {"kind": "repeated"}},
+        {"cv": {"kind": "shuffle", "folds": 3}},
+        {"cv": {"kind": "loo"}, "metric": "accuracy"},
+        {"cv": {"folds": 2}, "metric": "f1"},
+        {"metric": "f1_micro"},
+        {"metric": "sklearn.metrics.cohen_kappa_score"},
+    ],
+)
+def test_noise_is_seen_through_with_any_folds_and_metric(pose, table, settings):
+    problem = pose(table(60, signal=0), **settings)
+    found = selection(problem, np.random.default_rng(0).normal(size=(8, 60)))
+    estimate, scores = found.estimate(), [trial.score for trial in found.trials]
+    assert estimate.low < np.mean(scores) < estimate.high
+    assert estimate.score < max(scores)
+
+
+def test_the_estimate_is_for_the_cutoff_that_is_served(pose, table):
+    problem = pose(table(), metric="accuracy")
+    shifted = [problem.X["a"].to_numpy() - 5]  # ranks well, but calls every row negative
+    assert selection(problem, shifted).estimate().score < 0.6
+    assert selection(problem, shifted, threshold="youden").estimate().score > 0.7
+
+
+def test_a_cutoff_is_not_scored_on_the_rows_that_chose_it(pose, table):
+    problem, random = (
+        pose(table(60, signal=0), metric="balanced_accuracy"),
+        np.random.default_rng(0),
+    )
+    searches = (
+        selection(problem, random.normal(size=(1, 60)), threshold="youden") for _ in range(30)
+    )
+    assert np.mean([found.estimate().score for found in searches]) == pytest.approx(0.5, abs=0.035)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["noise", "noise-tree"])
+def test_200_trials_on_200_noise_rows_flatter_only_the_best_cv_score(case):
+    benchmark = runpy.run_path(str(BENCHMARK))
+    means = benchmark["summarize"](benchmark["CASES"][case], seeds=40)
+    assert means["best CV bias"] > 0.06
+    assert abs(means["estimate bias"]) < 0.03
+    assert abs(means["holdout bias"]) < 0.03
+    assert means["estimate covers"] >= 0.9
