@@ -67,11 +67,10 @@ def _own_process(arguments: Arguments) -> Iterator[None]:
     if not arguments.names or arguments.names[0] in FITTING:
         os.environ.update(ONE_THREAD)  # the cores are the workers', which can then be forks of us
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(50_000)  # imports make a million objects, and none is garbage
     try:
         yield
     finally:
-        gc.freeze()  # nor need they be collected on the way out
+        gc.freeze()  # collecting the libraries' objects on the way out would take a while
 
 
 def _describe(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """How the store's databases are made and opened: the ledger's, MLflow's and Optuna's alike."""
 
+import atexit
 import os
 import sqlite3
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from weakref import WeakSet
 
 from harness.engine.files import write_atomically
 from harness.settings.location import SQLITE
@@ -14,7 +16,8 @@ from harness.settings.location import SQLITE
 LOCK_SECONDS = 60
 CONNECT_SECONDS = 10
 
-_ours: set[str] = set()
+_ours: set[str] = set()  # the SQLite files that SQLAlchemy is to open our way
+_engines: WeakSet[Any] = WeakSet()
 
 
 def sqlite_file(url: str) -> Path | None:
@@ -58,13 +61,6 @@ def drafted(create_tables: Callable[[str], object], then: str = "") -> bytes:
             return db.serialize()
 
 
-def fold_in_log(url: str) -> None:
-    """Leave all of a database in its main file, for those who copy just that."""
-    if (file := sqlite_file(url)) and file.exists():
-        with suppress(sqlite3.Error), closing(sqlite3.connect(file, timeout=0)) as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def reach(url: str) -> None:
     """Before a library connects: fail at once if it cannot, where MLflow would retry for 100 s."""
     import sqlalchemy
@@ -72,6 +68,8 @@ def reach(url: str) -> None:
     if file := sqlite_file(url):
         if not sqlalchemy.event.contains(sqlalchemy.Engine, "do_connect", _open_if_ours):
             sqlalchemy.event.listen(sqlalchemy.Engine, "do_connect", _open_if_ours)
+            sqlalchemy.event.listen(sqlalchemy.Engine, "engine_connect", _note_engine)
+            atexit.register(_close_engines)
         _ours.add(str(file))
     else:
         os.environ.setdefault("PGCONNECT_TIMEOUT", str(CONNECT_SECONDS))
@@ -83,3 +81,14 @@ def _open_if_ours(_dialect: Any, _record: Any, arguments: list[Any], options: An
     if arguments and arguments[0] in _ours:
         return open_sqlite(Path(arguments[0]), **options)
     return None
+
+
+def _note_engine(connection: Any) -> None:
+    if connection.engine.url.database in _ours:
+        _engines.add(connection.engine)
+
+
+def _close_engines() -> None:
+    """The last connection to close folds the log into the main file, and removes it."""
+    for engine in list(_engines):
+        engine.dispose()

@@ -44,7 +44,7 @@ def explained(
     except HarnessError:
         raise
     except kinds as error:
-        raise store_error(place, error) from error
+        raise store_error(place, error)  # noqa: B904 (it chooses the cause)
 
 
 def store_error(place: Path | str, error: BaseException) -> StoreError:
@@ -54,7 +54,10 @@ def store_error(place: Path | str, error: BaseException) -> StoreError:
     fixes = (fix for sign, fix in FIXES.items() for t in texts[::-1] if re.search(sign, t, re.I))
     fix = FULL if _is_full(str(place)) else next(fixes, "")
     lines = [f"Cannot use {place}: {cause}", fix, SAFE]
-    return StoreError(redact("\n".join(filter(None, lines))))
+    explanation = StoreError(redact("\n".join(filter(None, lines))))
+    # A notebook prints the causes too, and they may quote a password.
+    explanation.__cause__ = error if redact(str(place)) == str(place) else None
+    return explanation
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

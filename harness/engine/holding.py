@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 import psutil
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from harness.engine.faults import explained
 from harness.engine.files import write_atomically
@@ -76,8 +76,8 @@ def hold(
     patience: float = PATIENCE_SECONDS,
 ) -> Iterator[Path]:
     """Yield the file that names the holder. The system frees the lock of a killed command."""
-    note = folder / "held" / f"{study_id}.json"
-    lock = FileLock(note.with_suffix(".lock"))
+    lock = _lock(folder, study_id)
+    note = Path(lock.lock_file).with_suffix(".json")
     with explained(folder.parent):
         try:
             lock.acquire(timeout=0.3)
@@ -98,9 +98,24 @@ def hold(
         lock.release()
 
 
+@contextmanager
+def hold_if_free(folder: Path, study_id: str) -> Iterator[bool]:
+    lock = _lock(folder, study_id)
+    with suppress(Timeout):
+        lock.acquire(blocking=False)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
 def studies_running(folder: Path) -> int:
     holders = filter(None, map(_read, (folder / "held").glob("*.json")))
     return sum(holder.is_alive() is not False for holder in holders)
+
+
+def _lock(folder: Path, study_id: str) -> BaseFileLock:
+    return FileLock(folder / "held" / f"{study_id}.lock")
 
 
 def _read(note: Path) -> Holder | None:

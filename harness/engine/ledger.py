@@ -3,6 +3,7 @@
 import pickle
 import secrets
 import sqlite3
+import weakref
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import fields, is_dataclass
@@ -49,7 +50,8 @@ class Ledger:
                 with FileLock(folder / "ledger.lock"):
                     prepare_sqlite(file, _empty_ledger)
         with explained(file):
-            self._db = open_sqlite(file)
+            self._db = open_sqlite(file, check_same_thread=False)  # any thread may close it
+        weakref.finalize(self, self._db.close)
         if (version := self._one("PRAGMA user_version", ())) > LEDGER_FORMAT:
             raise StoreError(
                 f"{folder} has format {version}, from a newer harness. Upgrade harness."

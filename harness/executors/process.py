@@ -88,6 +88,10 @@ def prepare_to_fork() -> bool:
     if sys.platform != "linux" or "numpy" in sys.modules or not single_threaded:
         return False
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
-    import_module("harness.evaluation.workbench")
-    gc.freeze()  # or each collection would copy the shared pages
+    gc.disable()  # imports make many objects and little garbage
+    try:
+        import_module("harness.evaluation.workbench")
+        gc.freeze()  # or each collection would copy the shared pages
+    finally:
+        gc.enable()
     return psutil.Process().num_threads() == 1

@@ -10,7 +10,6 @@ from threading import Semaphore, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from harness.engine.databases import fold_in_log
 from harness.engine.faults import SAFE, store_error
 from harness.engine.holding import Holder
 from harness.engine.study import ENSEMBLE, Study
@@ -107,8 +106,6 @@ class Recorder:
             with suppress(Exception):  # the first failure is the one to report
                 if runs and runs.parent.is_ours():
                     runs.end("FAILED")
-        fold_in_log(self._location.mlflow)
-        fold_in_log(self._location.optuna)
 
     def _write_all(self, runs: "StudyRuns") -> None:
         renewed = monotonic()
@@ -135,9 +132,7 @@ class Recorder:
             )
         if isinstance(error, HarnessError):
             return error
-        explained = store_error(self._location.mlflow, error)
-        explained.__cause__ = error
-        return explained
+        return store_error(self._location.mlflow, error)
 
     def _log_trial(self, runs: "StudyRuns", trial: Trial) -> None:
         run_id = runs.log_trial(trial)

@@ -17,6 +17,7 @@ from harness.engine.study import Study
 from harness.evaluation.trial import Trial
 from harness.search.distributions import directions, frozen, objectives
 from harness.settings.location import Location
+from harness.settings.secrets import redact
 from harness.space.space import Space
 
 STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}
@@ -56,7 +57,7 @@ class OptunaCopy:
             # The running mean by fold shows where a raced trial was stopped.
             intermediate_values={n: total / n for n, total in sums if self._search.race},
             user_attrs={"mlflow_run_id": run_id}
-            | ({"reason": trial.reason} if trial.reason else {}),
+            | ({"reason": redact(trial.reason)} if trial.reason else {}),
         )
         copy.datetime_start = datetime.fromtimestamp(trial.started)
         copy.datetime_complete = datetime.fromtimestamp(trial.ended)

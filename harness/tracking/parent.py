@@ -5,7 +5,7 @@ from time import time
 from mlflow import MlflowClient
 from mlflow.entities import Run, RunTag
 
-from harness.engine.holding import Holder, held_by
+from harness.engine.holding import Holder, held_by, hold_if_free
 from harness.engine.study import Study
 from harness.tracking.connection import search_runs
 
@@ -65,14 +65,17 @@ class Parent:
 
     def _end_forsaken_runs(self) -> None:
         """A killed study stays RUNNING if the next command has other settings."""
-        query = f"attributes.status = 'RUNNING' and tags.`{HOLDER}` LIKE '%'"
-        for run in self._search(query):
+        running, folder = "attributes.status = 'RUNNING'", self._study.kept.ledger.folder
+        for run in self._search(f"{running} and tags.`{HOLDER}` LIKE '%'"):
             holder = Holder.parse(run.data.tags[HOLDER])
-            if holder and holder.is_alive() is False:
-                below = f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"
-                for child in self._search(f"attributes.status = 'RUNNING' and {below}"):
-                    self._client.delete_run(child.info.run_id)
-                self._client.set_terminated(run.info.run_id, "KILLED")
+            if not holder or holder.store != self._holder.store or _live_holder(run):
+                continue
+            with hold_if_free(folder, run.data.tags["harness.study"]) as free:
+                if free:
+                    below = f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"
+                    for child in self._search(f"{running} and {below}"):
+                        self._client.delete_run(child.info.run_id)
+                    self._client.set_terminated(run.info.run_id, "KILLED")
 
 
 def _live_holder(run: Run) -> Holder | None:

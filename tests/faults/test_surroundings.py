@@ -4,6 +4,7 @@ import resource
 import shutil
 import sqlite3
 import subprocess
+import traceback
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def test_a_moved_store_keeps_its_models_and_goes_on(tiny, run, cli, store):
 def test_a_database_that_is_down_is_named_without_its_password(tiny, run, free_port, key):
     with pytest.raises(StoreError, match="does not answer") as caught:
         run(*tiny, f"{key}=postgresql://ada:hunter2@127.0.0.1:{free_port()}/db")
-    assert "hunter2" not in str(caught.value)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value, limit=0))
 
 
 @pytest.mark.slow
