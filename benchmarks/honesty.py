@@ -17,7 +17,7 @@ import optuna
 import pandas as pd
 import xgboost
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 from sklearn.tree import DecisionTreeClassifier
 
 from harness.analysis.ensembles import build_ensemble, eligible
@@ -35,6 +35,7 @@ from harness.settings.experiment import Experiment
 
 COLUMNS = [f"x{number}" for number in range(8)]
 TRUTH_ROWS, GROUP_ROWS = 4000, 8
+HOLDOUTS = (40, 20, 0.5), (40, 20, 0.75), (40, 20, 0.95), (200, 10, 0.5), (180, 70, 0.85)
 
 
 @dataclass(frozen=True)
@@ -189,11 +190,24 @@ def summarize(case: Case, seeds: int) -> pd.Series:
     return pd.DataFrame([measure(case, seed) for seed in range(seeds)]).mean()
 
 
+def fixed_model_coverage(rows: int, positives: int, truth: float, draws: int = 1000) -> float:
+    """A holdout interval needs no search, so it can be checked on many more draws."""
+    y, random = (np.arange(rows) < positives).astype(int), np.random.default_rng(0)
+    experiment, frame = Experiment(data={"target": "y"}), draw(Case(), rows, random).assign(y=y)
+    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    margins = random.normal(math.sqrt(2) * ndtri(truth) * y, size=(draws, rows))
+    found = (score_on(problem, np.arange(rows), Predictions(y, margins=m)) for m in margins)
+    return fmean(interval.low <= truth <= interval.high for interval in found)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--seeds", type=int, default=40)
     arguments = parser.parse_args()
+    for rows, positives, truth in HOLDOUTS:
+        covers = fixed_model_coverage(rows, positives, truth)
+        print(f"holdout of {rows} rows, {positives} positive, AUC {truth}: covers {covers:.3f}")
     for name in arguments.cases:
         means = summarize(CASES[name], arguments.seeds)
         print(f"{name}:", ", ".join(f"{key} {mean:.3f}" for key, mean in means.items()), flush=True)

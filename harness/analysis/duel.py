@@ -72,17 +72,15 @@ class Duel:
                 gap.finding if gap else "cannot tell"
                 for gap in (other.behind, other.behind_on_holdout)
             )
-            found = (
-                "finds higher CV scores than"
-                if on_folds == "better"
-                else "searches about as well as"
-            )
+            found = "finds" if on_folds == "better" else "does not clearly find"
             proof = {
                 "better": "its models are better on the holdout",
                 "worse": "its models are worse on the holdout",
                 "cannot tell": "the holdout cannot tell their models apart",
             }[on_holdout]
-            sentences.append(f"{leader.searcher} {found} {other.searcher}; {proof}.")
+            sentences.append(
+                f"{leader.searcher} {found} better CV scores than {other.searcher}; {proof}."
+            )
         return sentences
 
 

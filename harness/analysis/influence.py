@@ -8,12 +8,19 @@ from collections.abc import Callable
 import numpy as np
 
 from harness.evaluation.contributions import BY_ROW
+from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
 
 ByRow = Callable[[np.ndarray, Predictions], np.ndarray]
 # From three counts for each class (the last axis): rows it got right, had, and was called on.
 FromCounts = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 NUDGE = 1e-4  # of a row, for a numerical derivative
+
+
+def influence_of(problem: Problem) -> ByRow | None:
+    name = problem.metric.name
+    needs_two_classes = name in ("roc_auc", "average_precision")
+    return None if needs_two_classes and problem.target.task != "binary" else INFLUENCE.get(name)
 
 
 def _r2(y: np.ndarray, predictions: Predictions) -> np.ndarray:

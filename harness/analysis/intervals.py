@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from harness.analysis.influence import INFLUENCE
+from harness.analysis.influence import influence_of
 from harness.analysis.verdict import Interval
 from harness.evaluation.contributions import COARSE_BLOCKS, Contributions, contributions
 from harness.evaluation.problem import Problem
@@ -45,7 +45,7 @@ def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
 
 
 def by_block(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
-    if (by_row := INFLUENCE.get(problem.metric.name)) is None:
+    if (by_row := influence_of(problem)) is None:
         return contributions(problem, rows, predictions)
     blocks = blocks_of(problem, rows)
     totals = np.bincount(blocks, by_row(problem.y[rows], predictions))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from harness.analysis.influence import INFLUENCE
+from harness.analysis.influence import ByRow, influence_of
 from harness.analysis.intervals import blocks_of, repeats_of, row_overlap_factor
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
@@ -20,7 +20,7 @@ OutOfFold = Callable[[Trial], Predictions]
 DRAWS = 400
 MOST_BLOCKS = 128  # more are merged, which leaves the spread of their mean as it is
 # Beyond these, whole folds are resampled: their scores are at hand, and predictions cost time.
-MOST_FITS_READ = 400
+MOST_FITS_READ = 1000
 MOST_CELLS = 1_000_000
 OUT_OF_REACH = 8  # standard errors behind the best; no draw would pick such a trial
 
@@ -80,25 +80,25 @@ def _blocks(
     rows, folds = problem.scored_rows, len(problem.folds)
     cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
     affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
-    if not affordable or problem.metric.name not in INFLUENCE:
+    if not affordable or (by_row := influence_of(problem)) is None:
         lengths = np.ones(folds, dtype=int)
         table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
         return table, lengths, repeats_of(problem)
     lengths = np.array([len(fold.validation) for fold in problem.folds])
-    table = _filled([_by_row(problem, t, kept(t), lengths) for t in trials], lengths, random)
+    y = problem.y[rows]
+    table = _filled([_shares(by_row, y, t, kept(t), lengths) for t in trials], lengths, random)
     weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
     blocks = blocks_of(problem, rows) % MOST_BLOCKS
     totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
     return totals, np.bincount(blocks, weights), 1.0
 
 
-def _by_row(
-    problem: Problem, trial: Trial, predictions: Predictions, lengths: np.ndarray
+def _shares(
+    by_row: ByRow, y: np.ndarray, trial: Trial, predictions: Predictions, lengths: np.ndarray
 ) -> np.ndarray:
     """Each row's share, shifted so that a fold's rows average that fold's own score."""
     lengths = lengths[: len(trial.results)]
-    y = problem.y[problem.scored_rows[: lengths.sum()]]
-    shares = INFLUENCE[problem.metric.name](y, predictions)
+    shares = by_row(y[: lengths.sum()], predictions)
     means = np.add.reduceat(shares, lengths.cumsum() - lengths) / lengths
     return shares + np.repeat(trial.folds - means, lengths)
 

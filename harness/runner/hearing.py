@@ -14,7 +14,7 @@ from harness.data.table import read_table
 from harness.data.target import target_values
 from harness.engine.archive import load_study
 from harness.engine.ledger import Ledger
-from harness.errors import DataError
+from harness.errors import ConfigError, DataError
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.pipeline.labels import position_of
@@ -50,7 +50,7 @@ def hear(
     else:
         usable = (one.problem for one in learnt if set(old.schema.features) <= set(one.problem.X))
         options = ((table, unseen_rows(table, learnt)) for table in usable)
-        table, rows = max(options, key=lambda option: len(option[1]))
+        table, rows = max(options, key=lambda one: (one[0].groups is not None, len(one[1])))
     ruling = rule(new, old, replace(table, metrics=(metric,)), rows, settings.margin)
     return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
 
@@ -72,7 +72,13 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
     }
     types = {name: schema.kinds[name] for name in schema.features}
     data = given.model_copy(update=roles | {"target": given.target or target.name, "types": types})
-    table = read_table(data)
+    try:
+        table = read_table(data)
+    except ConfigError as error:
+        cause = str(error).removeprefix("data.types: ")
+        raise DataError(
+            f"The fresh table needs the champion's columns and target: {cause}"
+        ) from error
     values, _ = target_values(table.frame, table.target or data.target)
     frame = table.frame[values.notna()]
     frame = frame.sort_values(data.time, kind="stable") if data.time else frame

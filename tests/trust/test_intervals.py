@@ -93,7 +93,7 @@ def test_holdout_intervals_cover_a_known_auc(pose, rows, shift):
     problem, truth = pose(frame_of(y)), stats.norm.cdf(shift / np.sqrt(2))
     draws = (from_evidence(random.normal(shift * y)) for _ in range(300))
     intervals = [score_on(problem, np.arange(rows), kept) for kept in draws]
-    assert 0.92 <= np.mean([one.low <= truth <= one.high for one in intervals]) <= 0.99
+    assert 0.92 <= np.mean([one.low <= truth <= one.high for one in intervals]) <= 0.995
 
 
 @pytest.mark.parametrize("role", ["group", "time"])

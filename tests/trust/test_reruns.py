@@ -67,6 +67,7 @@ def test_a_duel_gives_equal_budgets_and_is_logged_once(study, workers):
     assert {run.data.metrics["best_val_roc_auc"] for run in runs} == {b.best[-1] for b in bouts[:2]}
 
 
+@pytest.mark.slow
 def test_an_audit_is_scikit_learns_nested_cross_validation(study, workers, table):
     words = *TREE, "search=grid", f"{PARAMS}.max_depth=1..3", "data.holdout=0"
     audit = run_audit(compose_experiment(words), workers, Progress(quiet=True))
