@@ -10,7 +10,7 @@ from harness.analysis.duel import Bout, Duel
 from harness.report.canvas import COLOURS, style
 
 POINTS = 300
-SETTLED = 0.15  # of the budget; the scores before it would squash the rest
+SETTLED = 0.3  # of the budget; the scores before it would squash the rest
 
 
 def duel_png(duel: Duel) -> bytes:
@@ -29,14 +29,14 @@ def duel_png(duel: Duel) -> bytes:
                 limits = np.array([holdout.low, holdout.high], dtype=float)
                 on_holdout.plot([place, place], limits, color=colour, linewidth=9, alpha=0.2)
         for axes, cost in ((by_fits, "fits"), (by_seconds, "seconds of fitting and predicting")):
-            axes.set(xlabel=cost, ylabel=f"best CV {duel.metric} so far", ylim=_window(duel))
+            axes.set(xlabel=cost, ylabel="best CV score so far", ylim=_window(duel))
             axes.set_xlim(left=0)
         by_fits.legend(loc="lower right")
         on_holdout.set_xticks(range(len(names)), names)
-        on_holdout.set(xlim=(-0.5, len(names) - 0.5), ylabel=f"holdout {duel.metric}")
+        on_holdout.set(xlim=(-0.5, len(names) - 0.5), ylabel="holdout score")
         on_holdout.set_visible(duel.standings[0].holdout is not None)
         figure.suptitle(
-            f"Median and range over {len(duel.bouts) // len(names)} seeds. On the holdout, a dot "
+            f"{duel.metric}: median and range over {len(duel.bouts) // len(names)} seeds.\nOn the holdout, a dot "
             "is a seed's winner and a bar is the 95% interval of their mean."
         )
         figure.savefig(file := io.BytesIO(), format="png")

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from harness.engine.study import Study
 
 WORN_OUT = 10  # looks at one holdout
+# Where a sampler that learns can climb noise further than the correction sees.
+MANY_PARAMETERS, MANY_TRIALS, FEW_ROWS = 8, 100, 2000
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -31,6 +33,11 @@ def in_plain_words(study: "Study", verdict: Verdict) -> Iterator[str]:
         yield (
             "The holdout and the folds disagree by more than chance. Look for drift, or for rows "
             "that belong together (data.time, data.group)."
+        )
+    if _may_climb_noise(study):
+        yield (
+            "So long a search of so many parameters can fit noise that the correction cannot see. "
+            "Trust the holdout, or run `audit`."
         )
     if verdict.holdout_uses >= WORN_OUT:
         yield (
@@ -67,6 +74,17 @@ def _tuning(study: "Study", gain: Interval) -> str:
         "worse": f"{effort} hurt: the {plain} is clearly better. Try search=defaults.",
         "cannot tell": f"{effort} made no clear difference: the {plain} may be as good.",
     }[gain.finding]
+
+
+def _may_climb_noise(study: "Study") -> bool:
+    search = study.experiment.search
+    return (
+        search.method == "sampler"
+        and search.label != "random"
+        and len(study.best_trial.candidate.picks) >= MANY_PARAMETERS
+        and len(study.trials) >= MANY_TRIALS
+        and len(study.problem.train) <= FEW_ROWS
+    )
 
 
 def _is_below(one: Interval, other: Interval) -> bool:
