@@ -131,7 +131,8 @@ def _connect(address: str | None) -> distributed.Client:
             "executor=dask needs a scheduler: add executor.address=tcp://HOST:8786. "
             "For this machine's cores alone, leave executor out."
         )
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures once
+    for name in ("distributed", "distributed.client"):  # we report their failures, once
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:

@@ -50,8 +50,9 @@ def test_readers_that_hold_the_databases_stop_nothing(tiny, run, store):
         assert len(run(*tiny, "search.trials=3").links.trial_runs) == 3
 
 
-def test_a_moved_store_keeps_its_models_and_goes_on(tiny, run, cli, store):
-    run(*tiny, "search.trials=2", "store=old")
+@pytest.mark.slow
+def test_a_moved_store_keeps_its_models_and_goes_on(tiny, command, run, cli, store):
+    assert command(*tiny, "search.trials=2", "store=old").status == 0
     (store / "old").rename(store / "new")
     done = cli("predict", "model=pima@champion", "input=harness:pima", "store=new")
     assert done.status == 0, done.err
