@@ -9,11 +9,11 @@ from threading import RLock
 from typing import Any
 
 import matplotlib
-from cycler import cycler
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from harness.report.text import shorten, tick
@@ -44,13 +44,14 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "lines.markersize": 4,
 }
+# Not `catch_warnings`, which is unsafe in the recorder's thread.
+warnings.filterwarnings("ignore", "Glyph", module=r"harness\.report")
 _drawing = RLock()  # matplotlib's settings are global, and the recorder's thread draws too
 
 
 @contextmanager
 def style() -> Iterator[None]:
-    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of missing glyphs, empty classes and the like
+    with _drawing, matplotlib.rc_context(STYLE):
         yield
 
 

@@ -36,8 +36,8 @@ def duel_png(duel: Duel) -> bytes:
         on_holdout.set(xlim=(-0.5, len(names) - 0.5), ylabel="holdout score")
         on_holdout.set_visible(duel.standings[0].holdout is not None)
         figure.suptitle(
-            f"{duel.metric}: median and range over {len(duel.bouts) // len(names)} seeds.\nOn the holdout, a dot "
-            "is a seed's winner and a bar is the 95% interval of their mean."
+            f"{duel.metric}: median and range over {len(duel.bouts) // len(names)} seeds.\n"
+            "On the holdout, a dot is a seed's winner and a bar is the 95% interval of their mean."
         )
         figure.savefig(file := io.BytesIO(), format="png")
     return file.getvalue()

@@ -1,6 +1,7 @@
 """A page: a lead, then sections of panels. A plot that fails costs only itself."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import monotonic
@@ -62,7 +63,7 @@ class Page:
         self, section: str, name: str, panels: Callable[[Any], Iterable[Panel]], subject: Any
     ) -> None:
         try:
-            with style():
+            with style(), warnings.catch_warnings(action="ignore"):  # of empty classes, say
                 for panel in panels(subject):
                     self.sections.setdefault(section, []).append(panel)
         except OutOfTime:

@@ -61,7 +61,7 @@ class Subject:
     @cached_property
     def holdout(self) -> Judged | None:
         rows, kept = self.problem.holdout, self.study.holdout_predictions
-        return kept and Judged("holdout", rows, self.problem.y[rows], kept)
+        return None if kept is None else Judged("holdout", rows, self.problem.y[rows], kept)
 
     def thinned(self, judged: Judged, count: int = MOST_JUDGED_ROWS) -> Judged:
         chosen = sample(self.problem, judged.rows, count)
@@ -116,23 +116,23 @@ class Subject:
             parts = [self.model.predictor.combiner.combine(parts, self.target)]  # type: ignore[union-attr]
         return parts[0].cut_at(self.model.cutoff)
 
-    def affordable_rows(self, fewest: int) -> int:
-        """How many rows `predict` can take in `seconds`; `fewest` anyway, if the budget allows."""
-        call, row = self._costs
-        left = self.end - monotonic() - call
-        if fewest * row > left:
+    def affordable(self, row_seconds: float, fewest: int, call_seconds: float = 0) -> int:
+        """How many rows fit in `seconds`; `fewest` anyway, if the time budget allows."""
+        left = self.end - monotonic() - call_seconds
+        if fewest * row_seconds > left:
             raise OutOfTime
-        return max(fewest, int(min(self.seconds, left / 2) / row))
+        return max(fewest, int(min(self.seconds, left / 2) / max(row_seconds, 1e-9)))
+
+    def affordable_rows(self, fewest: int) -> int:
+        """The same for a call of `predict`."""
+        call, row = self._costs
+        return self.affordable(row, fewest, call)
 
     @cached_property
     def _costs(self) -> tuple[float, float]:
         """Seconds for a call of `predict`, and for each row in it."""
-        known = sum(trial.predict_time for trial, _ in self.members)  # for one fold's rows
-        if (
-            monotonic() + known * min(1, PROBE_ROWS / len(self.problem.folds[-1].validation))
-            > self.end
-        ):
-            raise OutOfTime
+        recorded = sum(trial.predict_time for trial, _ in self.members)
+        self.affordable(recorded / len(self.problem.folds[-1].validation), PROBE_ROWS)
         rows = np.resize(sample_rows(self.problem, self.problem.train, PROBE_ROWS), PROBE_ROWS)
         seconds = []
         for part in (rows[:1], rows):

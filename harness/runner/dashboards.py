@@ -16,6 +16,7 @@ from harness.runner.reporting import ARTIFACT, existing_ledger
 from harness.runner.servers import mlflow_server, open_optuna, optuna_server
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
+from harness.tracking.connection import connect
 
 # Without this the UI opens in its mode for language models, which hides the runs.
 FOR_MODELS = {"workflowType": "machine_learning"}
@@ -64,6 +65,8 @@ def dashboards(
     """Yields the links, and a function that waits for as long as the servers run."""
     location = Location.of(settings)
     study = _chosen_study(location, reference)
+    if not location.mlflow.startswith("http"):
+        connect(location)  # the server would make an empty store, or fail slowly
     storage = open_optuna(location)
     with _interruptible(), ExitStack() as servers:
         optuna = servers.enter_context(optuna_server(storage, settings.optuna_port))
@@ -90,8 +93,6 @@ def _links(location: Location, mlflow: str, optuna: str, study: Chosen | None) -
 
 def _trials_view(location: Location, study: Chosen) -> dict[str, str]:
     """The query that lists the trials, best first. Only a saved view can also choose columns."""
-    from harness.tracking.connection import connect
-
     scores = [f"metrics.`{side}_{study.metric}`" for side in ("val", "train")]
     listing = {
         "searchFilter": f"tags.mlflow.parentRunId = '{study.run_id}'",

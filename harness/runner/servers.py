@@ -17,7 +17,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 import psutil
 
-from harness.errors import ConfigError, InputError, StoreError
+from harness.errors import ConfigError, StoreError
 from harness.settings.location import SQLITE, Location
 
 HOST = "127.0.0.1"
@@ -40,12 +40,6 @@ class _Quiet(WSGIRequestHandler):
 
 def open_optuna(location: Location) -> Any:
     """With a tracking server, this folder may have no study yet; the dashboard is then empty."""
-    database = Path(location.mlflow.removeprefix(SQLITE))
-    if location.mlflow.startswith(SQLITE) and not database.exists():
-        raise InputError(
-            f"There is no store in {database.parent}. Run a study first, or point to the "
-            "store with store=FOLDER or tracking.uri=URL."
-        )
     from optuna.storages import InMemoryStorage, RDBStorage
 
     url = location.optuna

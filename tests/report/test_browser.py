@@ -66,7 +66,7 @@ def test_links_land_on_the_study_and_ctrl_c_stops_everything(run, tab):
     run("data=iris", "name=later", *SEARCH)
     with ui("wanted") as (process, links):
         tab.goto(links["trials"])
-        tab.get_by_role("columnheader").filter(has_text="val_roc_auc").wait_for()
+        tab.get_by_role("columnheader").filter(has_text="val_roc_auc").first.wait_for()
         names = tab.get_by_role("link", name="tree-00")
         assert names.first.inner_text() == f"tree-{study.winner.number:03}" and names.count() == 4
         tab.goto("about:blank")

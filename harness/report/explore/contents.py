@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from threadpoolctl import threadpool_limits
+
 from harness.report.explore import (
     clusters,
     columns,
@@ -43,4 +45,5 @@ def explore_page(name: str, view: View) -> Page:
     ]
     subtitle = f"A look at the table before predicting {problem.target.name}."
     page = Page(name, subtitle, headlines=headlines, remarks=redact(problem.notes))
-    return page.draw(CONTENTS, view)
+    with threadpool_limits(1):  # on samples this small, threads only wait for each other
+        return page.draw(CONTENTS, view)

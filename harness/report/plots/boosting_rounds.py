@@ -15,7 +15,7 @@ from harness.report.sampling import sample_rows
 from harness.report.subject import Subject, label
 
 POINTS = 12
-MOST_ROWS = 500
+FEWEST_ROWS, MOST_ROWS = 100, 1000
 
 
 def panels(subject: Subject) -> Iterator[Panel]:
@@ -28,10 +28,12 @@ def panels(subject: Subject) -> Iterator[Panel]:
         return
     # Closer together at the start, where the score moves most.
     sizes = sorted({round(root**2) for root in np.linspace(1, rounds**0.5, POINTS).tolist()})
+    row_seconds = trial.predict_time / len(problem.folds[-1].validation)
+    count = min(MOST_ROWS, subject.affordable(2 * sum(sizes) / rounds * row_seconds, FEWEST_ROWS))
     axes = new_axes("rounds", subject.metric)
     sides = dict([("training rows", problem.folds[-1].train), subject.unseen])
     for (name, every_row), colour in zip(sides.items(), (ORANGE, BLUE), strict=False):
-        rows = sample_rows(problem, every_row, MOST_ROWS)
+        rows = sample_rows(problem, every_row, count)
         stages = _stages(
             subject, estimator, fitted.transformer.transform(problem.X.iloc[rows]), sizes
         )
@@ -41,7 +43,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
         axes.axvline(best + 1, color=GREY, linestyle=":", label="early stop")
     whole_numbers(axes.xaxis)
     axes.legend()
-    note = f"On at most {MOST_ROWS} rows a line. The rounds were chosen without the holdout."
+    note = f"On at most {count:,} rows a line."
     yield Panel(f"Score by boosting round of {label(trial)}", svg(axes), note + subject.stand_in)
 
 

@@ -40,6 +40,6 @@ def _row(name: str, trial: Trial) -> dict[str, str]:
         "spread": number(trial.spread),
         "train": number(trial.train_score),
         **{str(metric): number(score) for metric, score in by_fold.mean().iloc[1:].items()},
-        "seconds a fit": f"{trial.fit_time:.3f}",
+        "fit (s)": f"{trial.fit_time:.3f}",
         "parameters": redact(described or trial.candidate.describe()),
     }

@@ -13,7 +13,7 @@ from harness.settings.experiment import Experiment
 from harness.settings.secrets import redact
 
 # The config is complete, so nothing may be merged into it from these groups' usual options.
-NO_DEFAULTS = [{f"override /{group}": []} for group in ("features", "model", "search")]
+NO_DEFAULTS: Any = [{f"override /{group}": []} for group in ("features", "model", "search")]
 
 
 UNSET: tuple[Any, ...] = (None, [], {})
@@ -22,10 +22,12 @@ UNSET: tuple[Any, ...] = (None, [], {})
 def panels(subject: Subject) -> Iterator[Panel]:
     study, data = subject.study, subject.study.experiment.data
     file = re.sub(r"\W+", "_", study.name, flags=re.A).strip("_") + "_again"
+    table = " data.path=TABLE" * (not data.path and not data.loader)  # it was a DataFrame
     commands = [
-        f"# Save the config as experiments/{file}.yaml, then:",
-        f"python -m harness experiment={file}"
-        + " data.path=TABLE" * (not data.path and not data.loader),
+        "# In this study's store:",
+        f"python -m harness reproduce {study.links.run_id}{table}",
+        f"\n# Anywhere, with the config saved as experiments/{file}.yaml:",
+        f"python -m harness experiment={file}{table}",
         "\n# Predict with this study's model:",
         shlex.join(
             ["python", "-m", "harness", "predict", f"model={study.name}/{study.links.version}"]
@@ -42,7 +44,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
 
 
 def experiment_file(experiment: Experiment) -> dict[str, Any]:
-    config = experiment.public() | {"name": experiment.title}
+    config: dict[str, Any] = experiment.public() | {"name": experiment.title}
     config["data"] = {key: value for key, value in config["data"].items() if value not in UNSET}
     where = ("store", "tracking", "executor", "workers")  # the reader's own are different
     return {"defaults": NO_DEFAULTS} | {k: v for k, v in config.items() if k not in where}
