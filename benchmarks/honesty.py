@@ -166,22 +166,26 @@ def measure(case: Case, seed: int) -> dict[str, float]:
             results.append(FoldResult({"roc_auc": auc(y[fold.validation], predictions)}))
         ensembles.append(replace(members[0], candidate=candidate, results=tuple(results)))
 
-    def final(new: np.ndarray) -> Predictions:
-        train = problem.train
-        parts = [
-            learn(case.learner, one.candidate.params, X[train], y[train], new) for one in members
-        ]
-        return combiner.combine(parts, problem.target) if combiner else parts[0]
+    def final(members: list[Trial], new: np.ndarray) -> Predictions:
+        known = X[problem.train], y[problem.train]
+        parts = [learn(case.learner, one.candidate.params, *known, new) for one in members]
+        return combiner.combine(parts, problem.target) if len(parts) > 1 else parts[0]
 
-    fresh = draw(case, TRUTH_ROWS, random)
-    truth = auc(fresh["y"].to_numpy(), final(fresh[COLUMNS].to_numpy())) if case.signal else 0.5
-    estimate = Selection(problem, experiment, trials, ensembles, kept.out_of_fold).estimate()
-    holdout = score_on(problem, problem.holdout, final(X[problem.holdout]))
+    fresh, plain = draw(case, TRUTH_ROWS, random), trials[0]  # the first trial is untuned
+    truth, plain_truth = (
+        auc(fresh["y"].to_numpy(), final(model, fresh[COLUMNS].to_numpy())) if case.signal else 0.5
+        for model in (members, [plain])
+    )
+    selection = Selection(problem, experiment, trials, ensembles, kept.out_of_fold)
+    holdout = score_on(problem, problem.holdout, final(members, X[problem.holdout]))
     figures = {"truth": truth, "best CV bias": ranked(ensembles or trials)[0].score - truth}
-    for name, interval in (("estimate", estimate), ("holdout", holdout)):
-        figures[f"{name} bias"] = interval.score - truth
-        figures[f"{name} covers"] = float(interval.low <= truth <= interval.high)
-        figures[f"{name} width"] = interval.high - interval.low
+    for name, interval, actual in (
+        ("estimate", selection.estimate(), truth),
+        ("holdout", holdout, truth),
+        ("gain", selection.gain_over(plain), truth - plain_truth),
+    ):
+        figures[f"{name} bias"] = interval.score - actual
+        figures[f"{name} covers"] = float(interval.low <= actual <= interval.high)
     return figures
 
 

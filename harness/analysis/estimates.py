@@ -52,6 +52,13 @@ class Selection:
         error = self._widened(standard_error(self._blocks, theirs))
         return around(self._score - self._luck - baseline.score, error)
 
+    def beats(self, dummy: Trial) -> bool:
+        """Pairing helps when rows differ much in difficulty; otherwise it only costs time."""
+        estimate = self.estimate()
+        if (estimate.score if estimate.low is None else estimate.low) > dummy.score:
+            return True
+        return self.gain_over(dummy).finding == "better"
+
     @cached_property
     def _winner(self) -> Trial:
         return ranked(self.ensembles or self.trials)[0]

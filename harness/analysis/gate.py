@@ -43,8 +43,10 @@ def rule(
     try:
         ours, theirs = (m.predictions(m.schema.conform(X)) for m in (challenger, champion))
         scores = table.score(rows, ours), table.score(rows, theirs)
-    except (DataError, ValueError, AttributeError) as error:
-        return Ruling(False, f"both cannot be scored by {name} on the same rows: {error}")
+    except DataError as error:
+        return Ruling(False, f"the two do not accept the same rows: {error}")
+    except (ValueError, AttributeError):
+        return Ruling(False, f"{name} cannot score both on these rows. Set another metric=.")
     if ours.probabilities is None and theirs.probabilities is not None:
         return Ruling(False, "it gives no probabilities, and the champion does. Calibrate it.")
     if not all(map(math.isfinite, scores)):

@@ -6,11 +6,12 @@ were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import numpy as np
 
 from harness.analysis.influence import ByRow, influence_of
-from harness.analysis.intervals import blocks_of, repeats_of, row_overlap_factor
+from harness.analysis.intervals import blocks_of, repeats_of
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
@@ -48,10 +49,11 @@ def optimism(
 def hidden_noise(problem: Problem) -> float:
     """How many times noisier a CV score is than resampling shows; luck grows with noise.
 
-    A chance pattern counts twice, as each of two folds is scored by a model that learnt it from
-    the other. In time order, learning goes one way only.
+    A chance likeness between rows of two folds counts twice, as each is scored by a model that
+    learnt from the other. In time order, learning goes one way only.
     """
-    return 1.0 if problem.ordered else math.sqrt(row_overlap_factor(problem))
+    in_other_folds = fmean(len(fold.train) for fold in problem.folds) / len(problem.train)
+    return 1.0 if problem.ordered else math.sqrt(1 + in_other_folds)
 
 
 def bootstrap_optimism(

@@ -49,7 +49,7 @@ def judge(session: Session) -> None:
         holdout_uses=count_look(study.kept.ledger, problem, study.id, study.winner) if held else 0,
     )
     remarks = [
-        *in_plain_words(study, verdict),
+        *in_plain_words(study, verdict, selection.beats(study.baselines["dummy"])),
         read_edges(study.best_trial.candidate, session.space),
     ]
     study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))

@@ -22,11 +22,11 @@ def shown(interval: Interval | None, signed: bool = False) -> str:
     return interval.describe(signed) if interval else "-"
 
 
-def in_plain_words(study: "Study", verdict: Verdict) -> Iterator[str]:
+def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Iterator[str]:
     """What the verdict's numbers mean for the user, the headline first."""
     estimate, holdout = verdict.estimate, verdict.holdout
     assert estimate is not None
-    yield _headline(study, estimate)
+    yield _headline(study, estimate, beats_dummy)
     if verdict.gain:
         yield _tuning(study, verdict.gain)
     if holdout and (_is_below(holdout, estimate) or _is_below(estimate, holdout)):
@@ -46,9 +46,9 @@ def in_plain_words(study: "Study", verdict: Verdict) -> Iterator[str]:
         )
 
 
-def _headline(study: "Study", estimate: Interval) -> str:
+def _headline(study: "Study", estimate: Interval, beats_dummy: bool) -> str:
     best, dummy, metric = study.winner.score, study.baselines["dummy"], study.problem.metric.name
-    if (estimate.score if estimate.low is None else estimate.low) <= dummy.score:
+    if not beats_dummy:
         return (
             f"No skill is shown: a corrected {metric} of {number(estimate.score)} is not clearly "
             f"above a dummy's {number(dummy.score)}, whatever the best CV score says."
