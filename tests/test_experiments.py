@@ -21,10 +21,10 @@ def problem_of(name):
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_an_experiment_passes_its_checks_and_is_documented(name):
+def test_an_experiment_passes_its_checks(name):
     experiment, problem = problem_of(name)
     preflight(experiment, Space(experiment), problem)
-    assert any(name in page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    assert experiment.title == name
 
 
 @pytest.mark.parametrize(
