@@ -48,7 +48,7 @@ def test_groups_keep_a_dominant_value_and_blanks_apart():
     assert groups.value_counts(sort=False).to_dict() == {"0": 90, "1 to 10": 10, "(blank)": 1}
 
 
-@pytest.mark.parametrize("affordable", [540, 3000, 50_000, 10**7])
+@pytest.mark.parametrize("affordable", [1040, 3000, 50_000, 10**7])
 @pytest.mark.parametrize(("width", "rows"), [(1, 5), (10, 179), (2000, 400), (20, 200_000)])
 def test_shuffling_stays_within_what_is_affordable(affordable, width, rows):
     columns, used, repeats = plan(affordable, width, rows)
@@ -57,6 +57,7 @@ def test_shuffling_stays_within_what_is_affordable(affordable, width, rows):
 
 
 @pytest.mark.parametrize("x", [[1, 2, 4], [1e-3, 1.0, 1e3], ["$\\bad{$", None, "否"]])
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_a_curve_picture_shows_both_lines(x):
     curve = Curve("validation", "$p^$", x, [[0.9, 0.8]] * 3, [[0.6, 0.7]] * 3, x[1], x[0] == 1e-3)
     picture = Image.open(io.BytesIO(curve_png(curve, "roc_auc")))

@@ -14,8 +14,8 @@ from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject
 from harness.report.text import cut
 
-FEWEST_ROWS, ENOUGH_ROWS, MOST_ROWS = 60, 200, 2000
-FEWEST_COLUMNS, MOST_COLUMNS, MOST_BARS = 8, 100, 15
+FEWEST_ROWS, ENOUGH_ROWS, MOST_ROWS = 80, 200, 2000
+FEWEST_COLUMNS, MOST_COLUMNS, MOST_BARS = 12, 100, 15
 MOST_REPEATS, MOST_SCORES = 5, 60
 MOST_CELLS = 20_000_000
 
