@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.report.blocks import Panel, correlation_map
+from harness.report.blocks import Panel, correlation_map, is_wide
 from harness.report.explore.view import View
 
 MOST_COLUMNS = 24
@@ -16,4 +16,5 @@ def panels(view: View) -> Iterator[Panel]:
         name = f"{target.name} = {target.classes[1]}" if target.classes else target.name
         X.insert(0, name, view.problem.y[rows], allow_duplicates=True)
     if X.shape[1] > 1:
-        yield Panel("Correlations", correlation_map(X.corr("spearman")), note, wide=True)
+        matrix = X.corr("spearman")
+        yield Panel("Correlations", correlation_map(matrix), note, is_wide(matrix))
