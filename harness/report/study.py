@@ -49,7 +49,9 @@ def study_page(subject: Subject) -> Page:
     warnings = [note for note in study.notes if note not in study.problem.notes]
     verdict, *remarks = redact([*(study.verdict.remarks or [""]), *warnings, *study.remarks])
     page = Page(study.name, _subtitle(subject), verdict, _headlines(subject), remarks)
-    page.late_advice = f"The command `harness report {shlex.quote(study.name)}` adds those that apply."
+    page.late_advice = (
+        f"The command `harness report {shlex.quote(study.name)}` adds those that apply."
+    )
     return page.draw(CONTENTS, subject, subject.end, ALWAYS)
 
 
