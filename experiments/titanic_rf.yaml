@@ -6,7 +6,7 @@ defaults:
 
 metric: roc_auc
 metrics: [accuracy]
-search: {trials: 30, race: false}
+search: {race: false}
 model:
   rf:
     curve: max_depth

@@ -30,7 +30,8 @@ model:
     stopping_share: 0.1
     params:
       hidden_layer_sizes: {one_of: [[128, 64], [128], [256, 128]]}
-      batch_size: 128
+      batch_size: {one_of: [128, 256]}
+      n_iter_no_change: 8
       alpha: 1e-4..1.0@log
       learning_rate_init: 1e-3..1e-2@log
   extra_trees:
@@ -59,9 +60,13 @@ portfolio:
   - {model: knn, rows: [0, 20000], cost: 2, params: {n_neighbors: 8, weights: distance}}
   - {model: xgb, rows: [100000, .inf], cells: [2e6, .inf], params: *hasty}
   - model: mlp
+    rows: [0, 8000]
+    params: {hidden_layer_sizes: [128, 64], batch_size: 128, alpha: 0.01, learning_rate_init: 0.003}
+  - model: mlp
+    rows: [8001, .inf]
     cost: 2
     sample: 50000
-    params: {hidden_layer_sizes: [128, 64], alpha: 0.01, learning_rate_init: 0.003}
+    params: {hidden_layer_sizes: [128, 64], batch_size: 256, alpha: 0.01, learning_rate_init: 0.006}
   - {model: extra_trees, rows: [0, 8000], cost: 2, params: {max_features: 0.6, min_samples_leaf: 1}}
   - {model: extra_trees, rows: [8001, 30000], cost: 2, params: {max_features: 0.6, min_samples_leaf: 2}}
   - {model: xgb, rows: [0, 99999], cells: [2e6, .inf], params: *hasty}

@@ -65,9 +65,11 @@ def _fit_network(network: Any, rows: Rows, watched: Rows) -> None:
     # A generator, because a number would shuffle every epoch alike.
     network.set_params(early_stopping=False, random_state=np.random.RandomState(seed))
     classes = {"classes": np.unique(rows.y)} if isinstance(network, MLPClassifier) else {}
+    # Single precision trains faster; the weights go back to double, so that batches predict alike.
+    X, y = rows.X.astype(np.float32), rows.y if classes else rows.y.astype(np.float32)
     least, best, waited = np.inf, None, 0
     for _ in range(network.max_iter):
-        network.partial_fit(rows.X, rows.y, sample_weight=rows.weights, **classes)
+        network.partial_fit(X, y, sample_weight=rows.weights, **classes)
         loss = _loss(network, watched)
         waited = 0 if loss < least - network.tol else waited + 1
         if loss < least:
@@ -75,7 +77,7 @@ def _fit_network(network: Any, rows: Rows, watched: Rows) -> None:
         if waited > network.n_iter_no_change:
             break
     if best is not None:
-        network.coefs_, network.intercepts_ = best
+        network.coefs_, network.intercepts_ = ([w.astype(float) for w in part] for part in best)
     network.set_params(random_state=seed)
 
 

@@ -12,10 +12,21 @@ from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.pipeline import build
 from harness.pipeline.predictions import Predictions
+from harness.search.listed import untuned
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 
-SAMPLE_ROWS = 2000
+
+def with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
+    """Log loss needs probabilities. If we chose it, we calibrate the models that have none."""
+    if experiment.metric or problem.target.task != "multiclass":
+        return experiment
+    space, model = Space(experiment), dict(experiment.model)
+    for family in space.families:
+        methods = build.responses(untuned(space, family).recipe, problem.context)
+        if methods == {"predict", "decision_function"}:
+            model[family] = {"calibrate": "sigmoid"} | model[family]
+    return experiment.model_copy(update={"model": model})
 
 
 def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
@@ -25,8 +36,7 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
     if experiment.threshold is not None:
         check_rule(experiment.threshold, problem)
     _check_ensembles(experiment, problem)
-    rows = problem.train[:: math.ceil(len(problem.train) / SAMPLE_ROWS)]
-    X, y = problem.X.iloc[rows], problem.target.for_fitting(problem.y[rows])
+    X, y = problem.X.iloc[problem.train], problem.target.for_fitting(problem.y[problem.train])
     checked, parameters = set(), set()
     for point in space.corners():
         recipe = Candidate.at(point).recipe

@@ -9,7 +9,7 @@ from harness.evaluation.problem import Problem
 from harness.runner.combining import combine, fit_winner
 from harness.runner.documenting import archive, document_trials, register_winner
 from harness.runner.judging import examine, judge
-from harness.runner.preflight import preflight
+from harness.runner.preflight import preflight, with_probabilities
 from harness.runner.progress import Progress
 from harness.runner.reporting import attach_report
 from harness.runner.searching import search
@@ -34,7 +34,7 @@ def run_study(
 def solve(
     problem: Problem, experiment: Experiment, executor: Executor, progress: Progress
 ) -> Study:
-    experiment = suited_to(problem, experiment)
+    experiment = with_probabilities(suited_to(problem, experiment), problem)
     space = Space(experiment)
     preflight(experiment, space, problem)
     proposer = make_proposer(experiment, space, problem)

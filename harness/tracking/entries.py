@@ -72,8 +72,9 @@ def trial_metrics(trial: Trial) -> list[Metric]:
             ("val", [result.validation[name] for result in trial.results]),
             ("train", [result.train.get(name, math.nan) for result in trial.results]),
         ):
-            points += [(f"fold_{side}_{name}", score, fold) for fold, score in enumerate(scores)]
+            # The mean goes first, because MLflow's compare view opens on the first metric.
             points.append((f"{prefix}{side}_{name}", fmean(scores), 0))
+            points += [(f"fold_{side}_{name}", score, fold) for fold, score in enumerate(scores)]
             if side == "val" and all(map(math.isfinite, scores)):
                 points.append((f"{prefix}std_val_{name}", pstdev(scores), 0))
     if trial.results:
