@@ -56,7 +56,7 @@ def run(folder: Path, kill_at: float | None = None) -> tuple[dict[str, Any] | No
             process.wait()
             wait_for_end(workers)
             return None, used
-        time.sleep(0.01)
+        time.sleep(0.02)
     assert process.returncode == 0, (folder / "err").read_text()
     return json.loads((folder / "out").read_text()), used
 
@@ -124,10 +124,12 @@ def soak(kills: int, seed: int) -> Counter[str]:
             while result is None:
                 more = killed < KILLS_A_ROUND and stages.total() < kills
                 # The first fifth is imports, where there is nothing yet to lose.
-                result, _ = run(folder, generator.uniform(0.2, 1) * seconds if more else None)
+                result, used = run(folder, generator.uniform(0.2, 1) * seconds if more else None)
                 if result is None:
                     killed += 1
                     stages[stage(folder)] += 1
+                elif not killed:  # the first run was slower than most
+                    seconds = used
             for part, found in outcome(folder, result).items():
                 assert found == expected[part], f"{part}:\n{found}\ninstead of\n{expected[part]}"
             extra = (folder / "fits").stat().st_size - fits

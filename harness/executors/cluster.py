@@ -7,10 +7,11 @@ import sys
 import threading
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from time import sleep
-from typing import Self
+from typing import Any, Self
 from uuid import uuid4
 
 import cloudpickle
@@ -63,8 +64,8 @@ class DaskExecutor:
         with warnings.catch_warnings():
             # Scattered data is lost with its workers; a task's argument stays with the scheduler.
             warnings.filterwarnings("ignore", "Sending large graph")
-            key = f"problem-{uuid4().hex}"
-            self._cargo = self._client.submit(pickle.loads, pickle.dumps(cargo), key=key)
+            self._packed = self._place(bytes, pickle.dumps(cargo))
+        self._cargoes: dict[str, distributed.Future] = {}
 
     def submit(self, job: Job) -> Future[list[Output]]:
         if self._failure:
@@ -73,14 +74,7 @@ class DaskExecutor:
         free = self._seating.seats - Counter(seat for _, seat in self._tasks.values())
         seat = max(free, key=free.__getitem__, default="")
         try:
-            task = self._client.submit(
-                remote.run_job,
-                self._cargo,
-                cloudpickle.dumps(job),
-                key=f"fit-{uuid4().hex}",
-                workers=[seat] if seat else None,
-                allow_other_workers=bool(seat),  # should that one die
-            )
+            task = self._place(remote.run_job, self._cargo(seat), cloudpickle.dumps(job), seat=seat)
         except Exception as error:
             raise self._lost(error) from error
         outcome: Future[list[Output]] = Future()
@@ -99,6 +93,17 @@ class DaskExecutor:
         self._closed.set()
         with suppress(OSError):
             self._client.close(CONNECT_SECONDS)
+
+    def _cargo(self, seat: str) -> distributed.Future:
+        """Each worker unpacks its own: Dask would drop spare copies of a shared one as it goes."""
+        if seat not in self._cargoes:
+            self._cargoes = {s: c for s, c in self._cargoes.items() if s in self._seating.seats}
+            self._cargoes[seat] = self._place(pickle.loads, self._packed, seat=seat)
+        return self._cargoes[seat]
+
+    def _place(self, call: Callable[..., Any], *args: Any, seat: str = "") -> distributed.Future:
+        where = {"workers": [seat], "allow_other_workers": True} if seat else {}  # should it die
+        return self._client.submit(call, *args, key=f"{call.__name__}-{uuid4().hex}", **where)
 
     def _settle(self, task: distributed.Future, outcome: Future[list[Output]]) -> None:
         with suppress(InvalidStateError):  # abandoned meanwhile

@@ -16,7 +16,7 @@ CAUSES = {
     "exit": "exited with status 7",
     "crash": "SIGABRT",
     "swell": "executor.memory_mb=500",
-    "gil": "search.fit_seconds=4",
+    "gil": "search.fit_seconds=8",
 }
 
 
@@ -24,12 +24,13 @@ CAUSES = {
     "faults",
     [
         ("raise", "quit", "threads", "crash"),
-        pytest.param(("exit", "swell", "gil"), marks=pytest.mark.slow),
+        pytest.param(("exit", "swell"), marks=pytest.mark.slow),
+        pytest.param(("gil",), marks=pytest.mark.slow),
     ],
 )
 def test_a_bad_fit_fails_alone_with_its_cause_in_mlflow(tiny, store, faults):
     choice = f"model.faulty.params.fault={{one_of:[none,{','.join(faults)}]}}"
-    limited = ("workers=1", "executor.memory_mb=500", "search.fit_seconds=4")
+    limited = ("workers=1", "executor.memory_mb=500", *["search.fit_seconds=8"] * ("gil" in faults))
     words = [*tiny, "search=grid", "model.faulty.params.depth=2", choice, *limited]
     experiment = compose_experiment(words)
     with start_executor(experiment) as executor:

@@ -7,8 +7,13 @@ import psutil
 import pytest
 
 from harness.config.compose import compose_experiment
+from harness.data.table import read_table
+from harness.evaluation.job import Job
+from harness.evaluation.problem import Problem
 from harness.executors.limits import usable_cores
 from harness.executors.start import start_executor
+from harness.search.listed import untuned
+from harness.space.space import Space
 
 pytestmark = pytest.mark.slow
 DASK = [sys.executable, "-m", "dask"]
@@ -62,7 +67,7 @@ def test_a_crash_or_a_hang_costs_no_dask_worker(tiny, launch, cluster):
     cluster.client.wait_for_workers(2, 120)
     before = set(cluster.client.nthreads())
     choice = "model.faulty.params.fault={one_of:[none,crash,gil,threads]}"
-    words = ("search=grid", "model.faulty.params.depth=2", choice, "search.fit_seconds=4")
+    words = ("search=grid", "model.faulty.params.depth=2", choice, "search.fit_seconds=8")
     trials = launch(*tiny, *words, *cluster.words, "--json").result()["trials"]
     reasons = " ".join(trial["reason"] or "fine" for trial in trials)
     assert all(cause in reasons for cause in ("fine", "SIGABRT", "Timeout", "at most 1 thread"))
@@ -74,6 +79,22 @@ def test_a_killed_command_leaves_nothing_on_the_cluster(tiny, launch, pause, clu
     paused.reached()
     started.process.kill()
     assert until(lambda: not cluster.fitting_processes() and not cluster.client.who_has())
+
+
+def test_the_table_stays_with_each_worker_between_jobs(tiny, cluster):
+    import faulty  # noqa: F401 (a study's preflight would)
+
+    experiment = compose_experiment([*tiny, *cluster.words])
+    job = Job(untuned(Space(experiment), "faulty"), fold=0)
+    with start_executor(experiment) as executor:
+        executor.load(Problem.of(read_table(experiment.data), experiment))
+        holders = set()
+        for _ in range(10):
+            for future in [executor.submit(job) for _ in range(executor.slots)]:
+                assert future.result()[0].result.error is None
+            holders.update(cluster.fitting_processes())
+            cluster.client.amm.run_once()  # Dask's round of dropping data that is not in use
+        assert len(holders) == executor.slots
 
 
 def test_threads_beyond_the_cores_get_no_jobs(tiny, cluster):

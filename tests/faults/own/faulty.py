@@ -62,7 +62,6 @@ FAULTS = {
     "quit": lambda: sys.exit(3),
     "exit": lambda: os._exit(7),
     "crash": os.abort,
-    "hang": lambda: time.sleep(600),
     "gil": lambda: ctypes.PyDLL(None).sleep(600),
     "swell": _swell,
     "threads": _report_threads,
