@@ -55,6 +55,7 @@ CASES = {
     "noise-random-unraced": Case(tpe=False, race=False),
     "noise-greedy": Case(trials=50, greedy=True),
     "noise-tree": Case(learner="tree"),
+    "noise-coin": Case(learner="coin", tpe=False),
     "noise-xgboost": Case(learner="xgboost"),
     "noise-11-dimensions": Case(learner="weighted smoother"),
     "weak": Case(trials=50, signal=0.4),
@@ -78,7 +79,9 @@ def draw(case: Case, rows: int, random: np.random.Generator) -> pd.DataFrame:
 
 
 def suggest(learner: str, trial: optuna.Trial) -> None:
-    if learner == "tree":
+    if learner == "coin":
+        trial.suggest_int("seed", 0, 10**9)
+    elif learner == "tree":
         trial.suggest_int("max_depth", 1, 20)
         trial.suggest_int("min_samples_leaf", 1, 30, log=True)
         trial.suggest_float("max_features", 0.1, 1)
@@ -96,7 +99,9 @@ def suggest(learner: str, trial: optuna.Trial) -> None:
 
 
 def learn(learner: str, params: dict, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Predictions:
-    if learner == "tree":
+    if learner == "coin":  # guesses that owe nothing to the training rows
+        chance = np.random.default_rng(params["seed"]).random(len(new))
+    elif learner == "tree":
         chance = DecisionTreeClassifier(random_state=0, **params).fit(X, y).predict_proba(new)[:, 1]
     elif learner == "xgboost":
         settings = params | {"objective": "binary:logistic", "nthread": 1, "max_bin": 32}

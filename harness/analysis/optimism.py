@@ -6,12 +6,11 @@ were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
 import numpy as np
 
 from harness.analysis.influence import ByRow, influence_of
-from harness.analysis.intervals import blocks_of, repeats_of
+from harness.analysis.intervals import blocks_of, repeats_of, row_overlap_factor
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
@@ -43,17 +42,18 @@ def optimism(
     random = np.random.default_rng(problem.seed)
     totals, sizes, repeats = _blocks(problem, [*chosen, *others], kept, random)
     luck = bootstrap_optimism(totals, sizes, len(chosen), random)
-    return luck * hidden_noise(problem) * math.sqrt(repeats)
+    # Trials that differ no more than resampling explains, such as mere reseeds, hide no noise.
+    hidden = np.clip(_excess_spread(totals, sizes), 1, hidden_noise(problem) * math.sqrt(repeats))
+    return luck * float(hidden)
 
 
 def hidden_noise(problem: Problem) -> float:
-    """How many times noisier a CV score is than resampling shows; luck grows with noise.
+    """How many times noisier a CV score can be than resampling shows; luck grows with noise.
 
     A chance likeness between rows of two folds counts twice, as each is scored by a model that
     learnt from the other. In time order, learning goes one way only.
     """
-    in_other_folds = fmean(len(fold.train) for fold in problem.folds) / len(problem.train)
-    return 1.0 if problem.ordered else math.sqrt(1 + in_other_folds)
+    return 1.0 if problem.ordered else math.sqrt(row_overlap_factor(problem))
 
 
 def bootstrap_optimism(
@@ -68,6 +68,15 @@ def bootstrap_optimism(
     picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
     luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
     return max(0.0, float(luck))
+
+
+def _excess_spread(totals: np.ndarray, sizes: np.ndarray) -> float:
+    """The spread of the trials' scores, as a multiple of what independent blocks would give."""
+    apart = totals - totals.mean(axis=1, keepdims=True)
+    scores = apart.sum(axis=0) / sizes.sum()
+    residuals = (apart - np.outer(sizes, scores)) / sizes.sum()
+    noise = (residuals**2).sum() * len(sizes) / max(1, len(sizes) - 1)
+    return math.sqrt(scores @ scores / noise) if noise else 1.0
 
 
 def _behind(trial: Trial, leader: Trial) -> float:

@@ -59,8 +59,8 @@ def test_trials_that_a_race_stopped_still_count_as_tickets(pose, table):
         evidence = evidence[np.argsort(-evidence[:, first] @ (problem.y[first] - 0.5))]
         with_stopped.append(selection(problem, evidence, [5] * 2 + [1] * 28).estimate().score)
         without.append(selection(problem, evidence[:2]).estimate().score)
-    assert np.mean(without) > 0.54
-    assert np.mean(with_stopped) < np.mean(without) - 0.015
+    assert np.mean(with_stopped) < np.mean(without)
+    assert np.mean(with_stopped) == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize(
