@@ -53,7 +53,7 @@ def _panel(subject: Subject, key: str, trials: list[Trial]) -> Panel:
         name_x(axes, best_first[:MOST_OPTIONS])
         note = cut(MOST_OPTIONS, len(best_first), "options, the best ones")
     stopped = np.array([trial.state == "stopped" for trial in trials])
-    best = np.array([trial is subject.study.best_trial for trial in trials])
+    best = np.array([trial.number for trial in trials]) == subject.study.best_trial.number
     axes.plot(x[stopped], scores[stopped], "x", color=GREY)
     axes.plot(x[~stopped], scores[~stopped], "o", color=BLUE, alpha=0.6)
     axes.plot(x[best], scores[best], "*", color=ORANGE, markersize=11)
