@@ -49,11 +49,15 @@ def explained(
 
 def store_error(place: Path | str, error: BaseException) -> StoreError:
     """`place` is a folder, a file or a URL."""
-    texts = [str(link).strip() or type(link).__name__ for link in _chain(error)]
-    cause = without_password_of(str(place), texts[-1].partition("\n")[0])[:500]
-    fixes = (fix for sign, fix in FIXES.items() for t in texts[::-1] if re.search(sign, t, re.I))
-    fix = FULL if _is_full(str(place)) else next(fixes, "")
-    lines = [f"Cannot use {place}: {cause}", fix, SAFE]
+    # Deepest first. Later lines hold SQL and advice, which would match anything.
+    texts = [str(link).strip().partition("\n")[0] or repr(link) for link in _chain(error)][::-1]
+    known = ((t, fix) for sign, fix in FIXES.items() for t in texts if re.search(sign, t, re.I))
+    cause, fix = next(known, (texts[0], ""))
+    lines = [
+        f"Cannot use {place}: {without_password_of(str(place), cause)[:500]}",
+        FULL if _is_full(str(place)) else fix,
+        SAFE,
+    ]
     explanation = StoreError(redact("\n".join(filter(None, lines))))
     # A notebook prints the causes too, and they may quote a password.
     explanation.__cause__ = error if redact(str(place)) == str(place) else None
