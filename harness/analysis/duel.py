@@ -7,16 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from harness.analysis.intervals import (
-    Error,
-    around,
-    around_score,
-    by_block,
-    corrected_t_test,
-    standard_error,
-)
+from harness.analysis.intervals import around, around_score, corrected_t_test
 from harness.analysis.verdict import Interval
-from harness.evaluation.contributions import Contributions
+from harness.evaluation.contributions import Contributions, Error, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
@@ -90,7 +83,9 @@ def settle(problem: Problem, bouts: list[Bout], held: list[Predictions | None]) 
     for bout, predictions in zip(bouts, held, strict=True):
         side = sides.setdefault(bout.searcher, _Side([], []))
         side.bouts.append(bout)
-        side.blocks.extend([by_block(problem, problem.holdout, predictions)] if predictions else [])
+        side.blocks.extend(
+            [contributions(problem, problem.holdout, predictions)] if predictions else []
+        )
     best_first = sorted(sides.values(), key=lambda side: -side.best.mean())
     return Duel(problem.metric.name, bouts, [s.against(best_first[0], problem) for s in best_first])
 

@@ -10,18 +10,11 @@ from statistics import fmean
 import numpy as np
 
 from harness.analysis.ensembles import eligible
-from harness.analysis.intervals import (
-    Error,
-    around,
-    around_score,
-    by_block,
-    row_overlap_factor,
-    standard_error,
-)
+from harness.analysis.intervals import around, around_score, row_overlap_factor
 from harness.analysis.optimism import OutOfFold, hidden_noise, optimism
 from harness.analysis.thresholds import choose_cutoff
 from harness.analysis.verdict import Interval
-from harness.evaluation.contributions import Contributions
+from harness.evaluation.contributions import Contributions, Error, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
@@ -48,7 +41,7 @@ class Selection:
     def gain_over(self, baseline: Trial) -> Interval:
         if baseline.candidate.key == self._winner.candidate.key and not self._cut:
             return Interval(0.0, 0.0, 0.0)
-        theirs = by_block(self.problem, self.problem.scored_rows, self.kept(baseline))
+        theirs = contributions(self.problem, self.problem.scored_rows, self.kept(baseline))
         error = self._widened(standard_error(self._blocks, theirs))
         return around(self._score - self._luck - baseline.score, error)
 
@@ -69,7 +62,7 @@ class Selection:
 
     @cached_property
     def _blocks(self) -> Contributions:
-        return by_block(self.problem, self.problem.scored_rows, self._cut or self._uncut)
+        return contributions(self.problem, self.problem.scored_rows, self._cut or self._uncut)
 
     @cached_property
     def _score(self) -> float:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from harness.analysis.intervals import FEWEST_ROWS, gap_on
+from harness.analysis.intervals import gap_on
 from harness.analysis.verdict import number
 from harness.errors import DataError
+from harness.evaluation.contributions import FEWEST_ROWS
 from harness.evaluation.problem import Problem
 from harness.pipeline.model import Model
 

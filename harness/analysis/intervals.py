@@ -4,72 +4,28 @@ import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from harness.analysis.influence import influence_of
 from harness.analysis.verdict import Interval
-from harness.evaluation.contributions import COARSE_BLOCKS, Contributions, contributions
+from harness.evaluation.contributions import Error, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
 
-FEWEST_ROWS = 10  # fewer get no interval
 SHARES = re.compile("roc_auc|average_precision|(balanced_|top_k_)?accuracy|f1|prec|recall|jaccard")
 EXPLAINED = re.compile("r2|d2_|explained_variance")  # one minus a ratio of losses
 
 
-class Error(NamedTuple):
-    """A standard error, and how many independent blocks it was measured on."""
-
-    size: float
-    blocks: int
-
-    @property
-    def reach(self) -> float:
-        """Half the width of a 95% interval; NaN if there can be none."""
-        return float(stdtrit(self.blocks - 1, 0.975)) * self.size
-
-
-def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
-    """For each row, which independent block it is in, counting from zero."""
-    by_group = problem.groups is not None and not problem.ordered
-    distinct, blocks = np.unique(
-        problem.groups[rows] if by_group else rows,  # type: ignore[index]
-        return_inverse=True,
-    )
-    if problem.ordered and len(distinct) > COARSE_BLOCKS:
-        return blocks * COARSE_BLOCKS // len(distinct)
-    return blocks
-
-
-def by_block(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
-    if (by_row := influence_of(problem)) is None:
-        return contributions(problem, rows, predictions)
-    blocks = blocks_of(problem, rows)
-    totals = np.bincount(blocks, by_row(problem.y[rows], predictions))
-    return Contributions(totals, np.bincount(blocks))
-
-
-def standard_error(one: Contributions, minus: Contributions | None = None) -> Error:
-    totals, sizes = one.totals - (minus.totals if minus else 0), one.sizes
-    if len(sizes) < 2 or sizes.sum() < FEWEST_ROWS:
-        return Error(math.nan, len(sizes))
-    centred = totals - sizes * totals.sum() / sizes.sum()
-    variance = centred @ centred * len(sizes) / (len(sizes) - 1)
-    return Error(math.sqrt(variance) / float(sizes.sum()), len(sizes))
-
-
 def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
     """A fixed model's score on rows that it did not learn from."""
-    error = standard_error(by_block(problem, rows, predictions))
+    error = standard_error(contributions(problem, rows, predictions))
     return around_score(problem, rows, problem.score(rows, predictions), error)
 
 
 def gap_on(problem: Problem, rows: np.ndarray, one: Predictions, other: Predictions) -> Interval:
     """How far one fixed model is ahead of another on the same rows."""
-    error = standard_error(by_block(problem, rows, one), by_block(problem, rows, other))
+    error = standard_error(contributions(problem, rows, one), contributions(problem, rows, other))
     return around(problem.score(rows, one) - problem.score(rows, other), error)
 
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from harness.analysis.influence import ByRow, influence_of
-from harness.analysis.intervals import blocks_of, repeats_of, row_overlap_factor
+from harness.analysis.intervals import repeats_of, row_overlap_factor
+from harness.evaluation.contributions import blocks_of
+from harness.evaluation.influence import ByRow, influence_of
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions

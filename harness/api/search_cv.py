@@ -6,7 +6,6 @@ from os import PathLike, fspath
 from time import perf_counter
 from typing import Any, ClassVar, Literal, Self
 
-import loky
 import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
@@ -24,6 +23,7 @@ from harness.config.validate import validate
 from harness.errors import ConfigError, SearchError, suggest
 from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
+from harness.executors.limits import usable_cores
 from harness.pipeline.stages import has_exact_prefixes
 from harness.settings.experiment import Experiment
 
@@ -129,7 +129,7 @@ class HarnessSearchCV(GridSearchCV):
             "seed": problem.seed,
             "model": {family: entry | stages for family, entry in families.items()},
             "search": SEARCHES[kind] | {"trials": self.n_trials, "race": race},
-            "workers": jobs if jobs > 0 else max(1, loky.cpu_count() + 1 + jobs),
+            "workers": jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs),
             "store": fspath(self.store) if self.store else None,
         }
         experiment = validate(Experiment, config)

@@ -21,6 +21,7 @@ from harness.evaluation.trial import Trial
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.serving import unpack
 from harness.settings.experiment import Experiment
+from harness.settings.location import Location
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,12 @@ def save_study(study: Study, scored_model: bytes) -> None:
         "finished": time(),
     }
     ledger.note(study.id, "summary", summary)
+
+
+def existing_ledger(location: Location) -> Ledger:
+    if not location.private.is_dir():
+        raise InputError(f"There is no study in {location.folder}. Run one, or set store=FOLDER.")
+    return Ledger(location.private)
 
 
 def find_study(ledger: Ledger, reference: str) -> str:

@@ -10,12 +10,11 @@ from cachetools import LRUCache
 
 from harness.engine.kept import Kept
 from harness.evaluation.candidate import Candidate
-from harness.evaluation.contributions import Contributions, contributions
+from harness.evaluation.contributions import Contributions, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 
 FEWEST_BLOCKS = 8  # fewer give no usable standard error
-FEWEST_ROWS = 20
 MOST_LOOKS = 10  # with many folds, looking after each would cost more than it saves
 
 
@@ -49,13 +48,12 @@ class Race:
         return Loss(reason, leader.score - gap)
 
     def _standard_error(self, one: Candidate, other: Candidate, done: int) -> float:
-        pairs = [(self._blocks(one, fold), self._blocks(other, fold)) for fold in range(done)]
-        differences = np.concatenate([a.totals - b.totals for a, b in pairs])
-        sizes = np.concatenate([a.sizes for a, _ in pairs])
-        if len(sizes) < FEWEST_BLOCKS or sizes.sum() < FEWEST_ROWS:
-            return math.inf
-        centred = differences - sizes * differences.sum() / sizes.sum()
-        return math.sqrt(centred @ centred * len(sizes) / (len(sizes) - 1)) / float(sizes.sum())
+        def so_far(candidate: Candidate) -> Contributions:
+            folds = (self._blocks(candidate, fold) for fold in range(done))
+            return Contributions(*map(np.concatenate, zip(*folds, strict=True)))
+
+        error = standard_error(so_far(one), so_far(other))
+        return error.size if error.blocks >= FEWEST_BLOCKS else math.inf
 
     def _blocks(self, candidate: Candidate, fold: int) -> Contributions:
         if (key := (candidate.key, fold)) not in self._cache:

@@ -4,15 +4,18 @@ A score is close to the mean of its rows' contributions, so the spread of two ca
 contributions gives the standard error of the gap between them, whatever the metric.
 """
 
-from collections.abc import Callable
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
+from harness.evaluation.influence import influence_of
 from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
 
 COARSE_BLOCKS = 12  # for stretches of time, and for metrics that must be recomputed per block
+FEWEST_ROWS = 10  # fewer have no standard error
 
 
 class Contributions(NamedTuple):
@@ -21,12 +24,12 @@ class Contributions(NamedTuple):
 
 
 def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
-    by_row = BY_ROW.get(problem.metric.name)
-    blocks = _blocks(problem, rows, coarse=by_row is None or problem.ordered)
-    sizes = np.bincount(blocks)
-    if by_row:
-        return Contributions(np.bincount(blocks, by_row(problem.y[rows], predictions)), sizes)
-    whole = problem.score(rows, predictions)
+    blocks = blocks_of(problem, rows)
+    if by_row := influence_of(problem):
+        totals = np.bincount(blocks, by_row(problem.y[rows], predictions))
+        return Contributions(totals, np.bincount(blocks))
+    blocks %= COARSE_BLOCKS
+    sizes, whole = np.bincount(blocks), problem.score(rows, predictions)
     without = np.full(len(sizes), whole)
     for block in range(len(sizes) if len(sizes) > 1 else 0):
         rest = blocks != block
@@ -37,46 +40,31 @@ def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) 
     return Contributions(len(rows) * whole - (len(rows) - sizes) * without, sizes)  # jackknife
 
 
-def _blocks(problem: Problem, rows: np.ndarray, coarse: bool) -> np.ndarray:
-    units = rows if problem.groups is None else problem.groups[rows]
+class Error(NamedTuple):
+    """A standard error, and how many independent blocks it was measured on."""
+
+    size: float
+    blocks: int
+
+    @property
+    def reach(self) -> float:
+        """Half the width of a 95% interval; NaN if there can be none."""
+        return float(stdtrit(self.blocks - 1, 0.975)) * self.size
+
+
+def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """For each row, which independent block it is in, counting from zero."""
+    units = rows if problem.groups is None or problem.ordered else problem.groups[rows]
     distinct, blocks = np.unique(units, return_inverse=True)
-    if not coarse or len(distinct) <= COARSE_BLOCKS:
-        return blocks
-    if problem.ordered:
+    if problem.ordered and len(distinct) > COARSE_BLOCKS:
         return blocks * COARSE_BLOCKS // len(distinct)
-    return blocks % COARSE_BLOCKS
+    return blocks
 
 
-def _placements(y: np.ndarray, predictions: Predictions) -> np.ndarray:
-    """DeLong's placement values: the share of the other class that each row is ranked past."""
-    evidence = predictions.evidence if predictions.margins is None else predictions.margins
-    positive = y == 1
-    placed = np.empty(len(y))
-    for side, sign in ((positive, 1), (~positive, -1)):
-        own, others = sign * evidence[side], np.sort(sign * evidence[~side])
-        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
-        placed[side] = below / (2 * len(others))
-    auc = placed[positive].mean()
-    return auc + (placed - auc) / np.where(positive, positive.mean(), 1 - positive.mean())
-
-
-def _log_likelihoods(y: np.ndarray, predictions: Predictions) -> np.ndarray:
-    assert predictions.probabilities is not None
-    own = predictions.probabilities[np.arange(len(y)), y]
-    return np.log(np.maximum(own, np.finfo(own.dtype).eps))
-
-
-def _root_squared_errors(y: np.ndarray, predictions: Predictions) -> np.ndarray:
-    squares = (y - predictions.values) ** 2
-    root = np.sqrt(squares.mean())
-    return -root - (squares - root**2) / (2 * root) if root else squares
-
-
-BY_ROW: dict[str, Callable[[np.ndarray, Predictions], np.ndarray]] = {
-    "roc_auc": _placements,
-    "neg_log_loss": _log_likelihoods,
-    "neg_root_mean_squared_error": _root_squared_errors,
-    "neg_mean_squared_error": lambda y, predictions: -((y - predictions.values) ** 2),
-    "neg_mean_absolute_error": lambda y, predictions: -np.abs(y - predictions.values),
-    "accuracy": lambda y, predictions: (y == predictions.values).astype(float),
-}
+def standard_error(one: Contributions, minus: Contributions | None = None) -> Error:
+    totals, sizes = one.totals - (minus.totals if minus else 0), one.sizes
+    if len(sizes) < 2 or sizes.sum() < FEWEST_ROWS:
+        return Error(math.nan, len(sizes))
+    centred = totals - sizes * totals.sum() / sizes.sum()
+    variance = centred @ centred * len(sizes) / (len(sizes) - 1)
+    return Error(math.sqrt(variance) / float(sizes.sum()), len(sizes))

@@ -7,13 +7,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from harness.analysis.intervals import (
-    Error,
-    around_score,
-    by_block,
-    row_overlap_factor,
-    standard_error,
-)
+from harness.analysis.intervals import around_score, row_overlap_factor
 from harness.analysis.verdict import Interval, number
 from harness.data.copies import first_alike
 from harness.data.fingerprint import fingerprint
@@ -22,6 +16,7 @@ from harness.data.table import read_table
 from harness.engine.fits import Executor
 from harness.engine.study import Study
 from harness.errors import ConfigError
+from harness.evaluation.contributions import Error, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
 from harness.runner.progress import Progress
@@ -83,7 +78,7 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
         studies.append(solve(inner, _aside(experiment), executor, Progress(quiet=True)))
     rounds = [_round(study) for study in studies]
     answers = Predictions.join([s.holdout_predictions for s in studies if s.holdout_predictions])
-    size, blocks = standard_error(by_block(problem, problem.scored_rows, answers))
+    size, blocks = standard_error(contributions(problem, problem.scored_rows, answers))
     error = Error(size * math.sqrt(row_overlap_factor(problem)), blocks)
     nested = around_score(problem, problem.scored_rows, fmean(r.outer for r in rounds), error)
     audit = Audit(problem.metric.name, nested, rounds)

@@ -10,8 +10,7 @@ from harness.analysis.comparison import Comparison, Entry
 from harness.analysis.ranking import Contender, rank
 from harness.analysis.verdict import number
 from harness.data.fingerprint import fingerprint
-from harness.engine.archive import find_study, load_study
-from harness.engine.ledger import Ledger
+from harness.engine.archive import existing_ledger, find_study, load_study
 from harness.engine.study import Study
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
@@ -30,9 +29,7 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
             f"Name from 1 to {MOST_CONTENDERS} studies or trials, as in: compare titanic_rf "
             "titanic_xgb, or compare titanic_rf:3 titanic_rf:7."
         )
-    if not location.private.is_dir():
-        raise InputError(f"There is no study in {location.folder}. Run one, or set store=FOLDER.")
-    ledger = Ledger(location.private)
+    ledger = existing_ledger(location)
     names = dict.fromkeys(_split(reference)[0] for reference in references)
     studies = {name: load_study(ledger, find_study(ledger, name)) for name in names}
     (first_name, first), *others = studies.items()

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from math import inf
 
-from harness.engine.archive import find_study, load_study
+from harness.engine.archive import existing_ledger, find_study, load_study
 from harness.engine.fits import Executor
-from harness.engine.ledger import Ledger
 from harness.engine.study import Study
 from harness.errors import InputError, SearchError
 from harness.evaluation.job import Job
@@ -24,7 +23,7 @@ class CompleteSettings(StoreSettings):
 
 def stored_study(reference: str, settings: StoreSettings) -> Study:
     """The finished study, with settings that lead to the store it was found in."""
-    ledger = Ledger(Location.of(settings).private)
+    ledger = existing_ledger(Location.of(settings))
     study = load_study(ledger, find_study(ledger, reference))
     search = study.experiment.search.model_copy(update={"seconds": None})
     where = {"store": settings.store, "tracking": settings.tracking, "search": search}

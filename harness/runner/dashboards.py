@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 
 from pydantic import Field
 
-from harness.engine.archive import find_study
+from harness.engine.archive import existing_ledger, find_study
 from harness.evaluation.trial import ranked
-from harness.runner.reporting import ARTIFACT, existing_ledger
+from harness.runner.reporting import ARTIFACT
 from harness.runner.servers import mlflow_server, open_optuna, optuna_server
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings

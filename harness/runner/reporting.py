@@ -7,9 +7,8 @@ from time import monotonic
 
 import harness
 from harness.data.fingerprint import fingerprint
-from harness.engine.archive import find_study, load_study
+from harness.engine.archive import existing_ledger, find_study, load_study
 from harness.engine.files import write_atomically
-from harness.engine.ledger import Ledger
 from harness.engine.study import Study
 from harness.errors import InputError
 from harness.runner.session import Session
@@ -61,12 +60,6 @@ def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list
     except Exception as error:
         notes.append(redact(f"The copy on the MLflow run was not replaced: {error}"))
     return path, notes
-
-
-def existing_ledger(location: Location) -> Ledger:
-    if not location.private.is_dir():
-        raise InputError(f"There is no study in {location.folder}. Run one, or set store=FOLDER.")
-    return Ledger(location.private)
 
 
 def page_path(location: Location, name: str) -> Path:

@@ -1,12 +1,14 @@
 """The copy of a study that Optuna and its dashboard read."""
 
 import warnings
+from contextlib import suppress
 from datetime import datetime
 from itertools import accumulate
 from time import sleep
 
 import optuna
 from filelock import FileLock
+from optuna.exceptions import DuplicatedStudyError
 from optuna.storages import RDBStorage
 from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
@@ -31,19 +33,19 @@ class OptunaCopy:
         self._url = location.optuna
         with explained(self._url, (Exception,)):
             self._storage = _open_storage(location)
-            copy = optuna.create_study(
-                storage=self._storage,
-                study_name=study.optuna_name,
-                directions=directions(self._search),
-                load_if_exists=True,
-            )
-            self._id = self._storage.get_study_id_from_name(study.optuna_name)
+            name = study.optuna_name
+            with suppress(DuplicatedStudyError):  # `load_if_exists` would read every trial
+                optuna.create_study(
+                    storage=self._storage, study_name=name, directions=directions(self._search)
+                )
+            self._id = self._storage.get_study_id_from_name(name)
             self._count = self._storage.get_n_trials(self._id)
             if not self._count:
+                copy = optuna.load_study(storage=self._storage, study_name=name)
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-                    names = [study.problem.metric.name, self._search.objective]
-                    copy.set_metric_names([name for name in names if name])
+                    metrics = [study.problem.metric.name, self._search.objective]
+                    copy.set_metric_names([metric for metric in metrics if metric])
 
     def add(self, trial: Trial, run_id: str) -> None:
         if trial.number < self._count:

@@ -97,15 +97,17 @@ def curve_metrics(curve: Curve, at: float) -> list[Metric]:
 def _metrics(points: list[Any], at: float) -> list[Metric]:
     """With a fixed time, logging the same point twice after a crash leaves one."""
     usable = (point for point in points if point[1] is not None and math.isfinite(point[1]))
-    return [Metric(_key(key), float(value), int(at * 1000), step) for key, value, step in usable]
+    return [
+        Metric(legal_key(key), float(value), int(at * 1000), step) for key, value, step in usable
+    ]
 
 
 def _params(values: dict[str, Any]) -> list[Param]:
-    by_key = {_key(key): str(value) for key, value in values.items()}
+    by_key = {legal_key(key): str(value) for key, value in values.items()}
     return [Param(key, value) for key, value in by_key.items()]
 
 
-def _key(text: str) -> str:
+def legal_key(text: str) -> str:
     return re.sub(r"[^\w .-]", "_", text).lstrip(".")[:250]
 
 

@@ -1,7 +1,6 @@
 """Logging a result that is no study, such as a duel or an audit: a run, with runs below it."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from mlflow.entities import Metric, Param
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.tracking.connection import connect, experiment_id, search_runs
+from harness.tracking.entries import legal_key
 
 KEY = "harness.errand"
 
@@ -56,15 +56,11 @@ def _write(client: MlflowClient, experiment: str, entry: Entry, tags: dict[str, 
     run_id, now = client.create_run(experiment, None, tags, entry.title).info.run_id, time()
     series = {key: [(0, value)] for key, value in entry.metrics.items() if value is not None}
     metrics = [
-        Metric(_legal(key), value, int(1000 * now), step)
+        Metric(legal_key(key), value, int(1000 * now), step)
         for key, points in (series | entry.series).items()
         for step, value in points
         if math.isfinite(value)
     ]
-    params = [Param(_legal(key), str(value)) for key, value in redact(entry.params).items()]
+    params = [Param(legal_key(key), str(value)) for key, value in redact(entry.params).items()]
     client.log_batch(run_id, metrics, params)
     return run_id
-
-
-def _legal(key: str) -> str:
-    return re.sub(r"[^\w .-]", "_", key)

@@ -9,16 +9,10 @@ from sklearn.datasets import make_moons
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
-from harness.analysis.influence import INFLUENCE
-from harness.analysis.intervals import (
-    by_block,
-    corrected_t_test,
-    gap_on,
-    overlap_factor,
-    score_on,
-    standard_error,
-)
+from harness.analysis.intervals import corrected_t_test, gap_on, overlap_factor, score_on
 from harness.analysis.ranking import holm
+from harness.evaluation.contributions import contributions, standard_error
+from harness.evaluation.influence import INFLUENCE
 from harness.pipeline.predictions import Predictions
 
 REGRESSION = [name for name in INFLUENCE if name == "r2" or name.endswith("_error")]
@@ -65,7 +59,9 @@ def test_standard_errors_are_near_the_spread_of_scores_over_fresh_draws(pose, me
     draws = [answers(2 * (metric == "roc_auc"), 200, random) for _ in range(100)]
     problem = pose(frame_of(draws[0][0]), metric=metric)
     scores = [replace(problem, y=y).score(rows, kept) for y, kept in draws]
-    errors = [standard_error(by_block(replace(problem, y=y), rows, p)).size for y, p in draws[:20]]
+    errors = [
+        standard_error(contributions(replace(problem, y=y), rows, p)).size for y, p in draws[:20]
+    ]
     assert np.mean(errors) == pytest.approx(np.std(scores), rel=0.25)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from harness.evaluation.contributions import BY_ROW
 from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
 
@@ -21,6 +20,31 @@ def influence_of(problem: Problem) -> ByRow | None:
     name = problem.metric.name
     needs_two_classes = name in ("roc_auc", "average_precision")
     return None if needs_two_classes and problem.target.task != "binary" else INFLUENCE.get(name)
+
+
+def _placements(y: np.ndarray, predictions: Predictions) -> np.ndarray:
+    """DeLong's placement values: the share of the other class that each row is ranked past."""
+    evidence = predictions.evidence if predictions.margins is None else predictions.margins
+    positive = y == 1
+    placed = np.empty(len(y))
+    for side, sign in ((positive, 1), (~positive, -1)):
+        own, others = sign * evidence[side], np.sort(sign * evidence[~side])
+        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        placed[side] = below / (2 * len(others))
+    auc = placed[positive].mean()
+    return auc + (placed - auc) / np.where(positive, positive.mean(), 1 - positive.mean())
+
+
+def _log_likelihoods(y: np.ndarray, predictions: Predictions) -> np.ndarray:
+    assert predictions.probabilities is not None
+    own = predictions.probabilities[np.arange(len(y)), y]
+    return np.log(np.maximum(own, np.finfo(own.dtype).eps))
+
+
+def _root_squared_errors(y: np.ndarray, predictions: Predictions) -> np.ndarray:
+    squares = (y - predictions.values) ** 2
+    root = np.sqrt(squares.mean())
+    return -root - (squares - root**2) / (2 * root) if root else squares
 
 
 def _r2(y: np.ndarray, predictions: Predictions) -> np.ndarray:
@@ -51,7 +75,7 @@ def _average_precision(y: np.ndarray, predictions: Predictions) -> np.ndarray:
 def _one_against_rest(y: np.ndarray, predictions: Predictions) -> np.ndarray:
     assert predictions.probabilities is not None
     columns = enumerate(predictions.probabilities.T)
-    each = (BY_ROW["roc_auc"]((y == label).astype(int), Predictions(p)) for label, p in columns)
+    each = (_placements((y == label).astype(int), Predictions(p)) for label, p in columns)
     return sum(each, np.zeros(len(y))) / predictions.probabilities.shape[1]
 
 
@@ -103,7 +127,12 @@ PER_CLASS: dict[str, FromCounts] = {
 }
 
 INFLUENCE: dict[str, ByRow] = {
-    **BY_ROW,
+    "roc_auc": _placements,
+    "neg_log_loss": _log_likelihoods,
+    "neg_root_mean_squared_error": _root_squared_errors,
+    "neg_mean_squared_error": lambda y, predictions: -((y - predictions.values) ** 2),
+    "neg_mean_absolute_error": lambda y, predictions: -np.abs(y - predictions.values),
+    "accuracy": lambda y, predictions: (y == predictions.values).astype(float),
     "r2": _r2,
     "neg_brier_score": _brier,
     "average_precision": _average_precision,
