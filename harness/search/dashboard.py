@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from bisect import bisect_left
 from datetime import datetime
 from itertools import accumulate
 from time import sleep
@@ -22,6 +23,7 @@ from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.space.space import Space
 
+MOST_TRIALS = 2**24
 STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -39,7 +41,8 @@ class OptunaCopy:
                     storage=self._storage, study_name=name, directions=directions(self._search)
                 )
             self._id = self._storage.get_study_id_from_name(name)
-            self._count = self._storage.get_n_trials(self._id)
+            # Optuna counts trials by reading them all, which takes seconds in a long study.
+            self._count = bisect_left(range(MOST_TRIALS), True, key=self._lacks)
             if not self._count:
                 copy = optuna.load_study(storage=self._storage, study_name=name)
                 with warnings.catch_warnings():
@@ -66,6 +69,13 @@ class OptunaCopy:
         with explained(self._url, (Exception,)):
             self._storage.create_new_trial(self._id, copy)  # a Study would keep each in memory
         self._count += 1
+
+    def _lacks(self, number: int) -> bool:
+        try:
+            self._storage.get_trial_id_from_study_id_trial_number(self._id, number)
+        except KeyError:
+            return True
+        return False
 
 
 def _open_storage(location: Location) -> RDBStorage:
