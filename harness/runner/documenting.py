@@ -49,7 +49,7 @@ def document_trials(session: Session) -> None:
     """Best first, so that the better trials are the ones served by limited time and disk."""
     study = session.study
     best_first = ranked(study.trials)[: None if study.experiment.log.trials == "all" else 1]
-    room = study.experiment.log.models_mb * MEGABYTE
+    winner, room = study.winner, study.experiment.log.models_mb * MEGABYTE
     upcoming = [Extras.of(session, best_first[0], every_fold=True)]
     with session.progress.bar("Curves and models", len(best_first)) as bar:
         for place, trial in enumerate(best_first):
@@ -60,7 +60,7 @@ def document_trials(session: Session) -> None:
             curves = add_curves(session, trial, extras, ahead)
             if place == 0:
                 study.curves = curves
-            if trial is not study.winner and study.experiment.log.trials == "all":
+            if trial is not winner and study.experiment.log.trials == "all":
                 room = add_model(session, trial, extras, ahead, room)
             bar.update()
     session.fits.release()
