@@ -1,7 +1,6 @@
 """The copy of a study that Optuna and its dashboard read."""
 
 import warnings
-from contextlib import suppress
 from bisect import bisect_left
 from datetime import datetime
 from itertools import accumulate
@@ -9,7 +8,6 @@ from time import sleep
 
 import optuna
 from filelock import FileLock
-from optuna.exceptions import DuplicatedStudyError
 from optuna.storages import RDBStorage
 from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
@@ -36,15 +34,16 @@ class OptunaCopy:
         with explained(self._url, (Exception,)):
             self._storage = _open_storage(location)
             name = study.optuna_name
-            with suppress(DuplicatedStudyError):  # `load_if_exists` would read every trial
-                optuna.create_study(
-                    storage=self._storage, study_name=name, directions=directions(self._search)
-                )
+            copy = optuna.create_study(
+                storage=self._storage,
+                study_name=name,
+                directions=directions(self._search),
+                load_if_exists=True,
+            )
             self._id = self._storage.get_study_id_from_name(name)
             # Optuna counts trials by reading them all, which takes seconds in a long study.
             self._count = bisect_left(range(MOST_TRIALS), True, key=self._lacks)
             if not self._count:
-                copy = optuna.load_study(storage=self._storage, study_name=name)
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
                     metrics = [study.problem.metric.name, self._search.objective]
