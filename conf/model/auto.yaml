@@ -34,10 +34,11 @@ model:
       n_iter_no_change: 8
       alpha: 1e-4..1.0@log
       learning_rate_init: 1e-3..1e-2@log
+  # Few trees, because the served model holds a forest for each fold.
   extra_trees:
-    params: {n_estimators: 60}
+    params: {n_estimators: {one_of: [30, 100]}}
   rf:
-    params: {n_estimators: 60}
+    params: {n_estimators: {one_of: [30, 100]}}
   svm:
     calibrate: sigmoid
     params:
@@ -58,7 +59,7 @@ portfolio:
     cells: [0, 2e6]
     params: &usual {max_bin: 64, learning_rate: 0.08, max_depth: 6, subsample: 0.8, colsample_bynode: 0.4}
   - {model: knn, rows: [0, 20000], cost: 2, params: {n_neighbors: 8, weights: distance}}
-  - {model: xgb, rows: [100000, .inf], cells: [2e6, .inf], params: *hasty}
+  - {model: xgb, rows: [100000, .inf], cells: [2e6, .inf], sample: 150000, params: *hasty}
   - model: mlp
     rows: [0, 8000]
     params: {hidden_layer_sizes: [128, 64], batch_size: 128, alpha: 0.01, learning_rate_init: 0.003}
@@ -67,9 +68,9 @@ portfolio:
     cost: 2
     sample: 50000
     params: {hidden_layer_sizes: [128, 64], batch_size: 256, alpha: 0.01, learning_rate_init: 0.006}
-  - {model: extra_trees, rows: [0, 8000], cost: 2, params: {max_features: 0.6, min_samples_leaf: 1}}
-  - {model: extra_trees, rows: [8001, 30000], cost: 2, params: {max_features: 0.6, min_samples_leaf: 2}}
-  - {model: xgb, rows: [0, 99999], cells: [2e6, .inf], params: *hasty}
+  - {model: extra_trees, rows: [0, 2000], params: {n_estimators: 100, max_features: 0.6, min_samples_leaf: 1}}
+  - {model: extra_trees, rows: [2001, 20000], cost: 3, params: {n_estimators: 30, max_features: 0.6, min_samples_leaf: 2}}
+  - {model: xgb, cells: [2e6, .inf], params: *hasty}
   - model: xgb
     cells: [0, 2e6]
     params: {max_bin: 256, learning_rate: 0.04, max_depth: 4, min_child_weight: 0.1, reg_lambda: 0.1, subsample: 0.65, colsample_bynode: 0.2}
@@ -79,4 +80,4 @@ portfolio:
   - {model: svm, rows: [0, 5000], cost: 3, params: {C: 3.0}}
   - {model: logistic, params: {C: 0.05}, sample: 100000}
   - {model: xgb, cells: [2e6, .inf], params: *usual}
-  - {model: rf, rows: [0, 30000], cost: 3, params: {max_features: 0.3, min_samples_leaf: 3}}
+  - {model: rf, rows: [0, 20000], cost: 3, params: {n_estimators: 30, max_features: 0.3, min_samples_leaf: 3}}

@@ -65,8 +65,7 @@ def tracked_trials(
 def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:
     space, settings = Space(experiment), experiment.search
     proposer = make_proposer(experiment, space, problem)
-    executor.load(problem)
     with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
-        fits = Fits(executor, Kept(ledger, "only"), problem.context, settings.fit_seconds)
+        fits = Fits(executor, Kept(ledger, "only"), problem, settings.fit_seconds)
         loop = Search.of(proposer, fits, problem, experiment)
         return list(loop.run([], trial_limit(settings, space), lambda: math.inf))

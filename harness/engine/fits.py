@@ -13,8 +13,9 @@ from cachetools import LRUCache
 from harness.engine.kept import Kept
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.pipeline.recipe import Context
 
+# A worker times its own fits. The coordinator allows this much more, for one that never starts.
+STARTING_SECONDS = 300
 RESTART_SECONDS = 1.0  # about what a new worker costs, so how long an unwanted job may go on
 
 
@@ -37,9 +38,10 @@ class Running:
 
 class Fits:
     def __init__(
-        self, executor: Executor, kept: Kept, context: Context, fit_seconds: float
+        self, executor: Executor, kept: Kept, problem: Problem, fit_seconds: float
     ) -> None:
-        self.executor, self.kept, self.context = executor, kept, context
+        executor.load(problem, fit_seconds)
+        self.executor, self.kept, self.context = executor, kept, problem.context
         self.count = 0
         self.alarm: Future[list[Output]] = Future()  # an exception set here ends any wait
         self._fit_seconds = fit_seconds
@@ -64,7 +66,9 @@ class Fits:
                 answers = job.answers(self.context)
                 claimed.update(answer.key for answer in answers)
                 future = self.executor.submit(job)
-                self._running[future] = Running(answers, monotonic() + self._fit_seconds)
+                self._running[future] = Running(
+                    answers, monotonic() + self._fit_seconds + STARTING_SECONDS
+                )
         if not self._running:
             return
         until = min(deadline, *(running.expires for running in self._running.values()))

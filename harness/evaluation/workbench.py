@@ -20,7 +20,7 @@ from harness.pipeline.serving import pack
 from harness.pipeline.stages import staged_responses
 
 CACHE_BYTES = 512 * 2**20
-MOST_TRAIN_SCORE_ROWS = 5000
+MOST_TRAIN_SCORE_ROWS = 2000
 
 
 @dataclass(frozen=True)

@@ -7,53 +7,71 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.settings.experiment import Experiment
 
-CLOSING_SECONDS = 1.5  # to judge, report, register and exit
-CLOSING_SECONDS_PER_CELL = 1e-7
-WINNER_CURVES_SHARE = 0.08  # of the budget, at most
-CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
+CLOSING_SECONDS = 1.3  # to register, report and exit
+SECONDS_PER_CELL = 1e-7  # to judge and archive
+SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
+CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
+WINNER_CURVES_SHARE = 0.06  # of the budget, at most
 
 
 class Budget:
-    """What follows the search is forecast from the fit times of the trials so far."""
+    """What follows the search is forecast from the trials so far."""
 
     def __init__(
         self, experiment: Experiment, problem: Problem, slots: int, started: float
     ) -> None:
         self._experiment, self._slots, self._folds = experiment, slots, len(problem.folds)
+        self._holdout_folds = len(problem.holdout) / len(problem.folds[0].validation)
         self._seconds = experiment.search.seconds or math.inf
         self.end = started + self._seconds
-        self._closing = CLOSING_SECONDS + CLOSING_SECONDS_PER_CELL * problem.X.size
-        self._leader: Trial | None = None
+        self._closing = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
+        self._best: dict[str, Trial] = {}  # by family
         self._for_others = 0.0
 
     def observe(self, trial: Trial) -> None:
         if trial.state != "complete":
             return
-        if self._leader is None or trial.score > self._leader.score:
-            self._leader = trial
+        if trial.score > self._best.setdefault(trial.family, trial).score:
+            self._best[trial.family] = trial
         if self._experiment.log.trials == "all":
-            self._for_others += (
-                LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
-            ) / self._slots
+            seconds = LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
+            self._for_others += seconds / self._slots
 
     def search_deadline(self) -> float:
-        if self._leader is None:
+        if not self._best:
             return self.extras_deadline()
-        one_fit = _job_seconds(self._leader)
-        every_fold = one_fit * self._folds / self._slots
-        refits = {"folds": 0, "train": 1.4, "all": 1.8}[self._experiment.refit] * one_fit
+        every_fold = _job_seconds(self._members[0]) * self._folds / self._slots
         untuned = 0 if self._experiment.portfolio else every_fold
         curves = min(CURVE_FITS * every_fold, WINNER_CURVES_SHARE * self._seconds)
-        return self.extras_deadline() - refits - untuned - curves - self._for_others
+        winner = sum(map(self._final_seconds, self._members))
+        return self.extras_deadline() - winner - untuned - curves - self._for_others
 
     def extras_deadline(self) -> float:
         """For fits that a study can do without: baselines, curves, the other trials' models."""
-        return self.end - min(self._closing, self._seconds / 2)
+        size = sum(result.model_bytes for trial in self._members for result in trial.results)
+        return self.end - min(self._closing + SECONDS_PER_MODEL_BYTE * size, self._seconds / 2)
+
+    def curve_folds(self, trial: Trial) -> int:
+        """How many folds of the trial's curves there is time for; at least one is tried."""
+        left = (self.extras_deadline() - monotonic()) * self._slots
+        return int(max(1, min(self._folds, left / (CURVE_FITS * _job_seconds(trial)))))
 
     def is_short(self) -> bool:
         return monotonic() >= self.extras_deadline()
 
+    @property
+    def _members(self) -> list[Trial]:
+        """The trials that the winner is likely to be made of, best first."""
+        best_first = sorted(self._best.values(), key=lambda trial: -trial.score)
+        return best_first if self._experiment.ensemble else best_first[:1]
+
+    def _final_seconds(self, trial: Trial) -> float:
+        """To fit the trial's final model, and to predict the holdout with it."""
+        refit = self._experiment.refit
+        fits, models = {"folds": (0, self._folds), "train": (1.4, 1), "all": (1.8, 1)}[refit]
+        return fits * trial.fit_time + models * self._holdout_folds * trial.predict_time
+
 
 def _job_seconds(trial: Trial) -> float:
-    return trial.fit_time + 3 * trial.predict_time  # training rows are scored too
+    return trial.fit_time + 2 * trial.predict_time  # training rows are scored too

@@ -51,7 +51,7 @@ def complete_trial(study: Study, number: int, executor: Executor) -> tuple[Trial
         trial = replace(trial, state="complete", results=results, reason="")
         session.recorder.trial(trial)
         session.recorder.wait_until_open()
-        extras = Extras.of(session, trial, every_fold=True)
+        extras = Extras.of(session, trial, len(jobs))
         add_curves(session, trial, extras, [extras.model])
         add_model(session, trial, extras, [], room=inf)
         return trial, session.recorder.now(lambda runs: runs.child(trial).tags["harness.model_uri"])

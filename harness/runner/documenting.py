@@ -29,12 +29,12 @@ class Extras:
     model: Job
 
     @classmethod
-    def of(cls, session: Session, trial: Trial, every_fold: bool) -> "Extras":
+    def of(cls, session: Session, trial: Trial, most_folds: int) -> "Extras":
         study, folds = session.study, len(trial.results)
         plans = plan_curves(
             trial.candidate, session.space, study.experiment.log, study.problem.context
         )
-        used = folds if every_fold else math.ceil(folds / FOLDS_PER_CURVE_FOLD)
+        used = min(folds, most_folds)
         model = Job(replace(trial.candidate, smaller=()), TRAINING_ROWS, keep_model=True)
         return cls(plans, range(folds - used, folds), model)  # in time order, the last are fullest
 
@@ -50,11 +50,13 @@ def document_trials(session: Session) -> None:
     study = session.study
     best_first = ranked(study.trials)[: None if study.experiment.log.trials == "all" else 1]
     winner, room = study.winner, study.experiment.log.models_mb * MEGABYTE
-    upcoming = [Extras.of(session, best_first[0], every_fold=True)]
+    folds, affordable = len(study.problem.folds), session.budget.curve_folds(best_first[0])
+    few = math.ceil(folds / FOLDS_PER_CURVE_FOLD)
+    upcoming = [Extras.of(session, best_first[0], affordable)]
     with session.progress.bar("Curves and models", len(best_first)) as bar:
         for place, trial in enumerate(best_first):
             waiting = best_first[place + len(upcoming) : place + 1 + session.fits.executor.slots]
-            upcoming += [Extras.of(session, later, every_fold=False) for later in waiting]
+            upcoming += [Extras.of(session, later, few) for later in waiting]
             extras = upcoming.pop(0)
             ahead = [job for later in upcoming for job in later.curve_jobs]
             curves = add_curves(session, trial, extras, ahead)
@@ -66,9 +68,9 @@ def document_trials(session: Session) -> None:
     session.fits.release()
     if room < 0:
         study.remarks.append("log.models_mb is used up, so only the better trials have a model.")
-    if session.budget.is_short():
+    if session.budget.is_short() or affordable < folds:
         study.remarks.append(
-            "Time ran out before all curves were done; the same command adds them."
+            "Time was short, so some curves lack folds or are missing; the same command adds more."
         )
 
 

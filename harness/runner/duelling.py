@@ -66,10 +66,9 @@ def run_duel(experiment: Experiment, seeds: int, executor: Executor, progress: P
     problem = Problem.of(read_table(experiment.data), experiment)
     preflight(experiment, space, problem)
     kept = Kept(Ledger(location.private), fit_scope(problem, experiment))
-    executor.load(problem)
     bouts, held, folds = [], [], len(problem.folds)
     with (
-        closing(Fits(executor, kept, problem.context, experiment.search.fit_seconds)) as fits,
+        closing(Fits(executor, kept, problem, experiment.search.fit_seconds)) as fits,
         progress.bar("Duel", len(SEARCHERS) * seeds * budget) as bar,
     ):
         for searcher, turn in product(SEARCHERS, range(seeds)):

@@ -21,9 +21,6 @@ from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.space.space import Space
 
-# A worker times its own fits. The coordinator allows this much more, for one that never starts.
-STARTING_SECONDS = 300
-
 
 @dataclass
 class Session:
@@ -48,9 +45,7 @@ def open_session(
     identity = next(id_ for id_ in ids if not kept.ledger.fact(id_, "hopeless"))
     study = Study(identity, experiment, problem, kept, notes=list(problem.notes))
     holder = Holder.this_process(kept.ledger.id)
-    fit_seconds = experiment.search.fit_seconds
-    executor.load(problem, fit_seconds)
-    fits = Fits(executor, kept, problem.context, fit_seconds + STARTING_SECONDS)
+    fits = Fits(executor, kept, problem, experiment.search.fit_seconds)
     budget = Budget(experiment, problem, executor.slots, progress.started)
     with hold(location.private, identity, holder, progress.say) as hold_file:
         recorder = Recorder(location, study, space, holder, hold_file, fits.alarm)
