@@ -12,6 +12,16 @@ for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID"):
     os.environ.pop(variable, None)
 
 
+@pytest.fixture(autouse=True)
+def forget_the_tracking_uri():
+    """MLflow remembers, and exports, a URI that a test gave it."""
+    yield
+    if mlflow := sys.modules.get("mlflow"):
+        mlflow.set_tracking_uri(None)
+        mlflow.set_registry_uri(None)
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
 @pytest.fixture(scope="session")
 def empty_databases(tmp_path_factory):
     """Creating the tables takes two seconds, so tests copy them."""
@@ -29,10 +39,7 @@ def store(tmp_path, monkeypatch, empty_databases):
     """An empty store, which is also the working directory."""
     shutil.copytree(empty_databases, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    yield tmp_path
-    if mlflow := sys.modules.get("mlflow"):  # it remembers a URI that a test gave it
-        mlflow.set_tracking_uri(None)
-        mlflow.set_registry_uri(None)
+    return tmp_path
 
 
 @pytest.fixture(scope="session")

@@ -57,7 +57,7 @@ portfolio:
     params: &hasty {max_bin: 64, learning_rate: 0.3, max_depth: 6, subsample: 0.8, colsample_bynode: 0.4}
   - model: xgb
     cells: [0, 2e6]
-    params: &usual {max_bin: 64, learning_rate: 0.08, max_depth: 6, subsample: 0.8, colsample_bynode: 0.4}
+    params: &usual {max_bin: 256, learning_rate: 0.08, max_depth: 6, subsample: 0.8, colsample_bynode: 0.5}
   - {model: knn, rows: [0, 20000], cost: 2, params: {n_neighbors: 8, weights: distance}}
   - {model: xgb, rows: [100000, .inf], cells: [2e6, .inf], sample: 150000, params: *hasty}
   - model: mlp
@@ -68,12 +68,15 @@ portfolio:
     cost: 2
     sample: 50000
     params: {hidden_layer_sizes: [128, 64], batch_size: 256, alpha: 0.01, learning_rate_init: 0.006}
+  - model: xgb
+    cells: [0, 2e6]
+    params: {max_bin: 256, learning_rate: 0.07, max_depth: 8, reg_lambda: 0.3, subsample: 0.7, colsample_bynode: 0.9}
   - {model: extra_trees, rows: [0, 2000], params: {n_estimators: 100, max_features: 0.6, min_samples_leaf: 1}}
   - {model: extra_trees, rows: [2001, 20000], cost: 3, params: {n_estimators: 30, max_features: 0.6, min_samples_leaf: 2}}
   - {model: xgb, cells: [2e6, .inf], params: *hasty}
   - model: xgb
     cells: [0, 2e6]
-    params: {max_bin: 256, learning_rate: 0.04, max_depth: 4, min_child_weight: 0.1, reg_lambda: 0.1, subsample: 0.65, colsample_bynode: 0.2}
+    params: {max_bin: 64, learning_rate: 0.04, max_depth: 4, min_child_weight: 0.1, reg_lambda: 0.1, subsample: 0.65, colsample_bynode: 0.2}
   - model: xgb
     cells: [0, 2e6]
     params: {max_bin: 256, learning_rate: 0.06, max_depth: 10, min_child_weight: 3.0, subsample: 0.75, colsample_bynode: 0.3}

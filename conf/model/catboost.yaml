@@ -1,4 +1,4 @@
-# CatBoost, stopped early. Needs: pip install 'harness[catboost]'
+# CatBoost, stopped early. Needs: pip install '.[catboost]'
 catboost:
   classifier: catboost.CatBoostClassifier
   regressor: catboost.CatBoostRegressor

@@ -1,4 +1,4 @@
-# LightGBM, stopped early. Needs: pip install 'harness[lightgbm]'
+# LightGBM, stopped early. Needs: pip install '.[lightgbm]'
 lightgbm:
   classifier: lightgbm.LGBMClassifier
   regressor: lightgbm.LGBMRegressor

@@ -26,7 +26,7 @@ FIXES = {
         "Check the user and password: in the URL, in MLFLOW_TRACKING_USERNAME and "
         "MLFLOW_TRACKING_PASSWORD, or for PostgreSQL in PGPASSWORD."
     ),
-    "no module named .psycopg": "Install the driver: pip install 'harness[postgres]'.",
+    "no module named .psycopg": "Install the driver: pip install psycopg2-binary.",
     "'active' state": "It was deleted in MLflow: restore it there, or choose another name=.",
     "refused|timed? ?out|connection|translate host|not known|name resolution|too many 5": (
         "The server does not answer: start it, or correct the address."

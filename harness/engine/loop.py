@@ -29,8 +29,8 @@ class Proposer(Protocol):
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         """The next candidate, or None when they are used up. `trials` are the closed ones."""
 
-    def rivals(self, candidate: Candidate) -> str:
-        """Candidates race the best trial that has the same answer to this."""
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        """The groups that the candidate is in. It races the best of the first that has one."""
 
 
 @dataclass
@@ -48,7 +48,8 @@ class Search:
         settings = experiment.search
         # With a second objective, a trial that trails on score may still be on the front.
         raced = settings.race and not settings.objective
-        race = Race(problem, fits.kept, settings.z) if raced else None
+        for_blend = bool(experiment.portfolio and experiment.ensemble)
+        race = Race(problem, fits.kept, settings.z, for_blend) if raced else None
         return cls(proposer, fits, race, len(problem.folds), experiment.refit == "folds")
 
     def run(
@@ -93,8 +94,8 @@ class _Leaders:
 
     def best(self, candidate: Candidate, horizon: int) -> Trial | None:
         for trial in self._trials[self._seen : horizon]:
-            leader = self._best.get(rivals := self._rivals(trial.candidate))
-            if trial.state == "complete" and (leader is None or trial.score > leader.score):
-                self._best[rivals] = trial
+            for group in self._rivals(trial.candidate) if trial.state == "complete" else ():
+                if trial.score > self._best.setdefault(group, trial).score:
+                    self._best[group] = trial
         self._seen = max(self._seen, horizon)
-        return self._best.get(self._rivals(candidate))
+        return next(filter(None, map(self._best.get, self._rivals(candidate))), None)

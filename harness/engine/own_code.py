@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,26 @@ from harness.settings.importing import local_source
 
 def own_files(settings: Any) -> dict[str, bytes]:
     """Of the modules that `settings` name and those that they import, by path below the root."""
-    waiting = [path for name in set(_named(settings)) if (path := local_source(name))]
-    seen, files = set(), {}
+    return {
+        file.relative_to(path.parent).as_posix(): file.read_bytes()
+        for path in own_sources(_named(settings))
+        for file in _files(path)
+    }
+
+
+def own_sources(modules: Iterable[str]) -> list[Path]:
+    """The file or folder of each of these that is the user's own, and of those that they import."""
+    waiting, seen = list(filter(None, map(local_source, set(modules)))), set()
     while waiting:
-        if (path := waiting.pop()) in seen:
-            continue
-        seen.add(path)
-        for file in path.rglob("*.py") if path.is_dir() else [path]:
-            source = files[file.relative_to(path.parent).as_posix()] = file.read_bytes()
-            waiting += filter(None, (_find(name, path.parent) for name in _imported(source)))
-    return dict(sorted(files.items()))
+        if (path := waiting.pop()) not in seen:
+            seen.add(path)
+            imported = (name for file in _files(path) for name in _imported(file.read_bytes()))
+            waiting += filter(None, (_find(name, path.parent) for name in imported))
+    return sorted(seen, key=lambda path: path.name)
+
+
+def _files(source: Path) -> list[Path]:
+    return sorted(source.rglob("*.py")) if source.is_dir() else [source]
 
 
 def _named(node: Any) -> Iterator[str]:

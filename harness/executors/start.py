@@ -19,7 +19,9 @@ def start_executor(experiment: Experiment) -> AbstractContextManager["Executor"]
             raise ConfigError("executor.address names a Dask scheduler, so add executor=dask.")
         return LocalExecutor(experiment.workers, settings.memory_mb)
     if not find_spec("distributed"):
-        raise ConfigError("executor=dask needs Dask. Install it with: pip install 'harness[dask]'")
+        raise ConfigError(
+            "executor=dask needs Dask. Install it with: pip install 'dask[distributed]'"
+        )
     from harness.executors.cluster import DaskExecutor
 
     return DaskExecutor(experiment)

@@ -45,7 +45,7 @@ def find_factory(path: Any, key: str) -> Callable[..., Any]:
     library = str(path).partition(".")[0]
     if library in EXTRAS and find_spec(library) is None:
         raise ConfigError(
-            f"{key}: {library} is an optional extra. Install it: pip install 'harness[{library}]'"
+            f"{key}: {library} is an optional extra. Install it: pip install {library}"
         )
     factory = locate(str(path), key)
     if not callable(factory):

@@ -40,8 +40,8 @@ class Halving:
     def horizon(self, number: int) -> int:
         return self._starts[self._rung(number)]
 
-    def rivals(self, candidate: Candidate) -> str:
-        return str(candidate.params.get("search.share"))
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        return [str(candidate.params.get("search.share"))]
 
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         rung = self._rung(number)

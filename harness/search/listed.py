@@ -28,8 +28,8 @@ class Listed:
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         return self._candidates[number] if number < len(self._candidates) else None
 
-    def rivals(self, candidate: Candidate) -> str:
-        return "all"
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        return ["all"]
 
 
 def grid_cells(space: Space, search: SearchSettings, context: Context) -> list[Candidate]:

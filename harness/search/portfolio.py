@@ -22,9 +22,13 @@ class Portfolio(Sampling):
         self._starts = list({candidate.key: candidate for candidate in starts}.values())
         self._costs = {entry.model: entry.cost for entry in experiment.portfolio}
 
-    def rivals(self, candidate: Candidate) -> str:
+    def horizon(self, number: int) -> int:
+        """Starting points follow each other closely, so that all but the first two can be raced."""
+        return max(super().horizon(number), min(number, len(self._starts)) - 1)
+
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
         """A family's best is worth having even when it trails: the ensemble may want it."""
-        return candidate.recipe.family
+        return [candidate.recipe.family, "all"]
 
     def _choose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         if number < len(self._starts):

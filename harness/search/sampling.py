@@ -40,8 +40,8 @@ class Sampling:
     def horizon(self, number: int) -> int:
         return max(0, number - self._search.window + 1)
 
-    def rivals(self, candidate: Candidate) -> str:
-        return candidate.recipe.family if self._search.per_family else "all"
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        return [candidate.recipe.family if self._search.per_family else "all"]
 
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         with warnings.catch_warnings():

@@ -15,13 +15,13 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import harness
+from harness.engine.own_code import own_sources
 from harness.evaluation.trial import Trial
 from harness.pipeline import serving
 from harness.pipeline.serving import MODEL_FORMAT, Packed
-from harness.settings.importing import local_source
 from harness.tracking.runs import StudyRuns
 
-SHIPPED = ("__init__", "errors", "data/*", "data/columns/*", "pipeline/**/*", "settings/*")
+SHIPPED = ("errors", "data/*", "data/columns/*", "pipeline/**/*", "settings/*")
 ALWAYS_NEEDED = (
     "cloudpickle",
     "mlflow",
@@ -61,7 +61,7 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
             folder := str(Path(scratch, "model")),
             loader_module=serving.__name__,
             data_path=str(data),
-            code_paths=[_shipped_code().name + "/harness", *_own_code(packed.modules)],
+            code_paths=[_shipped_code().name + "/harness", *map(str, own_sources(packed.modules))],
             pip_requirements=_requirements(packed.modules),
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},
@@ -106,11 +106,8 @@ def _shipped_code() -> TemporaryDirectory[str]:
         target = Path(folder.name, "harness", file.relative_to(package))
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
+    shutil.copyfile(package / "tracking/shipped_init.py", Path(folder.name, "harness/__init__.py"))
     return folder
-
-
-def _own_code(modules: Iterable[str]) -> list[str]:
-    return [str(path) for module in modules if (path := local_source(module))]
 
 
 @cache

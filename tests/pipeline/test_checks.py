@@ -86,5 +86,5 @@ def test_what_needs_classes_is_refused_for_a_numeric_target(kit, settings, messa
 def test_a_missing_extra_says_how_to_install_it(kit, monkeypatch):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     X, y = kit.numbers()
-    with pytest.raises(ConfigError, match=re.escape("pip install 'harness[lightgbm]'")):
+    with pytest.raises(ConfigError, match=re.escape("pip install lightgbm")):
         check(kit.recipe("lightgbm"), kit.context(X, y), X, y)

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import mlflow
 import pandas as pd
 import pytest
@@ -98,3 +102,28 @@ def test_complete_finishes_a_stopped_trial(run, client, cli):
     assert len(client.list_artifacts(run_id)) == 2
     assert mlflow.pyfunc.load_model(done["model_uri"]).metadata.run_id == run_id
     assert run(*words, "search.race=true").winner.number == study.winner.number
+
+
+def test_a_model_carries_the_users_modules_and_hides_no_installed_harness(
+    command, store, tmp_path_factory
+):
+    (store / "depths.py").write_text("DEPTH = 2")
+    (store / "stump.py").write_text(
+        "from sklearn.tree import DecisionTreeClassifier\nimport depths\n"
+        "class Stump(DecisionTreeClassifier):\n"
+        "    def fit(self, X, y):\n"
+        "        self.max_depth = depths.DEPTH\n"
+        "        return super().fit(X, y)\n"
+    )
+    uri = command("data=pima", "model=stump.Stump", "--json").json["best"]["model_uri"]
+    script = (
+        f"import mlflow; model = mlflow.pyfunc.load_model({uri!r}).get_raw_model()\n"
+        "assert model.predictor.estimator.get_depth() == 2\n"
+        "import harness; assert callable(harness.run)"
+    )
+    env = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{store}/mlflow.db"}
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=elsewhere, env=env, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()

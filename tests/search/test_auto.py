@@ -1,0 +1,37 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from harness.config.compose import compose_experiment
+from harness.data.table import read_table
+from harness.errors import SearchError
+from harness.evaluation.problem import Problem
+from harness.search.portfolio import suited_to
+
+
+def steps(rows):
+    """A target that trees find at once, and that noise columns hide from neighbours."""
+    X = np.random.default_rng(0).normal(size=(rows, 12))
+    return pd.DataFrame(X).add_prefix("x").assign(y=5.5 * (X[:, 0] > 0) + 0.1 * X[:, 1])
+
+
+def test_a_family_that_would_spoil_the_blend_is_dropped_early(run):
+    study = run("data.target=y", "search.trials=4", frame=steps(600))
+    states = {trial.family: trial.state for trial in study.trials}
+    assert (states["xgb"], states["mlp"]) == ("complete", "stopped")
+    assert "blend" in study.trials[3].reason
+    assert study.winner.family == "ensemble"
+    assert study.verdict.holdout.score > 0.2 * study.baselines["dummy"].score
+
+
+@pytest.mark.parametrize(("rows", "has_svm"), [(500, True), (50_000, False)])
+def test_the_portfolio_and_the_budget_follow_the_tables_size(rows, has_svm):
+    experiment = compose_experiment(["data.target=y"])
+    suited = suited_to(Problem.of(read_table(experiment.data, steps(rows)), experiment), experiment)
+    assert ("svm" in suited.model) == has_svm
+    assert suited.search.seconds >= 60
+
+
+def test_a_budget_that_allows_no_trial_is_a_clear_error(run):
+    with pytest.raises(SearchError, match=r"search\.seconds"):
+        run("data=pima", "search.seconds=0.01")
