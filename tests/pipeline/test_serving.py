@@ -139,8 +139,9 @@ def test_a_row_gets_one_answer_however_it_is_written(family, labels):
 
 
 LOAD_ELSEWHERE = """
-import json, sys
+import json, os, sys
 import mlflow.pyfunc, pandas as pd
+sys.path[:] = [path for path in sys.path if not os.path.isdir(f"{path}/harness/runner")]
 rows = pd.read_csv("rows.csv")
 models = [mlflow.pyfunc.load_model(folder) for folder in sys.argv[1:]]
 answers = [model.predict(rows).to_dict("list") for model in models]
