@@ -1,4 +1,4 @@
-# The isolated environment of `mlflow run`.
-python: "3.11"
+# The isolated environment of `mlflow run`. With no `python` key, it takes the version that
+# runs MLflow, which is already installed.
 dependencies:
   - .
