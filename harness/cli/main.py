@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import io
 import os
 import shlex
 import signal
@@ -66,6 +67,8 @@ def main(argv: list[str] | None = None) -> int:
 def _own_process(arguments: Arguments) -> Iterator[None]:
     if not arguments.names or arguments.names[0] in FITTING:
         os.environ.update(ONE_THREAD)  # the cores are the workers', which can then be forks of us
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 import yaml
@@ -17,6 +18,14 @@ def test_cfg_prints_the_config_and_runs_nothing(cli, store):
     config = yaml.safe_load(cli("experiment=titanic_rf", "seed=3", "--cfg", "job").out)
     assert (config["seed"], config["data"]["target"]) == (3, "Survived")
     assert not (store / ".harness").exists()
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(command, store):
+    (store / "experiments").mkdir()
+    (store / "experiments/mine.YAML").write_text("data: {target: größe}", "utf-8")
+    done = command("experiment=mine", "--cfg", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.status == 0, done.err
+    assert r"gr\xf6\xdfe" in done.out
 
 
 def test_a_sweep_runs_a_study_for_each_value(cli):
