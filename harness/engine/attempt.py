@@ -41,7 +41,7 @@ class Attempt:
                     return self._end("stopped", "a low rung of halving, on part of the resource")
                 return self._end("complete")
             if race and self.leader:
-                scores = [next(iter(done.validation.values())) for done in self.results]
+                scores = [done.score for done in self.results]
                 if loss := race.loss(self.candidate, scores, self.leader):
                     return self._end("stopped", loss.reason, loss.projected)
         return None

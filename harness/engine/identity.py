@@ -2,11 +2,9 @@
 
 from harness.data.fingerprint import fingerprint
 from harness.engine.own_code import own_files
-from harness.engine.versions import FITTING_LIBRARIES, versions
+from harness.engine.versions import versions
 from harness.evaluation.problem import Problem
 from harness.settings.experiment import Experiment
-
-__all__ = ["FITTING_LIBRARIES", "fit_scope", "study_id", "versions"]
 
 
 def fit_scope(problem: Problem, experiment: Experiment) -> str:

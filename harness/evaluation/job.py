@@ -42,6 +42,15 @@ class FoldResult:
     model_bytes: int = 0  # known once a model was kept
     error: str | None = None
 
+    @property
+    def score(self) -> float:
+        """By the deciding metric, which is the first."""
+        return next(iter(self.validation.values()))
+
+    @property
+    def train_score(self) -> float:
+        return next(iter(self.train.values()))
+
 
 @dataclass(frozen=True)
 class Output:

@@ -30,8 +30,8 @@ class Trial:
 
     @property
     def folds(self) -> list[float]:
-        """The deciding metric, which is the first, on each finished fold."""
-        return [_first(result.validation) for result in self.results]
+        """The deciding metric on each finished fold."""
+        return [result.score for result in self.results]
 
     @property
     def score(self) -> float:
@@ -44,7 +44,7 @@ class Trial:
 
     @property
     def train_score(self) -> float:
-        return fmean(_first(result.train) for result in self.results)
+        return fmean(result.train_score for result in self.results)
 
     @property
     def fit_time(self) -> float:
@@ -59,7 +59,3 @@ def ranked(trials: Iterable[Trial]) -> list[Trial]:
     """Complete trials, best first; the earlier of two equals wins."""
     complete = (trial for trial in trials if trial.state == "complete")
     return sorted(complete, key=lambda trial: (-trial.score, trial.number))
-
-
-def _first(scores: dict[str, float]) -> float:
-    return next(iter(scores.values()))

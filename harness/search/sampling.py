@@ -24,12 +24,13 @@ EPOCH = 128
 CARRIED_OVER = 32
 SAMPLER_TRIES = 3
 RANDOM_TRIES = 50
+COUNTABLE = 2**31  # a larger space is taken to be endless
 
 
 class Sampling:
     def __init__(self, space: Space, search: SearchSettings, seed: int) -> None:
         self._space, self._search, self._seed = space, search, seed
-        self.size = int(space.count()) if space.count() < 2**31 else None
+        self.size = int(space.count()) if space.count() < COUNTABLE else None
         self._proposed: set[str] = set()
         self._by_family: Counter[str] = Counter()
         self._used_up: set[str] = set()
@@ -92,17 +93,17 @@ class Sampling:
 
     def _points(self, number: int, family: str) -> Iterator[Point]:
         """The sampler's ideas; if it only repeats itself, random points; then all that is left."""
-        space = self._space.only(family) if family else self._space
         for _ in range(SAMPLER_TRIES):
             if family and FAMILY in self._space.dimensions:
                 self._study.enqueue_trial({FAMILY: family})
             asked = self._asked[number] = self._study.ask()
             yield self._space.resolve(partial(suggest, asked))
             self._study.tell(self._asked.pop(number), state=TrialState.FAIL)
+        space = self._space.only(family) if family else self._space
         generator = random.Random(f"{self._seed} {number}")
         for _ in range(RANDOM_TRIES):
             yield self._within(space.resolve(partial(draw, generator)), family)
-        if space.count() < 2**31:
+        if space.count() < COUNTABLE:
             yield from (self._within(point, family) for point in space.grid())
 
     def _within(self, point: Point, family: str) -> Point:

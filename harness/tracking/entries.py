@@ -11,8 +11,8 @@ from typing import Any
 from mlflow.entities import Metric, Param
 
 from harness.analysis.curves import Curve
-from harness.engine.identity import FITTING_LIBRARIES, versions
 from harness.engine.study import Study
+from harness.engine.versions import FITTING_LIBRARIES, versions
 from harness.evaluation.trial import Trial
 from harness.settings.secrets import redact
 
