@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Config = dict[str, Any]
 Selection = dict[str, list[str]]  # the options chosen from each group
 
+FLOAT = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
+
 
 def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "Experiment":
     """The Experiment that command-line `words` describe. `folders` hold more config groups."""
@@ -30,11 +32,14 @@ def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "E
     options = groups(files)
     selection, changes = _sort_out([parse_override(word) for word in words], options)
     config = _compose(files, selection, changes)
-    in_portfolio = {entry["model"] for entry in config.get("portfolio", ())}
+    in_portfolio = _portfolio_models(config)
     if in_portfolio and set(_defined_models(config)) - in_portfolio:
         # A model defined on the spot is meant to run instead of the default, not beside it.
         config = _compose(files, selection | {"model": []}, changes)
     config["model"] = _chosen_models(config, changes, options["model"])
+    for entry in config["model"].values():
+        if isinstance(params := entry.get("params"), dict):
+            entry["params"] = {name: _unquoted(value) for name, value in params.items()}
     experiment = selection.get("experiment")
     if experiment and not config.get("name"):
         config["name"] = experiment[0].rpartition("/")[2]
@@ -56,7 +61,9 @@ def _sort_out(
                 changes.append(override)
             continue
         selection[key] = []
-        for name in map(str, value if isinstance(value, list) else filter(None, [value])):
+        if not isinstance(value, list):
+            value = [value] if value else []
+        for name in map(str, value):
             if (option := re.sub(r"\.ya?ml$", "", name)) in options[key]:
                 selection[key].append(option)
             elif key == "model" and "." in name:
@@ -72,7 +79,7 @@ def _sort_out(
 def _compose(files: dict[str, Path], selection: Selection, changes: list[Override]) -> Config:
     config = _compose_groups(files, selection)
     for change in changes:
-        _apply(config, change)
+        change.apply(config)
     if "${" not in repr(config):
         return config
     try:
@@ -109,26 +116,12 @@ def _compose_groups(files: dict[str, Path], selection: Selection) -> Config:
     return stage.restore_choices(OmegaConf.to_container(composed))
 
 
-def _apply(config: Config, change: Override) -> None:
-    """Set a value at any depth, with no need for Hydra's `+`: validation catches wrong keys."""
-    *parents, last = change.key.split(".")
-    node = config
-    for name in parents:
-        if not isinstance(node.get(name), dict):
-            node[name] = {}
-        node = node[name]
-    if change.delete:
-        if last not in node:
-            raise ConfigError(f"~{change.key}: there is no such key. {suggest(last, node)}")
-        del node[last]
-    else:
-        node[last] = _merged(node.get(last), change.value)
-
-
-def _merged(old: Any, new: Any) -> Any:
-    if not (isinstance(old, dict) and isinstance(new, dict) and new) or "one_of" in {*old, *new}:
-        return new
-    return old | {key: _merged(old.get(key), item) for key, item in new.items()}
+def _portfolio_models(config: Config) -> set[str]:
+    """A malformed portfolio is left for validation to explain."""
+    entries = config.get("portfolio")
+    if not isinstance(entries, list):
+        return set()
+    return {str(entry.get("model")) for entry in entries if isinstance(entry, dict)}
 
 
 def _defined_models(config: Config) -> Config:
@@ -158,3 +151,13 @@ def _chosen_models(config: Config, changes: list[Override], known: list[str]) ->
     if not chosen:
         raise ConfigError(f"No model is chosen. {suggest('', known)}")
     return chosen
+
+
+def _unquoted(value: Any) -> Any:
+    """'0.001' means the number. Quoted whole numbers stay text: they may be names or codes."""
+    match value:
+        case str() if FLOAT.fullmatch(value):
+            return float(value)
+        case {"one_of": list(options)}:
+            return value | {"one_of": [_unquoted(option) for option in options]}
+    return value

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ChoiceSweep, RangeSweep
 from hydra.core.override_parser.types import Override as HydraOverride
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
-from harness.errors import ConfigError
+from harness.errors import ConfigError, suggest
 
 WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)
 # Paths, names and columns: `007`, `a,b` and `Price (USD)` mean just what they say.
@@ -23,6 +27,28 @@ class Override:
     key: str
     value: Any = None
     delete: bool = False
+
+    def apply(self, config: dict[str, Any]) -> None:
+        """Set a value at any depth, with no need for Hydra's `+`: validation catches wrong keys."""
+        *parents, last = self.key.split(".")
+        node = config
+        for name in parents:
+            if not isinstance(node.get(name), dict):
+                node[name] = {}
+            node = node[name]
+        if not self.delete:
+            node[last] = _merged(node.get(last), self.value)
+        elif last in node:
+            del node[last]
+        else:
+            raise ConfigError(f"~{self.key}: there is no such key. {suggest(last, node)}")
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Mappings merge. A choice, an empty mapping or any other value replaces what was there."""
+    if not (isinstance(old, dict) and isinstance(new, dict) and new) or "one_of" in {*old, *new}:
+        return new
+    return old | {key: _merged(old.get(key), item) for key, item in new.items()}
 
 
 def parse_override(word: str) -> Override:
@@ -53,7 +79,7 @@ def _alternatives(word: str) -> list[str]:
     parsed = _by_hydra(text)
     if parsed is None or not parsed.is_sweep_override():
         return [word]
-    if not parsed.is_discrete_sweep() or parsed.is_choice_sweep() != (text[:5] != "range"):
+    if not isinstance(parsed.value(), ChoiceSweep | RangeSweep):
         raise ConfigError(
             f"{word}: -m sweeps over a,b and range(); to search, write {key}=0.1..1.0."
         )
@@ -78,9 +104,7 @@ def _beyond_hydra(key: str, text: str) -> Any:
     """Lists and mappings with letters or signs that Hydra's grammar lacks are read as YAML."""
     if not text.startswith(("[", "{")):
         return text
-    import yaml
-
     try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
+        return OmegaConf.to_container(OmegaConf.create(text))  # PyYAML alone takes 1e-3 for text
+    except (yaml.YAMLError, OmegaConfBaseException) as error:
         raise ConfigError(f"{key}: cannot read '{text}'. Check its brackets and quotes.") from error

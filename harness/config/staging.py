@@ -48,8 +48,8 @@ class Stage:
 
     def check_own_files(self) -> None:
         """Name the user's file that is not YAML, which Hydra would report by its staged path."""
-        for file in self._files.values():
-            if not file.is_relative_to(PACKAGED / "conf") and "experiments" not in file.parts:
+        for name, file in self._files.items():
+            if not (file.is_relative_to(PACKAGED / "conf") or name.startswith("experiment/")):
                 _read(file)
 
     def _hide_choices(self, node: Any) -> Any:

@@ -26,11 +26,7 @@ def parse_settings(kind: type[S], words: Sequence[str]) -> S:
 
     config: dict[str, Any] = {}
     for override in map(parse_override, words):
-        *parents, last = override.key.split(".")
-        node = config
-        for name in parents:
-            node = node.setdefault(name, {})
-        node[last] = override.value
+        override.apply(config)
     return validate(kind, config)
 
 

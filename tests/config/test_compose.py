@@ -4,7 +4,9 @@ import pytest
 
 from harness.config.compose import compose_experiment
 from harness.config.overrides import sweep
+from harness.config.validate import parse_settings
 from harness.errors import ConfigError
+from harness.settings.promotion import PromoteSettings
 
 
 @pytest.fixture(autouse=True)
@@ -95,6 +97,8 @@ def test_a_class_by_import_path_runs_instead_of_auto(word):
         (["cv.folds=1"], "cv.folds"),
         (["data.holdout=1.5"], "data.holdout"),
         (["seed=1,2"], "-m"),
+        (["portfolio=null"], "portfolio"),
+        (["portfolio=[rf]"], "portfolio"),
         (["seed=${nothing}"], "nothing"),
     ],
 )
@@ -134,3 +138,34 @@ def test_a_sweep_is_the_product_of_its_values():
         for seed in (1, 2)
         for model in ("rf", "[rf,svm]")
     ]
+
+
+def test_a_sweep_is_told_by_its_form_and_not_by_its_first_letters():
+    assert sweep(["name=range_a,b"]) == [["name=range_a"], ["name=b"]]
+    for word in ("model=glob(*)", "seed=interval(0,1)"):
+        with pytest.raises(ConfigError, match="-m sweeps over"):
+            sweep([word])
+
+
+def test_a_quoted_decimal_parameter_is_the_number():
+    text = "defaults: [override /model: xgb]\nmodel: {xgb: {params: %s}}"
+    write("experiments/a.yaml", text % "{eta: '0.001', alpha: {one_of: ['1e-3', 1]}, base: '07'}")
+    write("experiments/b.yaml", text % "{eta: 0.001, alpha: {one_of: [1e-3, 1]}, base: '07'}")
+    assert compose("experiment=a").model == compose("experiment=b").model
+    assert compose("experiment=a").model["xgb"]["params"]["base"] == "07"
+
+
+def test_an_exponent_beside_an_accent_is_a_number():
+    step = compose("features.cut={step: bins, columns: [größe], edges: [1e-3]}").features["cut"]
+    assert step == {"step": "bins", "columns": ["größe"], "edges": [0.001]}
+
+
+def test_every_command_lets_a_later_word_win():
+    assert parse_settings(PromoteSettings, ["data=x", "data.path=new.csv"]).data.path == "new.csv"
+
+
+def test_a_broken_group_file_is_named_wherever_the_project_lies(monkeypatch):
+    write("experiments/project/conf/cv/mine.yaml", "folds: [")
+    monkeypatch.chdir("experiments/project")
+    with pytest.raises(ConfigError, match=r"conf/cv/mine\.yaml is not valid YAML"):
+        compose("cv=mine")
