@@ -143,8 +143,9 @@ class Schema:
 def _describe_absent(absent: list[str], others: list[str]) -> str:
     named = ", ".join(f"'{name}'" for name in absent[:10])
     more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
-    hint = suggest(absent[0], others)
+    if not (hint := suggest(absent[0], others)).startswith("Did"):
+        hint = "Blank cells will do."
     return (
-        f"The table lacks the column{'s' * (len(absent) > 1)} {named}{more}, which the model "
-        f"was trained on. {hint if hint.startswith('Did') else 'Blank cells will do.'}"
+        f"The table lacks the {'columns' if len(absent) > 1 else 'column'} {named}{more}, which "
+        f"the model was trained on. {hint}"
     )

@@ -48,7 +48,10 @@ def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Tab
     raw = _tidy(frame, source)
     roles = Roles.find(settings, list(raw.columns))
     typer = TableTyper(raw, roles, settings, notes)
-    typed = pd.DataFrame(typer.columns, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
+    # Callers look these two up as the settings spell them: shop_id for the column Shop Id.
+    spellings = {settings.group: roles.group, settings.time: roles.time}
+    aliases = {given: typer.columns[name] for given, name in spellings.items() if given and name}
+    typed = pd.DataFrame(typer.columns | aliases, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
     id_column = next(iter(typer.ids), None)
     return Table(typed, typer.schema(), notes.lines(), source, id_column, roles.target)
 

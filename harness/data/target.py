@@ -1,6 +1,7 @@
 """What is predicted: the task, the user's labels, and their coding for estimators."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +52,12 @@ class Target:
         )
 
 
+def columns_in(expression: str, columns: Iterable[str]) -> list[str]:
+    """The columns that an expression names, bare or in backticks."""
+    words = {quoted or bare for quoted, bare in re.findall(r"`([^`]+)`|(\w+)", expression)}
+    return [column for column in columns if column in words]
+
+
 def target_values(frame: pd.DataFrame, target: str | None) -> tuple[pd.Series, list[str]]:
     """The target of each row, and the columns it comes from, which must not be features."""
     if target is None:
@@ -59,8 +66,7 @@ def target_values(frame: pd.DataFrame, target: str | None) -> tuple[pd.Series, l
         )
     if target in frame.columns:
         return frame[target], [target]
-    words = {a or b for a, b in re.findall(r"`([^`]+)`|(\w+)", target)}
-    sources = [column for column in frame.columns if column in words]
+    sources = columns_in(target, frame.columns)
     unknown = f"data.target: there is no column '{target}'. {suggest(target, frame.columns)}"
     if not sources:
         raise DataError(unknown)
@@ -124,8 +130,9 @@ def _classes(name: str, labels: list[Any], settings: DataSettings) -> Target:
             )
         return Target(name, "multiclass", tuple(labels))
     if settings.positive is not None:
-        wanted = str(settings.positive).strip().casefold()
-        spelled = [str(label).casefold() for label in labels]
+        wanted, spelled = str(settings.positive).strip(), [str(label) for label in labels]
+        if wanted not in spelled:  # case counts only to tell two labels apart
+            wanted, spelled = wanted.casefold(), [label.casefold() for label in spelled]
         if wanted not in spelled:
             raise DataError(
                 f"data.positive: '{name}' has no label '{settings.positive}'. "

@@ -85,7 +85,9 @@ def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:
 
     def defuse(text: pd.Series) -> pd.Series:
         risky = text.str.match(_FORMULA)
-        if not risky.any() or not (risky := risky & ~text.str.fullmatch(_SIGNED_NUMBER)).any():
+        if risky.any():
+            risky &= ~text.str.fullmatch(_SIGNED_NUMBER)
+        if not risky.any():
             return text
         finding = "Text that would open as a spreadsheet formula starts with ' in"
         notes.add(finding, ".parquet and .jsonl output keep it as it is", str(text.name))

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 
 from harness.data.table import read_table
+from harness.data.target import infer_target
 from harness.errors import ConfigError
+from harness.evaluation.problem import Problem
 from harness.settings.data import DataSettings
+from harness.settings.experiment import Experiment
 
 SHUFFLED = np.random.default_rng(0).permutation(5000)[:60]
 
@@ -71,6 +74,30 @@ def test_given_roles_win(read):
 
 def test_a_dropped_column_is_never_refused(read_column):
     assert read_column(["1,234", "2,345"], drop="x").schema.features == []
+
+
+def test_a_dropped_column_is_not_part_of_a_target_whose_name_contains_it(read):
+    rows = "".join(f"{age},{i % 3},{i}\n" for i, age in enumerate(["oops", *range(20, 50)]))
+    assert read("age,x,wage\n" + rows, target="wage", drop="age").schema.features == ["x"]
+
+
+@pytest.mark.parametrize("key", ["group", "time"])
+def test_groups_and_times_split_alike_however_they_are_typed(key):
+    frame = pd.DataFrame({"Shop Day": SHUFFLED % 20, "x": SHUFFLED / 7, "y": [0, 1] * 30})
+
+    def problem(name):
+        data = DataSettings(target="y", **{key: name})
+        return Problem.of(read_table(data, frame), Experiment(data=data))
+
+    assert problem("shop_day").fingerprint == problem("Shop Day").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("labels", "given", "positive"), [("aA", "a", "a"), ("aA", "A", "A"), ("ab", "A", "a")]
+)
+def test_case_counts_in_the_positive_class_only_to_tell_labels_apart(labels, given, positive):
+    target = infer_target(pd.Series([*labels * 2], name="y"), DataSettings(positive=given))
+    assert target.classes[1] == positive
 
 
 @pytest.mark.parametrize("key", ["id", "drop", "group", "time", "exact", "types"])

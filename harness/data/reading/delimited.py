@@ -46,7 +46,8 @@ class DelimitedFile:
         rows: list[list[str]] = []
         with closing(file.lines()) as lines:
             for number, row, _ in self.dialect.records(lines):
-                rows += [[]] * (number - 1 - len(rows)) + [row]
+                rows += [[]] * (number - 1 - len(rows))  # one entry a line, though a row spans many
+                rows.append(row)
                 if number >= len(self.head):
                     break
         layout = find_layout(rows, request)
@@ -152,11 +153,8 @@ class DelimitedFile:
                     f"Line {number} has {len(row)} cells, but the table has {width} columns. "
                     "Quote any value that holds the separator, or set data.sep or data.skip."
                 )
-            if (
-                not ended
-                and 1 < len(row) < shortest == width
-                and self.request.settings.footer is None
-            ):
+            is_first_short_row = 1 < len(row) < width and shortest == width
+            if is_first_short_row and not ended and self.request.settings.footer is None:
                 raise DataError(
                     f"{self.file.path.name} seems cut off: it stops in line {number}, after "
                     f"{len(row)} of {width} cells. Copy it again, or set data.footer=1 to leave "

@@ -50,21 +50,16 @@ class ValueReader:
                     "Kept as numbers, but like spreadsheet dates", f"{RETYPE}=date", name
                 )
             return "numeric", numbers.finite(values, self.settings.missing)
-        if (
-            kind != "numeric"
-            and (values := self._dates(name, column, forced, orders_rows)) is not None
-        ):
-            return "date", values
-        return None
+        values = None if kind == "numeric" else self._dates(name, column, forced, orders_rows)
+        return None if values is None else ("date", values)
 
     def _numbers(self, name: str, column: pd.Series, forced: bool) -> np.ndarray | None:
         if column.dtype.kind in ("iufmb" if forced else "iufm"):
             return numbers.as_floats(column)
         some = numbers.number_text(cells.sample(column), self.missing).drop_null()
         if not forced and len(some):
-            if isinstance(column.dtype, pd.CategoricalDtype) or not cells.any_match(
-                some, r".*\d.*"
-            ):
+            has_digits = cells.any_match(some, r".*\d.*")
+            if isinstance(column.dtype, pd.CategoricalDtype) or not has_digits:
                 return None
             if np.isnan(numbers.parse(some, numbers.undress(some), ".")).mean() > 0.5:
                 return None
@@ -135,25 +130,26 @@ class ValueReader:
         if not stray.any():
             return True
         words = Counter(column[stray].astype("str").str.strip())
+        count = words.total()
         if forced:
             finding = f"Cells that are not {kind} are read as missing in"
-            self.notes.add(finding, RETYPE, f"{name} ({words.total():,})")
+            self.notes.add(finding, RETYPE, f"{name} ({count:,})")
             return True
         rest = cells.blanked(cells.as_text(column[~stray]), self.missing).drop_null()
-        is_mostly = len(rest) >= MOSTLY * (len(rest) + words.total()) or words.total() == 1
         if kind == "numeric" and len(pc.unique(rest)) <= FEW:
-            is_mistake = words.total() == 1 and len(rest) > 2
+            is_mistake = count == 1 and len(rest) > 2
         elif len(words) <= 2:
-            is_mistake = len(rest) > words.total()
+            is_mistake = len(rest) > count
         else:
+            is_mostly = len(rest) >= MOSTLY * (len(rest) + count)
             is_mistake = is_mostly and (kind == "date" or len(words) <= 2 * FEW)
         if is_mistake:
             key = f"data.types.{name.replace(' ', '_')}"
             cells.refuse_cell(
                 column,
                 stray,
-                f"but is otherwise {'numeric' if kind == 'numeric' else 'dates'} ({words.total():,}"
-                f" such cell{'s' * (words.total() > 1)}). Correct the file, list the word in "
+                f"but is otherwise {'numeric' if kind == 'numeric' else 'dates'} ({count:,} such "
+                f"{'cells' if count > 1 else 'cell'}). Correct the file, list the word in "
                 f"data.missing, or set {key}={kind} to read such cells as missing "
                 f"({key}=category keeps them).",
             )

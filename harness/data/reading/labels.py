@@ -47,10 +47,8 @@ def learn_levels(
 
     levels: dict[str, str] = {}
     for cell, _ in counts.most_common():
-        if (
-            cell not in blanks
-            and levels.setdefault(cell if exact else cell.casefold(), cell) != cell
-        ):
+        key = cell if exact else cell.casefold()
+        if cell not in blanks and levels.setdefault(key, cell) != cell:
             notes.add("Labels that differ only in case are merged in", "data.exact", name)
     if levels.keys() <= _BOOLEANS.keys():
         return tuple(sorted(_BOOLEANS[level] for level in levels))

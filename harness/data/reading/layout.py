@@ -41,7 +41,7 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
     expected = {name_key(name) for name in request.expected}
     top = min(rows) if settings.skip is not None else _below_titles(rows, expected)
     if top > min(rows):
-        notes.add(f"Skipped {top} line{'s' * (top > 1)} above the table", "data.skip")
+        notes.add(f"Skipped {top} {'lines' if top > 1 else 'line'} above the table", "data.skip")
     first, *body = (row for place, row in rows.items() if place >= top)
 
     header = settings.header
@@ -115,7 +115,7 @@ def _is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def _columns(first: Row, body: Sequence[Row]) -> tuple[list[str], list[bool]]:
+def _against_body(first: Row, body: Sequence[Row]) -> tuple[list[str], list[bool]]:
     """The cells of `first` that stand over values, and whether each of its others recurs below."""
     over_values, recurs = [], []
     for place, cell in enumerate(first[:_JUDGED_COLUMNS]):
@@ -132,12 +132,12 @@ def _columns(first: Row, body: Sequence[Row]) -> tuple[list[str], list[bool]]:
 
 
 def _has_names(row: Row, body: Sequence[Row]) -> bool:
-    over_values, recurs = _columns(row, body)
+    over_values, recurs = _against_body(row, body)
     return bool(over_values) and not any(map(_is_value, over_values)) and not any(recurs)
 
 
 def _is_data(row: Row, body: Sequence[Row]) -> bool:
-    over_values, recurs = _columns(row, body)
+    over_values, recurs = _against_body(row, body)
     if not over_values:
         return sum(recurs) > len(recurs) / 2 if body else any(map(_is_value, row))
     if not all(_is_value(cell) or cell in PLACEHOLDERS for cell in over_values):
@@ -152,7 +152,7 @@ def _is_data(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _is_subheader(body: Sequence[Row]) -> bool:
-    over_values, _ = _columns(body[0], body[1:])
+    over_values, _ = _against_body(body[0], body[1:])
     # A lone word over values is more likely a stray one, unless the row has little else.
     is_telling = len(over_values) > 1 or _filled(body[0]) < len(body[0])
     is_bracketed = any(cell[0] in "([" for cell in over_values)

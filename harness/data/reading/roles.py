@@ -46,8 +46,9 @@ class Roles:
             return None if name is None else every(key, [name])[0]
 
         wanted = settings.target or ""
+        by_position = columns[-1] if wanted == "-1" else None
         roles = cls(
-            target=find_names([wanted], columns).get(wanted, {"-1": columns[-1]}.get(wanted)),
+            target=find_names([wanted], columns).get(wanted, by_position),
             id=one("id", settings.id),
             group=one("group", settings.group),
             time=one("time", settings.time),

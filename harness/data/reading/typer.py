@@ -12,6 +12,7 @@ from harness.data.reading.labels import is_prose, learn_levels
 from harness.data.reading.request import Notes
 from harness.data.reading.roles import Roles, is_id, is_leftover_index
 from harness.data.schema import Kind, Schema
+from harness.data.target import columns_in
 from harness.errors import DataError
 from harness.settings.data import DataSettings
 
@@ -41,11 +42,7 @@ class TableTyper:
     def schema(self) -> Schema:
         return Schema(
             self.kinds,
-            {
-                name: found
-                for name, found in self.levels.items()
-                if self.kinds.get(name) == "category"
-            },
+            {name: self.levels[name] for name, kind in self.kinds.items() if kind == "category"},
             missing=tuple(sorted(self.values.missing)),
             lenient=tuple(self.roles.types),
             booleans=self._boolean_spelling(),
@@ -101,22 +98,22 @@ class TableTyper:
     def _set_aside(self, name: str) -> pd.Series:
         """A column that is no feature, but may serve the split, the output or a derived target."""
         roles, raw = self.roles, self.raw[name]
-        key = (
-            "data.id" if name == roles.id else "data.group" if name == roles.group else "data.drop"
-        )
+        key = {roles.group: "data.group", roles.id: "data.id"}.get(name, "data.drop")
         self.notes.add("Not used as a feature", key, name)
-        is_needed = name == roles.time or name in (self.settings.target or "")
-        if is_needed and (found := self._values(name)):
-            return found[1]
-        if key == "data.drop" and not is_needed:
-            # Nothing depends on it, so it is not worth a refusal or a note.
-            with suppress(DataError):
-                quiet = ValueReader(self.raw, self.settings, Notes())
-                if values := quiet.read(name, roles.types.get(name), False):
-                    return pd.Series(values[1], copy=False)
-        if name == roles.group or is_needed:
+        expression = "" if roles.target else self.settings.target or ""
+        if name == roles.time or columns_in(expression, [name]):
+            found = self._values(name)
+            return found[1] if found else self._labels(name)
+        if name == roles.group:
             return self._labels(name)
-        return free_text(raw, self.values.missing if key == "data.drop" else {""})
+        if name == roles.id:
+            return free_text(raw, {""})
+        # Nothing depends on a dropped column, so it is not worth a refusal or a note.
+        with suppress(DataError):
+            quiet = ValueReader(self.raw, self.settings, Notes())
+            if values := quiet.read(name, roles.types.get(name), orders_rows=False):
+                return pd.Series(values[1], copy=False)
+        return free_text(raw, self.values.missing)
 
     def _target(self, name: str) -> pd.Series:
         raw = self.raw[name]

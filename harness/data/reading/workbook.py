@@ -61,7 +61,7 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> Any:
         """How many expected names its fullest row has, and whether it is more than a cover."""
         rows = _as_text(sheet.to_python(nrows=20))
         named = max((len(find_names(request.expected, row)) for row in rows), default=0)
-        return named * (sheet.width > 1), sheet.width > 1 and sheet.height > 2
+        return (named, sheet.height > 2) if sheet.width > 1 else (0, False)
 
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if not names:
