@@ -48,6 +48,12 @@ def test_groups_keep_a_dominant_value_and_blanks_apart():
     assert groups.value_counts(sort=False).to_dict() == {"0": 90, "1 to 10": 10, "(blank)": 1}
 
 
+def test_groups_whose_rounded_names_are_alike_stay_apart():
+    assert list(grouped(pd.Series([10001.0, 10002.0]), 4)) == ["10001", "10002"]
+    hours = pd.Series(pd.date_range("2024-01-01", periods=24, freq="h"))
+    assert grouped(hours, 4).value_counts().tolist() == [6] * 4
+
+
 @pytest.mark.parametrize("affordable", [1040, 3000, 50_000, 10**7])
 @pytest.mark.parametrize(("width", "rows"), [(1, 5), (10, 179), (2000, 400), (20, 200_000)])
 def test_shuffling_stays_within_what_is_affordable(affordable, width, rows):

@@ -1,7 +1,9 @@
 """A View: the rows of a table that may be looked at, in the forms that plots need."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,8 +42,9 @@ class View:
         return sample_rows(self.problem, self.problem.train, count)
 
     def sampled(self, rows: np.ndarray) -> str:
+        """A note for a plot of only these rows."""
         total = len(self.problem.train)
-        return f" From a sample of {len(rows):,} of {total:,} rows." * (len(rows) < total)
+        return f" From a sample of {len(rows):,} of {total:,} rows." if len(rows) < total else ""
 
     def target(self, rows: np.ndarray) -> pd.Series:
         target = self.problem.target
@@ -65,10 +68,10 @@ class View:
         return X.loc[:, X.nunique() > 1].iloc[:, :most]
 
     def chosen(self, count: int) -> str:
+        """A note for a plot of only this many numeric features."""
         total = len(self.features("numeric"))
-        return f" The {count} of {total:,} numeric features most related to the target." * (
-            count < total
-        )
+        note = f" The {count} of {total:,} numeric features most related to the target."
+        return note if count < total else ""
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, pd.DataFrame]:
@@ -91,10 +94,14 @@ def grouped(column: pd.Series, most: int) -> pd.Series:
         few = column.nunique() <= most
         codes = column if few else _quantile_codes(column, most)
         ends = column.groupby(codes).agg(["min", "max"])
-        texts = pd.Series([_span(*pair) for pair in ends.itertuples(index=False)], ends.index)
+        texts = _spans(ends, _rounded)
+        if not texts.is_unique:  # 10001 and 10002 are both 10k, and would become one group
+            texts = _spans(ends, _in_full)
         names, labels = list(texts), codes.map(texts).astype(object)
-    order = dict.fromkeys([*names, *[BLANK] * bool(column.isna().any())])
-    return labels.fillna(BLANK).astype(pd.CategoricalDtype(list(order))).rename(column.name)
+    if column.hasnans:
+        names.append(BLANK)
+    order = pd.CategoricalDtype(list(dict.fromkeys(names)))
+    return labels.fillna(BLANK).astype(order).rename(column.name)
 
 
 def _quantile_codes(column: pd.Series, count: int) -> pd.Series:
@@ -102,11 +109,17 @@ def _quantile_codes(column: pd.Series, count: int) -> pd.Series:
     return np.ceil(column.rank(pct=True) * count)
 
 
-def _span(low: object, high: object) -> str:
-    ends = (f"{v:%Y-%m-%d}" if isinstance(v, pd.Timestamp) else _rounded(v) for v in (low, high))
-    return " to ".join(dict.fromkeys(ends))
+def _spans(ends: pd.DataFrame, write: Callable[[Any], str]) -> pd.Series:
+    """`1 to 5` for each group's lowest and highest value, or `1` where they are written alike."""
+    pairs = ends.itertuples(index=False)
+    return pd.Series([" to ".join(dict.fromkeys(map(write, pair))) for pair in pairs], ends.index)
 
 
-def _rounded(value: object) -> str:
-    number = float(value)  # type: ignore[arg-type]
-    return tick(round(number) if 100 <= abs(number) < 1e4 else float(f"{number:.3g}"))
+def _rounded(value: Any) -> str:
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    return tick(round(value) if 100 <= abs(value) < 1e4 else float(f"{value:.3g}"))
+
+
+def _in_full(value: Any) -> str:
+    return str(value) if isinstance(value, pd.Timestamp) else f"{value:.10g}"
