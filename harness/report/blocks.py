@@ -20,7 +20,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.filters |= {"cell": cell, "shorten": shorten}
+templates.filters["shorten"] = shorten
 
 NUMBER = re.compile(r"[-+]?[\d,.]*(e[-+]\d+)?%?")
 

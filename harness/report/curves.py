@@ -13,7 +13,7 @@ from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, s
 
 def curve_title(curve: Curve) -> str:
     folds = len(curve.train[0])
-    return f"{curve.kind.capitalize()} curve ({folds} fold{'s' * (folds > 1)})"
+    return f"{curve.kind.capitalize()} curve ({folds} {'folds' if folds > 1 else 'fold'})"
 
 
 def draw_curve(curve: Curve, metric: str) -> Axes:

@@ -34,11 +34,9 @@ class Judged:
 
     def describe(self, shown: int | None = None) -> str:
         whole = f"{len(self.rows):,} {self.name} predictions"
-        return (
-            f"A sample of {shown:,} of {whole}."
-            if shown and shown < len(self.rows)
-            else f"{whole}."
-        )
+        if shown and shown < len(self.rows):
+            return f"A sample of {shown:,} of {whole}."
+        return f"{whole}."
 
 
 @dataclass(eq=False)
@@ -108,7 +106,8 @@ class Subject:
     @property
     def stand_in(self) -> str:
         """A note for plots that are made from `members`."""
-        return " The last fold's models stand for all." * (self.study.experiment.refit == "folds")
+        by_folds = self.study.experiment.refit == "folds"
+        return " The last fold's models stand for all." if by_folds else ""
 
     def predict(self, X: pd.DataFrame) -> Predictions:
         parts = [fitted.predictions(X, self.target) for _, fitted in self.members]

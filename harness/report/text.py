@@ -31,9 +31,8 @@ def cell(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, Real):
         return shorten(value, 160)
     if isinstance(value, Integral) or 1000 <= abs(float(value)) < 1e15:
-        return format(
-            float(value), ",.0f" if abs(float(value)) >= 10_000 else ".0f"
-        )  # 1999, a year
+        form = ",.0f" if abs(float(value)) >= 10_000 else ".0f"  # 1999 may be a year
+        return format(float(value), form)
     return f"{float(value):.4g}"
 
 

@@ -38,7 +38,8 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
             raise InputError(f"{first_name} and {name} cannot be compared: {why}")
     if len(references) == 1:
         best = [f"{first_name}:{trial.number}" for trial in ranked(first.trials)[:BEST_FEW]]
-        references = list(dict.fromkeys([*references * (references[0] != first_name), *best]))
+        named_trial = [] if references[0] == first_name else references
+        references = list(dict.fromkeys([*named_trial, *best]))
     if len(references) == 1:
         raise InputError(f"{first_name} has one complete trial. Name a study to compare it with.")
     return rank(first.problem, [_contender(studies, reference) for reference in references])

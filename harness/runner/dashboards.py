@@ -99,10 +99,8 @@ def _trials_view(location: Location, study: Chosen) -> dict[str, str]:
         "orderByKey": scores[0],
     }
     columns = [*scores, *(f"params.`{key}`" for key in study.parameters[:MOST_PARAMETER_COLUMNS])]
-    view, key = (
-        json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns}),
-        study.id[:8],
-    )
+    view = json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns})
+    key = study.id[:8]
     try:
         tag = f"mlflow.sharedViewState.{key}"
         connect(location).set_experiment_tag(study.experiment_id, tag, view)

@@ -39,7 +39,7 @@ SEARCHERS = (*SAMPLERS, "grid")
 
 
 @dataclass(frozen=True)
-class Fought:
+class DuelOutcome:
     duel: Duel
     picture: Path
     run_id: str
@@ -60,7 +60,9 @@ class Fought:
         )
 
 
-def run_duel(experiment: Experiment, seeds: int, executor: Executor, progress: Progress) -> Fought:
+def run_duel(
+    experiment: Experiment, seeds: int, executor: Executor, progress: Progress
+) -> DuelOutcome:
     space, location = Space(experiment), Location.of(experiment)
     budget = _budget(experiment, space)
     problem = Problem.of(read_table(experiment.data), experiment)
@@ -74,9 +76,8 @@ def run_duel(experiment: Experiment, seeds: int, executor: Executor, progress: P
         for searcher, turn in product(SEARCHERS, range(seeds)):
             seed, trials = experiment.seed + turn, list[Trial]()
             proposer = _proposer(searcher, seed, budget, experiment, problem)
-            for _ in Search(proposer, fits, None, folds, False).run(
-                trials, budget, lambda: math.inf
-            ):
+            search = Search(proposer, fits, race=None, folds=folds, keep_fold_models=False)
+            for _ in search.run(trials, budget, lambda: math.inf):
                 bar.update()
             if not ranked(trials):
                 raise SearchError(f"No trial of {searcher} finished: {trials[0].reason}")
@@ -87,7 +88,7 @@ def run_duel(experiment: Experiment, seeds: int, executor: Executor, progress: P
     key = fingerprint(kept.scope, [(bout.best, bout.params) for bout in bouts])
     picture = page_path(location, f"{experiment.title}-duel-{key[:8]}").with_suffix(".png")
     run_id = _record(duel, experiment, key, picture)
-    return Fought(duel, picture, run_id, fits.count)
+    return DuelOutcome(duel, picture, run_id, fits.count)
 
 
 def _budget(experiment: Experiment, space: Space) -> int:
@@ -133,10 +134,9 @@ def _record(duel: Duel, experiment: Experiment, key: str, picture: Path) -> str:
     best, holdout = f"best_val_{duel.metric}", f"holdout_{duel.metric}"
     means: dict[str, float | None] = {}
     for standing in duel.standings:
-        means[f"{standing.searcher}_{best}"] = standing.best
-        means[f"{standing.searcher}_{holdout}"] = (
-            standing.holdout.score if standing.holdout else None
-        )
+        searcher, held = standing.searcher, standing.holdout
+        means[f"{searcher}_{best}"] = standing.best
+        means[f"{searcher}_{holdout}"] = held.score if held else None
     bouts = [
         Entry(
             f"{bout.searcher}-seed-{bout.seed}",

@@ -39,7 +39,7 @@ def hear(
         return Ruling(False, f"{why}.")
     params = study_run(client, str(champion.run_id)).data.params
     metric = Metric.named(settings.metric or params.get("metric"), old.target)
-    ledger = Ledger(location.private)
+    ledger = Ledger(location.private)  # not existing_ledger: a teammate may have run both studies
     found = {label(version): _learnt(ledger, version) for version in versions}
     learnt = [one for one in found.values() if one]
     if source := settings.data.path or settings.data.loader:
@@ -49,8 +49,9 @@ def hear(
         return Ruling(False, f"this store lacks the rows that {absent[0]} trained on. {GIVE_ROWS}")
     else:
         usable = (one.problem for one in learnt if set(old.schema.features) <= set(one.problem.X))
-        options = ((table, unseen_rows(table, learnt)) for table in usable)
-        table, rows = max(options, key=lambda one: (one[0].groups is not None, len(one[1])))
+        unseen = {table: unseen_rows(table, learnt) for table in usable}
+        table = max(unseen, key=lambda table: (table.groups is not None, len(unseen[table])))
+        rows = unseen[table]
     ruling = rule(new, old, replace(table, metrics=(metric,)), rows, settings.margin)
     return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
 

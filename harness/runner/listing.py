@@ -29,16 +29,10 @@ class Listing:
             scores = (getattr(row, score) for score in SCORES)
             facts = row.name, row.study, row.started, row.status, str(row.trials or ""), row.metric
             studies.append((*facts, *("" if score is None else number(score) for score in scores)))
-        versions = [("name", "version", "aliases", "study", "history")] + [
-            (
-                row.name,
-                str(row.version),
-                " ".join(f"@{a}" for a in row.aliases),
-                row.study,
-                row.note,
-            )
-            for row in self.versions
-        ]
+        versions = [("name", "version", "aliases", "study", "history")]
+        for one in self.versions:
+            aliases = " ".join(f"@{alias}" for alias in one.aliases)
+            versions.append((one.name, str(one.version), aliases, one.study, one.note))
         return "\n".join(["Studies", *aligned(studies), "", "Versions", *aligned(versions)])
 
 
@@ -49,8 +43,9 @@ def list_store(location: Location, names: Sequence[str]) -> Listing:
     client = connect(location)
     studies, versions = inventory.studies(client), inventory.versions(client)
     known = [row.name for row in studies] + [row.name for row in versions]
-    for name in set(names) - set(known):
-        raise InputError(f"Nothing is called '{name}'. {suggest(name, known)}")
+    for name in names:
+        if name not in known:
+            raise InputError(f"Nothing is called '{name}'. {suggest(name, known)}")
     wanted = set(names or known)
     return Listing(
         [row for row in studies if row.name in wanted],

@@ -34,10 +34,10 @@ class Reproduction:
     def as_text(self) -> str:
         rows = []
         for aspect, found in self.differences.items():
-            more = [f"and {len(found) - MOST_SHOWN} more"] * (len(found) > MOST_SHOWN)
-            rows.append(
-                (aspect, "differ" if found else "match", "; ".join(found[:MOST_SHOWN] + more))
-            )
+            shown = found[:MOST_SHOWN]
+            if len(found) > MOST_SHOWN:
+                shown.append(f"and {len(found) - MOST_SHOWN} more")
+            rows.append((aspect, "differ" if found else "match", "; ".join(shown)))
         outcome = "is not reproduced exactly" if any(self.differences.values()) else "is reproduced"
         return "\n".join(["", f"Run {self.run_id} {outcome}.", *aligned(rows)])
 
@@ -72,7 +72,9 @@ def reproduce(past: Past, experiment: Experiment, executor: Executor) -> Reprodu
 def _data(past: Past, tags: dict[str, str], study: Study) -> list[str]:
     if past.tags.get("harness.data_fingerprint") != tags["harness.data_fingerprint"]:
         return [f"the table changed ({past.params['rows']} rows then, {len(study.problem.y)} now)"]
-    return ["the splits changed"] * (past.tags.get("harness.problem") != tags["harness.problem"])
+    if past.tags.get("harness.problem") != tags["harness.problem"]:
+        return ["the splits changed"]
+    return []
 
 
 def _versions(past: Past, tags: dict[str, str]) -> list[str]:

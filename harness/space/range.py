@@ -41,9 +41,9 @@ class Range:
             raise ConfigError(f"{key}: '{text}' is on a log scale, so it must start above 0.")
         if step > 1 and not integer:
             raise ConfigError(f"{key}: '{text}' has a step, so its ends must be integers.")
-        return cls(
-            low, high - (high - low) % step if integer else high, integer, suffix == "log", step
-        )
+        if integer:
+            high -= (high - low) % step  # down to the last value that the step reaches
+        return cls(low, high, integer, suffix == "log", step)
 
     def count(self, resolution: int | None = None) -> float:
         """How many values `points` gives."""

@@ -59,7 +59,8 @@ def suit_to_input(transformer: Any, X: Matrix, names: list[str]) -> None:
         case RFE(n_features_to_select=int(k)):
             transformer.n_features_to_select = min(k, width)
         case PCA(n_components=int(k)) | TruncatedSVD(n_components=int(k)):
-            transformer.n_components = min(k, min(rows, width) - sparse.issparse(X))
+            most = min(rows, width)  # one more than the solver for sparse input can give
+            transformer.n_components = min(k, most - 1 if sparse.issparse(X) else most)
         case QuantileTransformer(n_quantiles=int(k)):
             transformer.n_quantiles = min(k, rows)
         case StandardScaler() if sparse.issparse(X):

@@ -92,8 +92,10 @@ def make_transformer(
     columns = entry.get("columns")
     columns = None if columns is None else [str(column) for column in as_list(columns)]
     if path.startswith(OURS):
-        arguments = ({"into": name} if "into" in known else {}) | arguments
-        arguments |= {} if columns is None else {"columns": columns}
+        if "into" in known:
+            arguments.setdefault("into", name)
+        if columns is not None:
+            arguments["columns"] = columns
     elif path.startswith("sklearn.feature_selection"):
         arguments |= _selection_arguments(arguments, known, recipe, context, key)
 
@@ -118,12 +120,13 @@ def _selection_arguments(
         if score not in SCORES:
             options = [*SCORES, "mutual_info"]
             raise ConfigError(f"{key}.score_func cannot be '{score}'. {suggest(score, options)}")
-        if SCORES[score][regression] is None:
+        for_classes, for_numbers = SCORES[score]
+        if (chosen := for_numbers if regression else for_classes) is None:
             raise ConfigError(
                 f"{key}.score_func: {score} compares classes, but the target is numeric. "
                 "Use f_test or mutual_info."
             )
-        return {"score_func": f"sklearn.feature_selection.{SCORES[score][regression]}"}
+        return {"score_func": f"sklearn.feature_selection.{chosen}"}
     if arguments.get("estimator") == "model":
         return {"estimator": make_estimator(recipe, context)}
     if "estimator" in known and "estimator" not in arguments:

@@ -44,10 +44,11 @@ class Impute(TableStep):
     def choose_columns(self, table: pd.DataFrame) -> list[str]:
         if self.columns is not None:
             return super().choose_columns(table)
-        averaged = self.strategy in ("mean", "median") or isinstance(self.value, int | float)
-        kinds = ["numeric"] if averaged else ["numeric", "category"]
-        kinds = ["category"] if isinstance(self.value, str) else kinds
-        return self.columns_of(table, kinds)
+        if isinstance(self.value, str):
+            return self.columns_of(table, ["category"])
+        if self.strategy in ("mean", "median") or isinstance(self.value, int | float):
+            return self.columns_of(table, ["numeric"])
+        return self.columns_of(table, ["numeric", "category"])
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         self.by_ = [self.by] if isinstance(self.by, str) else list(self.by or [])
@@ -63,8 +64,8 @@ class Impute(TableStep):
 
     def _statistic(self, table: pd.DataFrame, name: str) -> Any:
         numeric = kind_of(table[name]) == "numeric"
-        usual = "constant" if self.value is not None else "median" if numeric else "mode"
-        strategy = self.strategy or usual
+        usual = "median" if numeric else "mode"
+        strategy = self.strategy or (usual if self.value is None else "constant")
         require_choice("strategy", strategy, ("constant", "mean", "median", "mode"))
         if strategy == "mode":
             return commonest
@@ -149,9 +150,9 @@ class BoxCox(TableStep):
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         require_numbers(table, self.columns_)
         lowest = table[self.columns_].min()
-        for name, value in lowest[lowest + self.shift <= 0].items():
+        if (value := lowest.min()) + self.shift <= 0:
             raise ConfigError(
-                f"Box-Cox needs values above 0, but '{name}' goes down to {value:g}. "
+                f"Box-Cox needs values above 0, but '{lowest.idxmin()}' goes down to {value:g}. "
                 f"Set `shift: {1 - value:g}`, or use yeo_johnson."
             )
         self.lowest_ = lowest.to_numpy() + self.shift

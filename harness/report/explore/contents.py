@@ -32,16 +32,12 @@ def explore_page(name: str, view: View) -> Page:
     problem = view.problem
     kinds = Counter(problem.context.kinds.values())
     held = f"{len(problem.holdout):,} holdout rows are left out"
+    by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    with_blanks = f"in {(view.blanks > 0).sum():,} column(s)"
     headlines = [
         Headline("Rows", f"{len(problem.train):,}", held),
-        Headline(
-            "Features", f"{kinds.total():,}", ", ".join(f"{n:,} {k}" for k, n in kinds.items())
-        ),
-        Headline(
-            "Missing cells",
-            f"{view.blanks.mean():.1%}",
-            f"in {(view.blanks > 0).sum():,} column(s)",
-        ),
+        Headline("Features", f"{kinds.total():,}", by_kind),
+        Headline("Missing cells", f"{view.blanks.mean():.1%}", with_blanks),
     ]
     subtitle = f"A look at the table before predicting {problem.target.name}."
     page = Page(name, subtitle, headlines=headlines, remarks=redact(problem.notes))

@@ -35,8 +35,9 @@ def panels(view: View) -> Iterator[Panel]:
                 sns.scatterplot(
                     x=X[x], y=X[y], s=10, alpha=0.6, linewidth=0, rasterized=True, **look
                 )
-            axes.set_xlabel(shorten(x, 30) * (row == count - 1))
-            axes.set_ylabel(("rows" if x == y else shorten(y, 22)) * (column == 0))
+            axes.set_xlabel(shorten(x, 30) if row == count - 1 else "")
+            height = "rows" if x == y else shorten(y, 22)
+            axes.set_ylabel(height if column == 0 else "")
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
                 axis.set_major_formatter(tick)

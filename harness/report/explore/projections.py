@@ -23,10 +23,9 @@ def panels(view: View) -> Iterator[Panel]:
         return
     groups = view.groups(rows)
     about = f"Coloured by {groups.name}. Numeric features, standardised, with blanks at the median."
+    about += view.chosen(X.shape[1]) + view.sampled(rows)
     points, names = principal_plane(X)
-    yield Panel(
-        "PCA", scatter(points, groups, *names), about + view.chosen(X.shape[1]) + view.sampled(rows)
-    )
+    yield Panel("PCA", scatter(points, groups, *names), about)
 
     # A little noise parts equal rows, which would leave the graph of neighbours in many pieces.
     apart = X.to_numpy() + np.random.default_rng(0).normal(0, 0.05, X.shape)
@@ -50,24 +49,11 @@ def principal_plane(X: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
 
 def scatter(points: np.ndarray, groups: pd.Series, x: str, y: str) -> Markup:
     axes, names = new_axes(x, y, height=3.6), list(groups.cat.categories)
-    handles = [
-        axes.plot(
-            *points[groups == name].T,
-            "o",
-            ms=3,
-            mew=0,
-            alpha=0.7,
-            zorder=3 - (groups == name).mean(),
-        )[0]
-        for name in names
-    ]
-    legend(
-        axes,
-        handles,
-        names,
-        ncols=1 + len(names) // 6,
-        markerscale=2,
-        columnspacing=0,
-        handletextpad=0,
-    )
+    handles = []
+    for name in names:
+        own = groups == name
+        layer = 3 - own.mean()  # small groups lie on top
+        handles += axes.plot(*points[own].T, "o", ms=3, mew=0, alpha=0.7, zorder=layer)
+    tight = {"columnspacing": 0, "handletextpad": 0}
+    legend(axes, handles, names, ncols=1 + len(names) // 6, markerscale=2, **tight)
     return svg(axes)

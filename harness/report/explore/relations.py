@@ -1,7 +1,6 @@
 """Each feature against the target, with intervals, and again split by a second feature."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,19 +33,13 @@ def panels(view: View) -> Iterator[Panel]:
         return grouped(column, LEVELS if few else RANGES)
 
     names.sort(key=lambda name: np.isnan(view.relevance[name]))  # free text last
+    note = "Bars are 95% intervals that take rows as independent. Strongest features first."
+    note += cut(MOST_FEATURES, len(names), "features") + view.sampled(rows)
+    note += cut(CLASSES, len(view.problem.target.classes), "classes, the commonest")
     for place, name in enumerate(names[:MOST_FEATURES]):
         x = levels(name)
         lines = {label: means(values, x) for label, values in outcomes.items()}
-        panel = _panel(str(x.name), x, said, lines)
-        if place == 0:
-            note = "Bars are 95% intervals that take rows as independent. Strongest features first."
-            note += cut(MOST_FEATURES, len(names), "features") + view.sampled(rows)
-            panel = replace(
-                panel,
-                note=note
-                + cut(CLASSES, len(view.problem.target.classes), "classes, the commonest"),
-            )
-        yield panel
+        yield _panel(str(x.name), x, said, lines, note if place == 0 else "")
 
     if by := view.by or _splitter(view, rows):
         label, values = next(iter(outcomes.items()))
@@ -89,7 +82,9 @@ def _splitter(view: View, rows: np.ndarray) -> str | None:
     return next(few, names[0] if names else None)
 
 
-def _panel(title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame]) -> Panel:
+def _panel(
+    title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame], note: str = ""
+) -> Panel:
     axes, handles = new_axes(str(x.name), said, height=3.3), []
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * 0.1
     for shift, line in zip(shifts, lines.values(), strict=True):
@@ -103,4 +98,4 @@ def _panel(title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame]) 
     name_x(axes, list(x.cat.categories))
     if len(lines) > 1:
         legend(axes, handles, list(lines))
-    return Panel(shorten(title, 100), svg(axes))
+    return Panel(shorten(title, 100), svg(axes), note)

@@ -34,9 +34,8 @@ def panels(subject: Subject) -> Iterator[Panel]:
     sides = dict([("training rows", problem.folds[-1].train), subject.unseen])
     for (name, every_row), colour in zip(sides.items(), (ORANGE, BLUE), strict=False):
         rows = sample_rows(problem, every_row, count)
-        stages = _stages(
-            subject, estimator, fitted.transformer.transform(problem.X.iloc[rows]), sizes
-        )
+        inputs = fitted.transformer.transform(problem.X.iloc[rows])
+        stages = _stages(subject, estimator, booster, inputs, sizes)
         scores = [problem.score(rows, stage) for stage in stages]
         axes.plot(sizes, scores, "o-", color=colour, label=name)
     if (best := getattr(booster, "best_iteration", None)) is not None:
@@ -59,8 +58,9 @@ def _rounds(booster: Any) -> int:
     return getattr(booster, "n_iter_", 0) or len(getattr(booster, "estimators_", ()))
 
 
-def _stages(subject: Subject, estimator: Any, inputs: Any, sizes: list[int]) -> list[Predictions]:
-    booster = estimator.estimator if isinstance(estimator, Renumbered) else estimator
+def _stages(
+    subject: Subject, estimator: Any, booster: Any, inputs: Any, sizes: list[int]
+) -> list[Predictions]:
     if keyword := {"lightgbm": "num_iteration", "catboost": "ntree_end"}.get(library_of(booster)):
         staged = [_first_rounds(subject, estimator, booster, inputs, {keyword: n}) for n in sizes]
     else:

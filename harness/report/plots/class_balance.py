@@ -43,5 +43,5 @@ def counts_after(sampler: Any, y: np.ndarray, classes: int) -> np.ndarray | None
         return None
     counts = np.bincount(y, minlength=classes)
     for position, rows in check_sampling_strategy(sampler.sampling_strategy, y, kind).items():
-        counts[position] = rows + counts[position] * (kind == "over-sampling")
+        counts[position] = counts[position] + rows if kind == "over-sampling" else rows
     return counts

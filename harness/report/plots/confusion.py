@@ -57,12 +57,8 @@ def _matrix(title: str, counts: pd.DataFrame, note: str, as_shares: bool = False
         note += " Blank cells round to zero."
     write = ("{:.0%}" if many else "{:.1%}") if as_shares else "{:,.0f}"
     body = heat_map(values, shares.loc[shown, shown] ** 0.6, write.format, CORNER)
-    return Panel(
-        title,
-        body,
-        note + cut(len(shown), len(counts), "classes, the most missed"),
-        is_wide(values),
-    )
+    note += cut(len(shown), len(counts), "classes, the most missed")
+    return Panel(title, body, note, is_wide(values))
 
 
 def _by_class(counts: pd.DataFrame, note: str) -> Panel:

@@ -14,10 +14,8 @@ def panels(subject: Subject) -> Iterator[Panel]:
     for trial in study.ensembles:
         entry, names = trial.candidate.recipe.model, [label(t) for t in study.members(trial)]
         if entry["weights"]:
-            weights, note = (
-                np.divide(entry["weights"], sum(entry["weights"])),
-                "Shares of the vote.",
-            )
+            weights = np.divide(entry["weights"], sum(entry["weights"]))
+            note = "Shares of the vote."
         elif trial == study.winner:
             stacker = subject.model.predictor.combiner.estimator  # type: ignore[union-attr]
             weights, note = _by_member(stacker.coef_, len(names))

@@ -23,11 +23,10 @@ def panels(subject: Subject) -> Iterator[Panel]:
     opinions = pd.DataFrame({label(t): _opinions(subject, t) for t in trials[:MOST_MODELS]})
     matrix = opinions.corr()
     lowest = matrix.min().min()
-    note = (
-        "Correlation of out-of-fold predictions: models that differ gain most from an ensemble."
-        + f" From the first {MOST_VALUES:,} values." * (len(opinions) == MOST_VALUES)
-        + cut(len(matrix), len(trials), "models")
-    )
+    note = "Correlation of out-of-fold predictions: models that differ gain most from an ensemble."
+    if len(opinions) == MOST_VALUES:
+        note += f" From the first {MOST_VALUES:,} values."
+    note += cut(len(matrix), len(trials), "models")
     body = correlation_map(matrix, 0.1 + 0.8 * (matrix - lowest) / (1 - lowest + 1e-9))
     yield Panel("How alike the models are", body, note, is_wide(matrix))
 

@@ -1,7 +1,6 @@
 """Score against each searched parameter."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -30,12 +29,11 @@ def panels(subject: Subject) -> Iterator[Panel]:
     if len(subject.leaders) > 1:  # two or three points say nothing
         varied = [key for key in varied if key == FAMILY or len(having[key]) > 3]
     for place, key in enumerate(varied[:MOST_PARAMETERS], 1):
-        panel = _panel(subject, key, having[key])
-        more = cut(MOST_PARAMETERS, len(varied), "parameters") * (place == MOST_PARAMETERS)
-        yield replace(panel, note=panel.note + more)
+        more = cut(MOST_PARAMETERS, len(varied), "parameters") if place == MOST_PARAMETERS else ""
+        yield _panel(subject, key, having[key], more)
 
 
-def _panel(subject: Subject, key: str, trials: list[Trial]) -> Panel:
+def _panel(subject: Subject, key: str, trials: list[Trial], more: str) -> Panel:
     values = [trial.candidate.params[key] for trial in trials]
     scores, note = np.array([trial.score for trial in trials]), ""
     axes = new_axes(short_key(key), subject.metric)
@@ -58,6 +56,7 @@ def _panel(subject: Subject, key: str, trials: list[Trial]) -> Panel:
     axes.plot(x[~stopped], scores[~stopped], "o", color=BLUE, alpha=0.6)
     axes.plot(x[best], scores[best], "*", color=ORANGE, markersize=11)
     note += focus(axes, scores.tolist())
-    several = len(subject.leaders) > 1 and key.startswith(f"{FAMILY}.")
-    title = f"Score by {short_key(key)}" + f" ({trials[0].family})" * several
-    return Panel(title, svg(axes), note)
+    title = f"Score by {short_key(key)}"
+    if len(subject.leaders) > 1 and key.startswith(f"{FAMILY}."):
+        title += f" ({trials[0].family})"
+    return Panel(title, svg(axes), note + more)

@@ -22,9 +22,8 @@ def panels(subject: Subject) -> Iterator[Panel]:
     axes.step([t.number for t in trials], best, where="post", color=ORANGE, label="best so far")
     whole_numbers(axes.xaxis)
     axes.legend()
-    note = "A stopped trial is shown at its mean over the folds it ran." * any(
-        trial.state == "stopped" for trial in trials
-    )
+    any_stopped = any(trial.state == "stopped" for trial in trials)
+    note = "A stopped trial is shown at its mean over the folds it ran." if any_stopped else ""
     note += focus(axes, [trial.score for trial in trials if trial.state != "failed"])
     yield Panel("Search progress", svg(axes), note)
 

@@ -14,32 +14,27 @@ from harness.settings.secrets import redact
 
 # The config is complete, so nothing may be merged into it from these groups' usual options.
 NO_DEFAULTS: Any = [{f"override /{group}": []} for group in ("features", "model", "search")]
-
-
 UNSET: tuple[Any, ...] = (None, [], {})
 
 
 def panels(subject: Subject) -> Iterator[Panel]:
     study, data = subject.study, subject.study.experiment.data
     file = re.sub(r"\W+", "_", study.name, flags=re.A).strip("_") + "_again"
-    table = " data.path=TABLE" * (not data.path and not data.loader)  # it was a DataFrame
+    table = "" if data.path or data.loader else " data.path=TABLE"  # it was a DataFrame
+    model = shlex.quote(f"model={study.name}/{study.links.version}")
     commands = [
         "# In this study's store:",
         f"python -m harness reproduce {study.links.run_id}{table}",
         f"\n# Anywhere, with the config saved as experiments/{file}.yaml:",
         f"python -m harness experiment={file}{table}",
         "\n# Predict with this study's model:",
-        shlex.join(
-            ["python", "-m", "harness", "predict", f"model={study.name}/{study.links.version}"]
-        )
-        + " input=new.csv",
+        f"python -m harness predict {model} input=new.csv",
     ]
     note = f"MLflow run {study.links.run_id}; Optuna study {study.optuna_name}."
     yield Panel("Command", macro("code", "\n".join(commands)), note)
     config = yaml.safe_dump(experiment_file(study.experiment), sort_keys=False, allow_unicode=True)
-    yield Panel(
-        "Config", macro("code", config), "Passwords are replaced by stars." * ("***" in config)
-    )
+    note = "Passwords are replaced by stars." if "***" in config else ""
+    yield Panel("Config", macro("code", config), note)
     yield Panel("How the table was read", macro("lines", redact(study.problem.notes)))
 
 

@@ -22,7 +22,8 @@ def panels(subject: Subject) -> Iterator[Panel]:
 
     axes = new_axes(f"actual {subject.target.name}", "predicted")
     axes.plot(actual, predicted, color=BLUE, **DOTS)  # type: ignore[arg-type]
-    axes.plot(*[[actual.min(), actual.max()]] * 2, color=ORANGE, linewidth=1)
+    ends = actual.min(), actual.max()
+    axes.plot(ends, ends, color=ORANGE, linewidth=1)
     yield Panel("Predicted against actual", svg(axes), f"{note} Perfect ones lie on the line.")
 
     axes = new_axes("predicted", "actual - predicted")

@@ -43,11 +43,11 @@ def _node(subject: Subject, fitted: Fitted, index: int, levels: int) -> Node:
     else:
         summary, colour = f"{cell(target.from_fitting(value)[0])} from {rows} rows", BLUE
     sides = tree.children_left[index], tree.children_right[index]
-    if sides[0] < 0 or not levels:
-        return Node("", summary + " …" * int(sides[0] >= 0), colour, ())
+    is_leaf = sides[0] < 0
+    if is_leaf or not levels:
+        return Node("", summary if is_leaf else f"{summary} …", colour, ())
     name = shorten(fitted.transformer.get_feature_names_out()[tree.feature[index]], 50)
     threshold = tree.threshold[index]
     question = f"{name} is known" if np.isinf(threshold) else f"{name} ≤ {cell(threshold)}"
-    return Node(
-        question, summary, colour, tuple(_node(subject, fitted, s, levels - 1) for s in sides)
-    )
+    branches = tuple(_node(subject, fitted, side, levels - 1) for side in sides)
+    return Node(question, summary, colour, branches)
