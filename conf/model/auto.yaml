@@ -12,6 +12,8 @@ defaults:
 
 ensemble: greedy
 refit: folds
+search:
+  z: 1.0  # a near miss may still be of use to the ensemble
 log:
   trials: best
 

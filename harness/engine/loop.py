@@ -7,14 +7,15 @@ from itertools import chain
 from time import monotonic
 from typing import Protocol
 
-from harness.engine.attempt import Attempt
+from harness.engine.attempt import Attempt, Variant
 from harness.engine.fits import Fits
 from harness.engine.racing import Race
+from harness.engine.rounds import Rounds
 from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.settings.experiment import Experiment
+from harness.space.space import Space
 
 
 class Proposer(Protocol):
@@ -40,6 +41,7 @@ class Search:
     race: Race | None
     folds: int
     keep_fold_models: bool
+    rounds: Rounds | None = None
 
     @classmethod
     def of(
@@ -50,7 +52,9 @@ class Search:
         raced = settings.race and not settings.objective
         for_blend = bool(experiment.portfolio and experiment.ensemble)
         race = Race(problem, fits.kept, settings.z, for_blend) if raced else None
-        return cls(proposer, fits, race, len(problem.folds), experiment.refit == "folds")
+        picks_rounds = raced and settings.method == "sampler"
+        rounds = Rounds(Space(experiment), problem.context) if picks_rounds else None
+        return cls(proposer, fits, race, len(problem.folds), experiment.refit == "folds", rounds)
 
     def run(
         self, trials: list[Trial], limit: float, deadline: Callable[[], float]
@@ -65,9 +69,8 @@ class Search:
                 if (candidate := self.proposer.propose(number, trials)) is None:
                     limit = number
                     break
-                jobs = [Job(candidate, fold, self.keep_fold_models) for fold in range(self.folds)]
                 leader = leaders.best(candidate, horizon) if self.race else None
-                attempts.append(Attempt(number, candidate, jobs, leader))
+                attempts.append(self._attempt(number, candidate, leader))
             if not attempts:
                 break
             for attempt in attempts:
@@ -82,6 +85,12 @@ class Search:
             likely = (job for attempt in attempts for job in attempt.remaining)
             self.fits.advance(chain(needed, likely), deadline())
         self.fits.release()
+
+    def _attempt(self, number: int, candidate: Candidate, leader: Trial | None) -> Attempt:
+        candidates = self.rounds.variants(candidate) if self.rounds else [candidate]
+        # A shared fit keeps only its largest model; the winner's are then fitted at the end.
+        keep_models = self.keep_fold_models and len(candidates) == 1
+        return Attempt(number, list(map(Variant, candidates)), self.folds, keep_models, leader)
 
 
 class _Leaders:

@@ -39,7 +39,8 @@ class Sampling:
         self._study = self._new_study(0)  # so that a wrong sampler is refused before any fit
 
     def horizon(self, number: int) -> int:
-        return max(0, number - self._search.window + 1)
+        """In a race, the third trial waits for the first, so as to have a leader."""
+        return max(0, number - self._search.window + 1, int(self._search.race and number > 1))
 
     def rivals(self, candidate: Candidate) -> Sequence[str]:
         return [candidate.recipe.family if self._search.per_family else "all"]
@@ -54,9 +55,9 @@ class Sampling:
             return self._step(trials)
 
     def _start_epoch(self, epoch: int, trials: Sequence[Trial]) -> None:
-        self._epoch, self._next, self._asked = epoch, epoch * EPOCH, {}
-        for trial in trials[: self._next]:
+        for trial in trials[self._next : epoch * EPOCH]:  # an earlier command proposed them
             self._remember(trial.candidate)
+        self._epoch, self._next, self._asked = epoch, epoch * EPOCH, {}
         self._study = self._new_study(epoch)
         self._told = self.horizon(self._next)
         known = trials[: self._told]
@@ -118,10 +119,13 @@ class Sampling:
         # Samplers ignore failed trials and would return to them; pruned ones count as the worst.
         state = TrialState.PRUNED if trial.state == "failed" else TrialState.COMPLETE
         values = None if trial.state == "failed" else objectives(trial, self._search)
-        if asked := self._asked.pop(trial.number, None):
+        asked = self._asked.pop(trial.number, None)
+        if asked and asked.params == trial.candidate.picks:
             self._study.tell(asked, values, state)
-        else:
-            self._study.add_trial(frozen(trial, self._space, state, values))
+            return
+        if asked:  # the trial ended on fewer rounds than were asked for
+            self._study.tell(asked, state=TrialState.FAIL)
+        self._study.add_trial(frozen(trial, self._space, state, values))
 
     def _new_study(self, epoch: int) -> optuna.Study:
         options = dict(self._search.sampler)

@@ -17,7 +17,7 @@ class SearchSettings(Settings):
     fit_seconds: float = Field(3600, gt=0)
 
     race: bool = False
-    z: float = Field(1.0, ge=0)
+    z: float = Field(0.5, ge=0)
     window: int = Field(4, ge=1)
 
     resolution: int = Field(3, ge=2)
