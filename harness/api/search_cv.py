@@ -18,8 +18,9 @@ from harness.api.cv_results import cv_results
 from harness.api.parameters import Parameters
 from harness.api.problem import EstimatorProblem, estimator_problem
 from harness.api.scoring import is_multimetric, named_scorings
-from harness.api.searching import executor_for, tracked_trials, untracked_trials
+from harness.api.searching import executor_for, log_best, tracked_trials, untracked_trials
 from harness.config.validate import validate
+from harness.engine.study import Links
 from harness.errors import ConfigError, SearchError, suggest
 from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
@@ -75,12 +76,8 @@ class HarnessSearchCV(GridSearchCV):
         X, y, groups = indexable(X, y, groups)
         scorings = named_scorings(self.scoring, self.refit)
         self.multimetric_ = is_multimetric(self.scoring)
-        if (
-            self.multimetric_
-            and self.refit
-            and not callable(self.refit)
-            and self.refit not in scorings
-        ):
+        by_name = self.multimetric_ and self.refit and not callable(self.refit)
+        if by_name and self.refit not in scorings:
             raise ConfigError(f"With several scorers, refit names one. {suggest('', scorings)}")
         parameters = Parameters(self._seed())
         families = parameters.families(self.param_grid, list(self.estimator.get_params()))
@@ -95,7 +92,9 @@ class HarnessSearchCV(GridSearchCV):
             parameters=parameters,
             score_train=self.return_train_score,
         )
-        trials = self._in_grid_order(self._trials(problem, families), parameters)
+        experiment = self._experiment(problem, families)
+        trials, links = self._search(problem, experiment)
+        trials = self._in_grid_order(trials, parameters)
         self._report_failures(trials, problem)
 
         labels = dict(zip(scorings, (metric.name for metric in problem.metrics), strict=True))
@@ -109,35 +108,45 @@ class HarnessSearchCV(GridSearchCV):
             self._choose_best(next(iter(scorings)))
         if self.refit:
             self._refit(X, y, fit_params)
+        if links:
+            self.run_id_ = links.run_id
+        if links and self.refit:
+            best_run = links.trial_runs[trials[self.best_index_].number]
+            self.model_uri_ = log_best(experiment, best_run, self.best_estimator_)
         return self
 
-    def _trials(self, problem: EstimatorProblem, families: dict[str, Any]) -> list[Trial]:
-        kind = (
-            ("grid" if self._is_plain_grid() else "tpe") if self.search == "auto" else self.search
-        )
+    def _experiment(self, problem: EstimatorProblem, families: dict[str, Any]) -> Experiment:
+        kind: str = self.search
+        if kind == "auto":
+            kind = "grid" if self._is_plain_grid() else "tpe"
         if kind not in SEARCHES:
             raise ConfigError(f"search: '{kind}' is not an option. {suggest(kind, SEARCHES)}")
-        race = (
-            kind == "tpe" if self.race is None else self.race
-        ) and not problem.fitter.live_scorers
+        race = kind == "tpe" if self.race is None else self.race
+        search = {"trials": self.n_trials, "race": race and not problem.fitter.live_scorers}
         final = self.estimator[-1] if type(self.estimator) is Pipeline else self.estimator
         step = "" if final is self.estimator else f"{self.estimator.steps[-1][0]}__"
-        stages = {"stages": f"{step}n_estimators" if has_exact_prefixes(final) else None}
+        sharing = {
+            "stages": f"{step}n_estimators" if has_exact_prefixes(final) else None,
+            "boosted": hasattr(final, "learning_rate"),
+        }
         jobs = self.n_jobs or 1
         config = {
             "name": self.name or type(final).__name__,
             "seed": problem.seed,
-            "model": {family: entry | stages for family, entry in families.items()},
-            "search": SEARCHES[kind] | {"trials": self.n_trials, "race": race},
+            "model": {family: entry | sharing for family, entry in families.items()},
+            "search": SEARCHES[kind] | search,
             "workers": jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs),
             "store": fspath(self.store) if self.store else None,
         }
-        experiment = validate(Experiment, config)
+        return validate(Experiment, config)
+
+    def _search(
+        self, problem: EstimatorProblem, experiment: Experiment
+    ) -> tuple[list[Trial], Links | None]:
         with executor_for(experiment) as executor:
             if self.store is False:
-                return untracked_trials(problem, experiment, executor)
-            trials, self.run_id_ = tracked_trials(problem, experiment, executor, not self.verbose)
-            return trials
+                return untracked_trials(problem, experiment, executor), None
+            return tracked_trials(problem, experiment, executor, quiet=not self.verbose)
 
     def _is_plain_grid(self) -> bool:
         grids = [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid
@@ -165,10 +174,9 @@ class HarnessSearchCV(GridSearchCV):
         if self.error_score != "raise" and len(failed) < len(trials):
             warnings.warn(message, FitFailedWarning, stacklevel=3)
             return
-        if failed[0].reason.partition(":")[0].endswith("Error"):  # not a crash or a timeout
-            problem.fit_and_score(
-                Job(failed[0].candidate, len(failed[0].results))
-            )  # raises it here
+        # Fitting again raises the estimator's own error, unless it was a crash or a timeout.
+        if failed[0].reason.partition(":")[0].endswith("Error"):
+            problem.fit_and_score(Job(failed[0].candidate, len(failed[0].results)))
         raise SearchError(message)
 
     def _choose_best(self, label: str) -> None:

@@ -1,6 +1,7 @@
 """Running the search stage alone, on an EstimatorProblem."""
 
 import math
+import warnings
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
@@ -11,6 +12,7 @@ from harness.engine.fits import Executor, Fits
 from harness.engine.kept import Kept
 from harness.engine.ledger import Ledger
 from harness.engine.loop import Search
+from harness.engine.study import Links
 from harness.errors import SearchError
 from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
@@ -22,6 +24,8 @@ from harness.runner.searching import search
 from harness.runner.session import open_session
 from harness.search.proposers import make_proposer, trial_limit
 from harness.settings.experiment import Experiment
+from harness.settings.location import Location
+from harness.settings.secrets import redact
 from harness.space.space import Space
 
 
@@ -48,8 +52,7 @@ def executor_for(experiment: Experiment) -> AbstractContextManager[Any]:
 
 def tracked_trials(
     problem: Problem, experiment: Experiment, executor: Executor, quiet: bool
-) -> tuple[list[Trial], str | None]:
-    """The trials, and the id of their parent run."""
+) -> tuple[list[Trial], Links]:
     space = Space(experiment)
     proposer = make_proposer(experiment, space, problem)
     try:
@@ -59,7 +62,18 @@ def tracked_trials(
     except SearchError:
         if ranked(session.study.trials):
             raise
-    return session.study.trials, session.study.links.run_id
+    return session.study.trials, session.study.links
+
+
+def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:
+    """The model's URI. A failure must not cost the user a finished search."""
+    from harness.tracking.models import log_estimator
+
+    try:
+        return log_estimator(Location.of(experiment), run_id, estimator)
+    except Exception as error:
+        warnings.warn(redact(f"best_estimator_ could not be logged: {error}"), stacklevel=3)
+        return None
 
 
 def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:

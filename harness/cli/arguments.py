@@ -13,6 +13,7 @@ from harness.errors import ConfigError, suggest
 from harness.settings.secrets import redact
 
 FLAGS = ("--help", "--json", "--cfg", "--multirun", "--config-dir", "--version")
+SHORT_FLAGS = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
 
 
 @dataclass
@@ -28,9 +29,7 @@ class Arguments:
         arguments, rest = cls(), list(argv)
         while rest:
             word = rest.pop(0)
-            word = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}.get(
-                word, word
-            )
+            word = SHORT_FLAGS.get(word, word)
             if not word.startswith("-"):
                 is_setting = "=" in word or word.startswith("~")
                 (arguments.words if is_setting else arguments.names).append(word)

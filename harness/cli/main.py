@@ -70,6 +70,7 @@ def _own_process(arguments: Arguments) -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(10_000)  # at the default, collecting takes a sixth of the imports' time
     try:
         yield
     finally:
@@ -98,16 +99,16 @@ def _dispatch(arguments: Arguments) -> int:
     if "--version" in arguments.flags:
         print(harness.__version__)
     elif "--help" in arguments.flags or not (command or arguments.words or arguments.flags):
-        print(_overview() if command in (None, "run") else _help(command))
+        print(_help(command) if command and command != "run" else _overview())
     else:
         return import_module(f"harness.cli.{command or 'run'}").main(arguments)
     return 0
 
 
-def _help(command: str | None) -> str:
+def _help(command: str) -> str:
     """Read, not imported: a command's imports take seconds."""
     file = Path(__file__).with_name(f"{command}.py")
-    return ast.get_docstring(ast.parse(file.read_bytes())) or "" if file.exists() else ""
+    return ast.get_docstring(ast.parse(file.read_bytes())) or ""
 
 
 def _overview() -> str:

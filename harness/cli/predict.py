@@ -14,14 +14,17 @@ import sys
 
 from harness.cli.arguments import Arguments
 from harness.config.validate import parse_settings
+from harness.runner.fetching import fetching
+from harness.settings.location import Location
 from harness.settings.prediction import PredictSettings
 
 
 def main(arguments: Arguments) -> int:
     settings = parse_settings(PredictSettings, arguments.words)
-    from harness.runner.prediction import predict_table
+    with fetching(Location.of(settings), settings.model) as load_model:
+        from harness.runner.prediction import predict_table
 
-    rows, notes = predict_table(settings)
+        rows, notes = predict_table(settings, load_model)
     for note in notes:
         print(note, file=sys.stderr)
     arguments.show(

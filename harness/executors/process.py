@@ -4,7 +4,6 @@ multiprocessing would not do: it runs a script's main module again, and it refus
 anything from inside a Dask worker.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from typing import IO, Self
 import psutil
 
 import harness
+from harness.collector import without_collecting
 from harness.executors import ONE_THREAD
 
 
@@ -88,10 +88,6 @@ def prepare_to_fork() -> bool:
     if sys.platform != "linux" or "numpy" in sys.modules or not single_threaded:
         return False
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
-    gc.disable()  # imports make many objects and little garbage
-    try:
+    with without_collecting():  # later collections would also copy the pages that forks share
         import_module("harness.evaluation.workbench")
-        gc.freeze()  # or each collection would copy the shared pages
-    finally:
-        gc.enable()
     return psutil.Process().num_threads() == 1

@@ -35,16 +35,21 @@ class _ModuleNoter(cloudpickle.Pickler):
         return super().reducer_override(obj)
 
 
-def pack(model: Model, has_probabilities: bool) -> Packed:
+def pickled(value: Any, header: bytes = b"") -> tuple[bytes, tuple[str, ...]]:
+    """Its pickle, and the top-level modules that loading it will import."""
     file = io.BytesIO()
-    pickle.dump(MODEL_FORMAT, file)
+    file.write(header)
     pickler = _ModuleNoter(file)
-    pickler.dump(model)
+    pickler.dump(value)
+    return file.getvalue(), tuple(sorted(pickler.modules))
+
+
+def pack(model: Model, has_probabilities: bool) -> Packed:
     target = model.target
     outputs: dict[str, str] = {target.name: model.classes_.dtype.kind if target.classes else "f"}
     if has_probabilities:
         outputs |= {f"p_{label}": "f" for label in target.classes}
-    return Packed(file.getvalue(), tuple(sorted(pickler.modules)), outputs)
+    return Packed(*pickled(model, header=pickle.dumps(MODEL_FORMAT)), outputs)
 
 
 def unpack(content: bytes) -> Model:

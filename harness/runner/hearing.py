@@ -19,11 +19,12 @@ from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.pipeline.labels import position_of
 from harness.pipeline.model import Model
+from harness.runner.fetching import load_model
 from harness.settings.data import DataSettings
 from harness.settings.location import Location
 from harness.settings.promotion import PromoteSettings
 from harness.tracking.inventory import study_run
-from harness.tracking.registry import STUDY, label, load_model
+from harness.tracking.registry import STUDY, label
 
 
 def hear(

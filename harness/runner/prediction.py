@@ -1,9 +1,8 @@
 """Predicting a table's rows with a stored model, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,21 +13,17 @@ from harness.data.reading.sources import local_file, native, read_batches
 from harness.data.schema import Schema
 from harness.data.writing import check_output, write_batches, writes_text
 from harness.errors import ConfigError, DataError, suggest
-from harness.settings.location import Location
+from harness.pipeline.model import Model
 from harness.settings.prediction import InputSettings, PredictSettings
 
-if TYPE_CHECKING:
-    from harness.pipeline.model import Model
 
-
-def predict_table(settings: PredictSettings) -> tuple[int, tuple[str, ...]]:
+def predict_table(
+    settings: PredictSettings, load_model: Callable[[], Model]
+) -> tuple[int, tuple[str, ...]]:
     """Write the predictions. Returns how many there are, and notes on how the input was read."""
     output = Path(settings.output).expanduser()
     check_output(output, local_file(settings.input, "input"))
-    # Imported after the checks, because MLflow takes seconds.
-    from harness.tracking.registry import load_model
-
-    model, notes = load_model(Location.of(settings), settings.model), Notes()
+    model, notes = load_model(), Notes()
     if settings.probabilities and not model.target.classes:
         raise ConfigError(
             f"probabilities=true needs classes, but '{model.target.name}' is a number."
@@ -41,7 +36,7 @@ def predict_table(settings: PredictSettings) -> tuple[int, tuple[str, ...]]:
     return rows, notes.lines()
 
 
-def _answers(model: "Model", settings: PredictSettings, notes: Notes) -> Iterator[pd.DataFrame]:
+def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[pd.DataFrame]:
     schema, target = _for_input(model.schema, settings.data), model.target.name
     id_name = settings.data.id or model.id_column
     ids = [id_name] if id_name else []

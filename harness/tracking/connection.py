@@ -1,8 +1,9 @@
 """Reaching MLflow's store."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from typing import Any
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -62,9 +63,13 @@ def experiment_id(client: MlflowClient, location: Location, name: str) -> str:
 
 
 def search_runs(client: MlflowClient, experiment_id: str, query: str) -> Iterator[Run]:
+    return every_page(client.search_runs, [experiment_id], query)
+
+
+def every_page(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
     token = None
     while True:
-        page = client.search_runs([experiment_id], query, page_token=token)
+        page = search(*arguments, page_token=token)
         yield from page
         if not (token := page.token):
             return

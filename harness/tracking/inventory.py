@@ -1,14 +1,12 @@
 """What a store holds, read from MLflow alone: quick, and the same for a folder or a server."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-PAGE = 1000
+from harness.tracking.connection import every_page
 
 
 @dataclass(frozen=True)
@@ -52,13 +50,13 @@ class VersionRow:
 
 def studies(client: MlflowClient) -> list[StudyRow]:
     """Oldest first."""
-    ids = [experiment.experiment_id for experiment in _pages(client.search_experiments)]
-    runs = _pages(client.search_runs, ids, "tags.`harness.study` LIKE '%'")
+    ids = [experiment.experiment_id for experiment in every_page(client.search_experiments)]
+    runs = every_page(client.search_runs, ids, "tags.`harness.study` LIKE '%'")
     return [StudyRow.of(run) for run in sorted(runs, key=lambda run: run.info.start_time)]
 
 
 def versions(client: MlflowClient) -> list[VersionRow]:
-    aliases = {model.name: model.aliases for model in _pages(client.search_registered_models)}
+    aliases = {model.name: model.aliases for model in every_page(client.search_registered_models)}
     rows = [
         VersionRow(
             name=found.name,
@@ -67,7 +65,7 @@ def versions(client: MlflowClient) -> list[VersionRow]:
             study=found.tags.get("harness.study", "")[:8],
             note=_history(found.tags),
         )
-        for found in _pages(client.search_model_versions)
+        for found in every_page(client.search_model_versions)
         if found.name in aliases
     ]
     return sorted(rows, key=lambda row: (row.name, row.version))
@@ -86,14 +84,6 @@ def _history(tags: dict[str, str]) -> str:
         "harness.rolled_back": "rolled back",
     }
     said = [events[key] for key in sorted(filter(tags.get, events), key=tags.__getitem__)]
-    origin = tags.get("harness.copy_of")
-    return ", ".join([f"copy of {origin}"] * bool(origin) + said)
-
-
-def _pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-    token = None
-    while True:
-        page = search(*arguments, max_results=PAGE, page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
+    if origin := tags.get("harness.copy_of"):
+        said.insert(0, f"copy of {origin}")
+    return ", ".join(said)

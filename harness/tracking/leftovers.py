@@ -1,6 +1,5 @@
 """Logging a model takes several steps. This finishes or undoes what a kill cut short."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from mlflow import MlflowClient
@@ -8,12 +7,15 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, R
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from harness.tracking.connection import every_page
+
 
 def settle_models(
     client: MlflowClient, experiment_id: str, tags_by_run: dict[str, dict[str, str]]
 ) -> None:
     """Drop these runs' unfinished models, and link each run to its latest finished one."""
-    models = [m for m in _models(client, experiment_id) if m.source_run_id in tags_by_run]
+    logged = every_page(client.search_logged_models, [experiment_id])
+    models = [m for m in logged if m.source_run_id in tags_by_run]
     latest = {}
     for model in sorted(models, key=lambda model: model.creation_timestamp):
         if model.status != LoggedModelStatus.READY:
@@ -39,12 +41,3 @@ def _discard(client: MlflowClient, model: LoggedModel) -> None:
     with suppress(MlflowException, OSError):  # there may be no files yet
         get_artifact_repository(model.artifact_location, client.tracking_uri).delete_artifacts()
     client.delete_logged_model(model.model_id)
-
-
-def _models(client: MlflowClient, experiment_id: str) -> Iterator[LoggedModel]:
-    token = None
-    while True:
-        page = client.search_logged_models([experiment_id], page_token=token)
-        yield from page
-        if not (token := page.token):
-            return

@@ -1,14 +1,16 @@
 """Logging a model so that it loads anywhere: with a signature, its requirements and its code."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from importlib import metadata
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import mlflow.pyfunc
-from mlflow.entities import LoggedModelOutput
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModelOutput, RunTag
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
@@ -17,21 +19,14 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 import harness
 from harness.engine.own_code import own_sources
 from harness.evaluation.trial import Trial
-from harness.pipeline import serving
-from harness.pipeline.serving import MODEL_FORMAT, Packed
+from harness.pipeline.serving import MODEL_FORMAT, Packed, pickled
+from harness.settings.location import Location
+from harness.tracking.connection import connect
+from harness.tracking.registry import LOADER
+from harness.tracking.requirements import ALWAYS_NEEDED, requirements
 from harness.tracking.runs import StudyRuns
 
 SHIPPED = ("errors", "data/*", "data/columns/*", "pipeline/**/*", "settings/*")
-ALWAYS_NEEDED = (
-    "cloudpickle",
-    "mlflow",
-    "numpy",
-    "pandas",
-    "pyarrow",
-    "pydantic",
-    "scipy",
-    "sklearn",
-)
 OUTPUT_TYPES = {"b": "boolean", "i": "long", "f": "double"}
 
 
@@ -43,35 +38,69 @@ def logged_model(runs: StudyRuns, trial: Trial) -> tuple[str, int]:
 
 def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
     """The model's URI. `key` stands for its content, so that it is logged once."""
-    child, client, links = runs.child(trial), runs.client, runs.links
+    child, kinds = runs.child(trial), runs.study.problem.context.kinds
     if logged_model(runs, trial)[0] == key:
         return child.tags["harness.model_uri"]
-    tags = {"harness.model_key": key, "harness.model_bytes": str(len(packed.content))}
-    entity = client.create_logged_model(links.experiment_id, "model", child.run_id, tags)
-    model_id, kinds = entity.model_id, runs.study.problem.context.kinds
-    description = MlflowModel(
-        entity.artifact_location,
-        child.run_id,
-        signature=_signature(kinds, packed),
-        model_id=model_id,
-    )
-    with TemporaryDirectory() as scratch:
-        (data := Path(scratch, "model.pkl")).write_bytes(packed.content)
+
+    def save(folder: Path, description: MlflowModel) -> None:
+        (data := folder.with_suffix(".pkl")).write_bytes(packed.content)
+        description.signature = _signature(kinds, packed)
         mlflow.pyfunc.save_model(
-            folder := str(Path(scratch, "model")),
-            loader_module=serving.__name__,
+            str(folder),
+            loader_module=LOADER,
             data_path=str(data),
             code_paths=[_shipped_code().name + "/harness", *map(str, own_sources(packed.modules))],
-            pip_requirements=_requirements(packed.modules),
+            pip_requirements=requirements((*ALWAYS_NEEDED, *packed.modules)),
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},
         )
-        client.log_model_artifacts(model_id, folder)
-    client.finalize_logged_model(model_id, "READY")
-    client.log_outputs(child.run_id, [LoggedModelOutput(model_id, 0)])
-    uri = f"models:/{model_id}"
-    runs.write(child, tags | {"harness.model_uri": uri})
-    return uri
+
+    where = runs.links.experiment_id, child.run_id
+    child.tags |= _log(runs.client, *where, key, len(packed.content), save)
+    return child.tags["harness.model_uri"]
+
+
+def log_estimator(location: Location, run_id: str, estimator: Any) -> str:
+    """A user's own fitted estimator, in MLflow's scikit-learn flavor. Returns its URI."""
+    client, (content, modules) = connect(location), pickled(estimator)
+    run, key = client.get_run(run_id), sha256(content).hexdigest()[:16]
+    if run.data.tags.get("harness.model_key") == key:
+        return run.data.tags["harness.model_uri"]
+
+    def save(folder: Path, description: MlflowModel) -> None:
+        mlflow.sklearn.save_model(
+            estimator,
+            str(folder),
+            code_paths=list(map(str, own_sources(modules))) or None,
+            pip_requirements=requirements(("cloudpickle", "mlflow", *modules)),
+            mlflow_model=description,
+            serialization_format="cloudpickle",
+        )
+
+    tags = _log(client, run.info.experiment_id, run_id, key, len(content), save)
+    return tags["harness.model_uri"]
+
+
+def _log(
+    client: MlflowClient,
+    experiment_id: str,
+    run_id: str,
+    key: str,
+    size: int,
+    save: Callable[[Path, MlflowModel], None],
+) -> dict[str, str]:
+    """The tags that now link the run to the model that `save` wrote."""
+    tags = {"harness.model_key": key, "harness.model_bytes": str(size)}
+    model = client.create_logged_model(experiment_id, "model", run_id, tags)
+    with TemporaryDirectory() as scratch:
+        description = MlflowModel(model.artifact_location, run_id, model_id=model.model_id)
+        save(folder := Path(scratch, "model"), description)
+        client.log_model_artifacts(model.model_id, str(folder))
+    client.finalize_logged_model(model.model_id, "READY")
+    client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+    tags["harness.model_uri"] = f"models:/{model.model_id}"
+    client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+    return tags
 
 
 def drop_model(runs: StudyRuns, trial: Trial) -> None:
@@ -108,18 +137,3 @@ def _shipped_code() -> TemporaryDirectory[str]:
         shutil.copyfile(file, target)
     shutil.copyfile(package / "tracking/shipped_init.py", Path(folder.name, "harness/__init__.py"))
     return folder
-
-
-@cache
-def _requirements(modules: tuple[str, ...]) -> list[str]:
-    names = {name for module in (*ALWAYS_NEEDED, *modules) for name in _distributions(module)}
-    return sorted(f"{name}=={metadata.version(name)}" for name in names - {"harness"})
-
-
-def _distributions(module: str) -> list[str]:
-    if module == "mlflow":  # three distributions share this module, and the full one serves
-        return ["mlflow"]
-    return _providers().get(module, [])
-
-
-_providers = cache(metadata.packages_distributions)

@@ -1,7 +1,6 @@
-"""Registered models: adding a version, finding one, and loading it."""
+"""Registered models: adding a version, finding one, and fetching its files."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,8 +13,6 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from harness.errors import InputError, suggest
-from harness.pipeline.model import Model
-from harness.pipeline.serving import Served
 from harness.settings.location import Location
 from harness.tracking.connection import connect
 
@@ -23,6 +20,7 @@ if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
 
 CHAMPION, CHALLENGER = "champion", "challenger"
+LOADER = "harness.pipeline.serving"
 MODEL_KEY, STUDY = "harness.model_key", "harness.study"
 FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people move its aliases
 
@@ -97,24 +95,22 @@ def label(version: ModelVersion) -> str:
     return f"{version.name}/{version.version}"
 
 
-def load_model(location: Location, reference: str) -> Model:
-    """`reference` is what `find_version` takes, a model's folder, or any model URI."""
+def model_files(location: Location, reference: str) -> tuple[Path, Path]:
+    """A model's packed content and its folder of code, downloaded if they are on a server."""
     uri = reference
     if ":/" not in reference and not Path(reference, "MLmodel").exists():
         uri = f"models:/{label(find_version(connect(location), reference))}"
     elif uri.startswith(("models:", "runs:")):
         connect(location)
-    paths = list(sys.path)
     try:
         with _as_default(location.mlflow):
-            loaded = mlflow.pyfunc.load_model(uri, suppress_warnings=True)
+            folder = Path(mlflow.artifacts.download_artifacts(uri)).resolve()
+        flavor = mlflow.models.Model.load(folder).flavors.get("python_function", {})
     except (MlflowException, OSError) as error:
         raise InputError(f"Cannot load the model '{reference}': {error}") from error
-    finally:  # MLflow puts the model's partial copy of harness first, where new workers would look
-        sys.path.sort(key=lambda path: path not in paths)
-    if loaded.loader_module != Served.__module__:
+    if flavor.get("loader_module") != LOADER:
         raise InputError(f"'{reference}' was not made by harness. Use `mlflow models predict`.")
-    return loaded.get_raw_model()
+    return folder / flavor["data"], folder / flavor["code"]
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import mlflow
 import numpy as np
 import optuna
 import pytest
@@ -102,6 +103,12 @@ def test_ranges_and_distributions_are_raced_and_tracked(store):
     assert len(client.search_runs([parent.info.experiment_id])) == 15
     assert parent.data.metrics["best_val_roc_auc"] == pytest.approx(search.best_score_)
     assert optuna.get_all_study_summaries(f"sqlite:///{store}/optuna.db")[0].n_trials == 14
+
+    mlflow.set_tracking_uri(client.tracking_uri)
+    logged = mlflow.sklearn.load_model(search.model_uri_)
+    assert np.array_equal(logged.predict_proba(X), search.predict_proba(X))
+    best_run = client.get_run(parent.data.tags["harness.best_run"])
+    assert best_run.data.tags["harness.model_uri"] == search.model_uri_
 
 
 def test_it_nests():

@@ -32,9 +32,9 @@ NEW = customers(40, seed=1)
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, empty_databases, workers):
     from harness.config.compose import compose_experiment
+    from harness.runner.fetching import load_model
     from harness.runner.progress import Progress
     from harness.runner.study import run_study
-    from harness.tracking.registry import load_model
 
     store = tmp_path_factory.mktemp("trained")
     shutil.copytree(empty_databases, store, dirs_exist_ok=True)
