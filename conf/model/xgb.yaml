@@ -2,7 +2,7 @@
 xgb:
   classifier: xgboost.XGBClassifier
   regressor: xgboost.XGBRegressor
-  needs: []
+  needs: [blank_zeros]
   curve: max_depth
   params:
     n_estimators: 1000

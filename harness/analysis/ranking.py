@@ -87,5 +87,6 @@ def _headline(leads: Sequence[Difference]) -> str:
     leader = leads[0].one
     beaten = ", ".join(lead.other for lead in leads if lead.verdict == "better")
     unsettled = ", ".join(lead.other for lead in leads if lead.verdict != "better")
-    sentences = [f"{leader} is better than {beaten}."] * bool(beaten)
-    return " ".join(sentences + [f"Cannot tell {leader} from {unsettled}."] * bool(unsettled))
+    better = beaten and f"{leader} is better than {beaten}."
+    open_question = unsettled and f"Cannot tell {leader} from {unsettled}."
+    return f"{better} {open_question}".strip()

@@ -20,6 +20,8 @@ from harness.pipeline.serving import pack
 from harness.pipeline.stages import staged_responses
 
 CACHE_BYTES = 512 * 2**20
+# A large fold is kept only if it was slow to prepare: a plain copy is cheaper to make again.
+SMALL_BYTES, BYTES_WORTH_A_SECOND = 2**25, 2**25
 MOST_TRAIN_SCORE_ROWS = 2000
 
 
@@ -41,12 +43,12 @@ class Workbench:
     def run(self, job: Job) -> list[Output]:
         """One output for each of `job.answers`; a failure is an output too."""
         with warnings.catch_warnings(record=True) as caught:
+            warnings.resetwarnings()  # scikit-learn sets every filter again for each tree
             warnings.simplefilter("always")
             try:
                 outputs = self._fit(job)
-                for name, score in list(outputs[0].result.validation.items())[:1]:
-                    if not math.isfinite(score):
-                        raise ValueError(f"{name} is {score} on fold {job.fold}")
+                if job.fold >= 0 and not math.isfinite(score := outputs[0].result.score):
+                    raise ValueError(f"{self.problem.metric.name} is {score} on fold {job.fold}")
             except Exception as error:
                 return [Output(FoldResult(error=f"{type(error).__name__}: {error}"))]
         heard = tuple({str(warning.message).strip().split("\n")[0] for warning in caught})
@@ -117,7 +119,7 @@ class Workbench:
             for part in (problem.folds[job.fold].validation, sample):
                 scored.append((part, prepared.transformer.transform(problem.X.iloc[part])))
         fold = PreparedFold(prepared, len(rows), scored, seconds)
-        if size_of(fold) <= CACHE_BYTES:
+        if size_of(fold) <= min(CACHE_BYTES, SMALL_BYTES + seconds * BYTES_WORTH_A_SECOND):
             self._folds[key] = fold
         return fold
 

@@ -101,7 +101,7 @@ def _check_xgboost_values(estimator: Any, key: str) -> None:
     for name in ("n_estimators", "early_stopping_rounds"):
         value = getattr(estimator, name)
         if value is not None and (not isinstance(value, int) or value < 0):
-            raise ConfigError(f"{key}.{name} must be a whole number of 0 or more, got {value}.")
+            raise ConfigError(f"{key}.{name} must be a whole number of 0 or more, got {value!r}.")
     # What depends on the data's shape or classes cannot be tried on a stand-in.
     skipped = ("eval_metric", "monotone_constraints", "interaction_constraints")
     params = {k: v for k, v in estimator.get_xgb_params().items() if k not in skipped}

@@ -69,8 +69,9 @@ def _fit(
         fit_watching(estimator, rows, _renumbered(watched, classes))
     else:
         weighted = {} if rows.weights is None else {"sample_weight": rows.weights}
-        # Copies, because the rows are cached and an estimator may write to its input.
-        estimator.fit(rows.X.copy(), rows.y.copy(), **weighted)
+        # The rows are cached, and any estimator but XGBoost may write to its input.
+        X = rows.X if library_of(estimator) == "xgboost" else rows.X.copy()
+        estimator.fit(X, rows.y.copy(), **weighted)
     return estimator if classes is None else Renumbered(estimator, classes)
 
 

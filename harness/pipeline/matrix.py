@@ -33,10 +33,8 @@ def numbers(table: pd.DataFrame) -> np.ndarray:
 
 def medians(values: np.ndarray) -> np.ndarray:
     """Each column's median; 0 where a column is all blank."""
-    blank = np.isnan(values)
-    if not blank.any():
-        return np.median(values, axis=0)
-    return np.nanmedian(np.where(blank.all(axis=0), 0.0, values), axis=0)
+    known = (column[~np.isnan(column)] for column in values.T)  # one at a time, to save memory
+    return np.array([np.median(column) if len(column) else 0.0 for column in known])
 
 
 def fill_blanks(values: np.ndarray, fills: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ NEEDS = (
     "non_negative",
     "squashed",
     "topics",
+    "blank_zeros",
     "raw",
     "scaled_target",
 )
@@ -37,7 +38,7 @@ def model_needs(recipe: Recipe, context: Context) -> set[str]:
         }
         return {need for need, holds in implied.items() if holds}
     needs = set(as_list(recipe.model["needs"]))
-    for need in needs.difference(NEEDS):
+    if need := min(needs.difference(NEEDS), key=str, default=None):
         raise ConfigError(f"model.{recipe.family}.needs has '{need}'. {suggest(need, NEEDS)}")
     return needs
 
@@ -45,6 +46,8 @@ def model_needs(recipe: Recipe, context: Context) -> set[str]:
 def input_needs(recipe: Recipe, context: Context) -> set[str]:
     """What the feature steps have to deliver. Only `auto` takes it upon itself to scale."""
     needs = model_needs(recipe, context) - {"scaled_target"}
+    if "category" not in context.kinds.values():  # so that it shares the other trees' matrix
+        needs.discard("blank_zeros")
     if invents_rows(recipe):
         needs |= {"no_blanks", "scaled"}  # it measures distances between rows
-    return needs if has_auto(recipe) else needs - {"scaled", "squashed"}
+    return needs if has_auto(recipe) else needs - {"scaled", "squashed", "blank_zeros"}

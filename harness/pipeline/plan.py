@@ -58,7 +58,7 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
 
 def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> set[str]:
     """What the matrix must be like for these transformers, and after them the model, to work."""
-    needs = set(needs)
+    needs = needs - {"blank_zeros"} if transformers else set(needs)
     for transformer in reversed(transformers):
         module = type(transformer).__module__
         if module.startswith("sklearn.impute"):

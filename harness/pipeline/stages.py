@@ -53,9 +53,7 @@ def has_exact_prefixes(estimator: Any) -> bool:
     if kind in GRADIENT:
         return estimator.n_iter_no_change is None
     if library_of(kind) == "xgboost" and kind.__name__ in ("XGBClassifier", "XGBRegressor"):
-        dropout = {"rate_drop", "one_drop"} & set(
-            estimator.kwargs if hasattr(estimator, "kwargs") else ()
-        )
+        dropout = {"rate_drop", "one_drop"} & set(getattr(estimator, "kwargs", ()))
         return estimator.booster in (None, "gbtree") and not dropout and not stops_early(estimator)
     return kind in ADABOOST
 

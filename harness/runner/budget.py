@@ -4,7 +4,7 @@ import math
 from time import monotonic
 
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Trial, ranked
 from harness.settings.experiment import Experiment
 
 CLOSING_SECONDS = 1.3  # to register, report and exit
@@ -27,6 +27,7 @@ class Budget:
         self.end = started + self._seconds
         self._closing = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
         self._best: dict[str, Trial] = {}  # by family
+        self._members: list[Trial] = []  # that the winner is likely to be made of, best first
         self._for_others = 0.0
 
     def observe(self, trial: Trial) -> None:
@@ -34,6 +35,7 @@ class Budget:
             return
         if trial.score > self._best.setdefault(trial.family, trial).score:
             self._best[trial.family] = trial
+        self._members = ranked(self._best.values())[: None if self._experiment.ensemble else 1]
         if self._experiment.log.trials == "all":
             seconds = LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
             self._for_others += seconds / self._slots
@@ -59,12 +61,6 @@ class Budget:
 
     def is_short(self) -> bool:
         return monotonic() >= self.extras_deadline()
-
-    @property
-    def _members(self) -> list[Trial]:
-        """The trials that the winner is likely to be made of, best first."""
-        best_first = sorted(self._best.values(), key=lambda trial: -trial.score)
-        return best_first if self._experiment.ensemble else best_first[:1]
 
     def _final_seconds(self, trial: Trial) -> float:
         """To fit the trial's final model, and to predict the holdout with it."""

@@ -1,5 +1,6 @@
 """From finished trials to the one model that is served: ensembles, the refit and the cutoff."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import time
@@ -43,23 +44,24 @@ def combine(session: Session) -> None:
         session.recorder.trial(trial)
 
 
-def fit_winner(session: Session) -> Final:
+def fit_winner(session: Session, meanwhile: Sequence[Job]) -> Final:
+    """Workers that the final fit leaves idle start on `meanwhile`."""
     study = session.study
-    final = finalize(session, study.winner)
+    final = finalize(session, study.winner, meanwhile)
     study.model, study.served = final.scored, final.served
     if len(holdout := study.problem.holdout):
         study.holdout_predictions = final.scored.predictions(study.problem.X.iloc[holdout])
     return final
 
 
-def finalize(session: Session, trial: Trial) -> Final:
+def finalize(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> Final:
     study, problem = session.study, session.study.problem
     refit, rule = study.experiment.refit, study.experiment.threshold
     scored_on = range(len(problem.folds)) if refit == "folds" else [TRAINING_ROWS]
     again_on = [ALL_ROWS] if refit == "all" and len(problem.holdout) else []
     members = [replace(member.candidate, smaller=()) for member in study.members(trial)]
     jobs = [Job(member, fold, True) for member in members for fold in (*scored_on, *again_on)]
-    for job, result in zip(jobs, session.fits.gather(jobs), strict=True):
+    for job, result in zip(jobs, session.fits.gather(jobs, then=meanwhile), strict=True):
         if result and result.error:
             family = job.candidate.recipe.family
             raise SearchError(f"The final fit of {family} failed: {result.error}")
@@ -103,9 +105,7 @@ def _as_trial(study: Study, method: str, ensemble: Ensemble, offered: list[Trial
         parts = [member.results[number] for member in members]
         result = FoldResult(
             validation=problem.scores(fold.validation, kept),
-            train={
-                problem.metric.name: float("nan")
-            },  # its members' train predictions are not kept
+            train={problem.metric.name: math.nan},  # predictions of training rows are not kept
             rows=len(fold.train),
             fit_time=sum(part.fit_time for part in parts),
             predict_time=sum(part.predict_time for part in parts),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from harness.analysis.curves import Curve, CurvePlan, plan_curves
 from harness.engine.archive import save_study
 from harness.evaluation.job import TRAINING_ROWS, Job
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.serving import pack
 from harness.runner.combining import Final, finalize
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 MEGABYTE = 2**20
 FOLDS_PER_CURVE_FOLD = 5  # the curves of trials that did not win use a fifth of the folds
+CURVE_ROWS = 20_000  # scored for each point
 CACHED_MODELS_SHARE = 0.25  # of log.models_mb
 
 
@@ -45,14 +47,18 @@ class Extras:
         return [Job(candidate, fold) for candidate in points for fold in self.folds]
 
 
+def best_extras(session: Session) -> Extras:
+    best, enough = session.study.best_trial, _enough_folds(session.study.problem)
+    return Extras.of(session, best, min(enough, session.budget.curve_folds(best)))
+
+
 def document_trials(session: Session) -> None:
     """Best first, so that the better trials are the ones served by limited time and disk."""
     study = session.study
     best_first = ranked(study.trials)[: None if study.experiment.log.trials == "all" else 1]
     winner, room = study.winner, study.experiment.log.models_mb * MEGABYTE
-    folds, affordable = len(study.problem.folds), session.budget.curve_folds(best_first[0])
-    few = math.ceil(folds / FOLDS_PER_CURVE_FOLD)
-    upcoming = [Extras.of(session, best_first[0], affordable)]
+    folds, upcoming = _enough_folds(study.problem), [best_extras(session)]
+    few, affordable = math.ceil(folds / FOLDS_PER_CURVE_FOLD), len(upcoming[0].folds)
     with session.progress.bar("Curves and models", len(best_first)) as bar:
         for place, trial in enumerate(best_first):
             waiting = best_first[place + len(upcoming) : place + 1 + session.fits.executor.slots]
@@ -72,6 +78,12 @@ def document_trials(session: Session) -> None:
         study.remarks.append(
             "Time was short, so some curves lack folds or are missing; the same command adds more."
         )
+
+
+def _enough_folds(problem: Problem) -> int:
+    """For the winner's curves. On a large table, more folds would not move them."""
+    wanted = math.ceil(CURVE_ROWS / len(problem.folds[-1].validation))
+    return min(len(problem.folds), max(2, wanted))
 
 
 def add_curves(session: Session, trial: Trial, extras: Extras, ahead: list[Job]) -> list[Curve]:

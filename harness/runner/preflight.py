@@ -16,6 +16,8 @@ from harness.search.listed import untuned
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 
+FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
+
 
 def with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
     """Log loss needs probabilities. If we chose it, we calibrate the models that have none."""
@@ -46,11 +48,8 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
         if problem.target.classes and methods not in checked:
             checked.add(methods)
             _check_pairing(experiment, problem, recipe.family, methods)
-    if (
-        (curve := experiment.log.curve)
-        and curve not in parameters
-        and not experiment.log.curve_values
-    ):
+    curve = experiment.log.curve
+    if curve and curve not in parameters and not experiment.log.curve_values:
         raise ConfigError(
             f"log.curve: '{curve}' is neither set nor searched. {suggest(curve, parameters)}"
         )
@@ -59,16 +58,13 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
 def _check_metrics(problem: Problem) -> None:
     """Score perfect predictions: what fails on those fails for every model."""
     for metric in problem.metrics:
-        classes_only = not metric.custom and not re.search(
-            "error|deviance|r2|variance", metric.name
-        )
+        classes_only = not metric.custom and not FOR_NUMBERS.search(metric.name)
         reason = _failure(problem, metric, problem.train[:100_000])
         if classes_only and not problem.target.classes:
             reason = "it scores classes"
         if reason:
-            hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." * (
-                problem.target.task == "multiclass"
-            )
+            multiclass = problem.target.task == "multiclass"
+            hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." if multiclass else ""
             raise ConfigError(
                 f"metric: {metric.name} does not suit this {problem.target.task} task: "
                 f"{reason.rstrip('.')}.{hint} If the task is wrong, set data.task."
@@ -110,10 +106,10 @@ def _check_ensembles(experiment: Experiment, problem: Problem) -> None:
             raise ConfigError(
                 "A hard vote counts labels, but the target is a number. Use vote_soft."
             )
-        for family in ensemble.weights.keys() - experiment.model.keys():
+        if unknown := [family for family in ensemble.weights if family not in experiment.model]:
             raise ConfigError(
-                f"ensemble.weights: '{family}' is not a chosen model. "
-                + suggest(family, experiment.model)
+                f"ensemble.weights: '{unknown[0]}' is not a chosen model. "
+                + suggest(unknown[0], experiment.model)
             )
 
 

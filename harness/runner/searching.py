@@ -67,7 +67,7 @@ def _announce(session: Session, limit: float) -> None:
     )
     for note in study.notes:
         say(f"  {note}")
-    budgets = [f"{limit} trials"] * (limit < math.inf)
+    budgets = [f"{limit} trial{'s' * (limit != 1)}"] if limit < math.inf else []
     budgets += [f"{settings.seconds:g} s"] if settings.seconds else []
     say(
         f"Searching {', '.join(session.space.families)} by {settings.label} on "

@@ -7,7 +7,7 @@ from harness.engine.fits import Executor
 from harness.engine.study import Study
 from harness.evaluation.problem import Problem
 from harness.runner.combining import combine, fit_winner
-from harness.runner.documenting import archive, document_trials, register_winner
+from harness.runner.documenting import archive, best_extras, document_trials, register_winner
 from harness.runner.judging import examine, judge
 from harness.runner.preflight import preflight, with_probabilities
 from harness.runner.progress import Progress
@@ -43,7 +43,7 @@ def solve(
         examine(session)
         search(session, proposer)
         combine(session)
-        final = fit_winner(session)
+        final = fit_winner(session, meanwhile=best_extras(session).curve_jobs)
         judge(session)
         session.recorder.wait_until_open()
         document_trials(session)

@@ -88,8 +88,8 @@ def _leaderboard(study: Study) -> list[str]:
         scores = map(number, (trial.score, trial.spread, trial.train_score))
         described = f"{trial.fit_time:.2f}", trial.candidate.describe()
         rows.append((str(trial.number), trial.family, *scores, *described))  # type: ignore[arg-type]
-    heading = [f"  Pareto front against {study.experiment.search.objective}:"]
-    return heading * bool(study.pareto_front()) + aligned(rows)
+    objective = study.experiment.search.objective
+    return [f"  Pareto front against {objective}:", *aligned(rows)] if objective else aligned(rows)
 
 
 def _scores(study: Study) -> list[tuple[str, ...]]:
@@ -111,15 +111,13 @@ def _scores(study: Study) -> list[tuple[str, ...]]:
 
 def _next_steps(study: Study) -> list[tuple[str, ...]]:
     experiment, links, location = study.experiment, study.links, Location.of(study.experiment)
-    where = [f"store={location.folder}"] * (location.folder != Path.cwd())
-    where += [f"tracking.uri={experiment.tracking.uri}"] * bool(experiment.tracking.uri)
+    where = [f"store={location.folder}"] if location.folder != Path.cwd() else []
+    if experiment.tracking.uri:
+        where.append(f"tracking.uri={experiment.tracking.uri}")
     model = f"{study.name}@{links.alias}" if links.alias else f"{study.name}/{links.version}"
-    titanic = experiment.data.path == "harness:titanic"
-    files = (
-        ["input=harness:titanic_test", "output=submission.csv"]
-        if titanic
-        else ["input=new.csv", "output=predictions.csv"]
-    )
+    files = ["input=new.csv", "output=predictions.csv"]
+    if experiment.data.path == "harness:titanic":
+        files = ["input=harness:titanic_test", "output=submission.csv"]
     mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
     return [
         ("Registered", f"{model} (version {links.version})"),

@@ -138,3 +138,17 @@ def test_calibration_copes_with_a_class_of_one_row(kit, ordered):
     probabilities = estimator.predict_proba(X.to_numpy())
     assert probabilities.shape == (len(X), 3)
     assert probabilities[:, 1].mean() < 0.05
+
+
+def test_blanks_for_one_hot_zeros_leave_xgboosts_answers_as_they_were(kit):
+    X, y = kit.numbers(rows=300)
+    X = X.round().astype(str).assign(amount=X.x0.round())
+    answers = []
+    for needs in (["blank_zeros"], []):
+        recipe = kit.recipe("xgb", entry={"needs": needs}, n_estimators=20)
+        transformer, estimator = kit.fit(recipe, X, y)
+        matrix = transformer.transform(X)
+        assert np.isnan(matrix).any() == bool(needs)
+        assert not np.isnan(matrix[:, 0]).any()  # a number's zero is a value
+        answers.append(estimator.predict_proba(matrix))
+    assert answers[0] == pytest.approx(answers[1], abs=1e-6)

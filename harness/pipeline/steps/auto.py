@@ -16,6 +16,7 @@ from harness.pipeline.steps.encoders import DateParts, OneHot, TargetMeans, Text
 # Trees split poorly on many thin 0/1 columns; models that weigh columns do not mind them.
 MAX_LEVELS_FOR_TREES = 15
 MAX_LEVELS = 40
+MOSTLY_LEVELS = 0.6  # of the columns
 
 
 def squash(standardised: np.ndarray) -> np.ndarray:
@@ -95,10 +96,16 @@ class Auto:
 
         if "scaled" in self.needs:
             self._learn_scale(values, names)
+        if "blank_zeros" in self.needs:
+            levels = np.array([name in self.indicators_ for name in names])
+            # Skipping blanks has a cost of its own, which only many zeros repay.
+            self.thinned_ = levels & (self.fills_ is None and levels.mean() > MOSTLY_LEVELS)
 
     def _learn_scale(self, values: np.ndarray, names: list[str]) -> None:
-        filled = values.copy()
-        fill_blanks(filled, medians(values) if self.fills_ is None else self.fills_)
+        filled = values
+        if np.isnan(values).any():
+            fills = medians(values) if self.fills_ is None else self.fills_
+            filled = fill_blanks(values.copy(), fills)
         centre, spread = filled.mean(axis=0), filled.std(axis=0)
         scalable = np.array([name not in self.indicators_ for name in names], dtype=bool)
         varies = np.ptp(filled, axis=0) > 0
@@ -115,4 +122,6 @@ class Auto:
             values /= self.spread_
             if "squashed" in self.needs:
                 values[:, self.scaled_] = squash(values[:, self.scaled_])
+        if "blank_zeros" in self.needs and self.thinned_.any():
+            values[(values == 0) & self.thinned_] = np.nan
         return side_by_side([values, *flags, *words])
