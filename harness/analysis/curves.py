@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, Literal
 
 from harness.evaluation.candidate import Candidate, sharing_fits, short_key
@@ -42,7 +43,8 @@ class CurvePlan:
         for (value, _), folds in zip(self.points, results, strict=True):
             scored = [fold for fold in folds if fold and not fold.error]
             if len(scored) == len(folds):
-                x.append(scored[0].rows if self.kind == "learning" else value)
+                rows = round(fmean(fold.rows for fold in scored))
+                x.append(rows if self.kind == "learning" else value)
                 train.append([fold.train[metric] for fold in scored])
                 validation.append([fold.validation[metric] for fold in scored])
         if len(x) < 2:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Finding = Literal["better", "worse", "cannot tell"]
+FORMS = ((1000, ",.0f"), (100, ".1f"), (10, ".2f"), (5e-5, ".4f"), (0, ".1e"))  # by size
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,5 @@ class Verdict:
 def number(score: float, signed: bool = False) -> str:
     if math.isnan(score):
         return ""
-    digits = ",.0f" if abs(score) >= 1000 else ".2e" if 0 < abs(score) < 5e-5 else ".4f"
+    digits = next(form for least, form in FORMS if abs(score) >= least) if score else ".4f"
     return format(score, "+" * signed + digits)

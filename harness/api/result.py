@@ -13,6 +13,9 @@ from harness.pipeline.model import Model
 from harness.runner.summary import as_data, as_text
 from harness.settings.secrets import redact
 
+BASE = '<base href="about:srcdoc">'
+FRAME = "width:100%;height:80vh;min-height:640px;border:0"
+
 
 class Result:
     """A finished study. In Jupyter it displays as its report."""
@@ -59,5 +62,6 @@ class Result:
     def _repr_html_(self) -> str:
         if not (self.report and self.report.exists()):
             return f"<pre>{escape(repr(self))}</pre>"
-        page = escape(self.report.read_text("utf-8"))  # in a frame, its styles stay its own
-        return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:640px;border:0"></iframe>'
+        # In a frame, its styles stay its own. Without a base, its links would lead to the notebook.
+        page = self.report.read_text("utf-8").replace("<head>", f"<head>{BASE}", 1)
+        return f'<iframe sandbox srcdoc="{escape(page)}" style="{FRAME}"></iframe>'

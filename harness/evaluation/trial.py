@@ -9,7 +9,7 @@ from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Trial:
     number: int
     candidate: Candidate
@@ -53,6 +53,11 @@ class Trial:
     @property
     def predict_time(self) -> float:
         return fmean(result.predict_time for result in self.results)
+
+    def __repr__(self) -> str:
+        outcome = self.reason if self.state == "failed" else f"score {self.score:.5g}"
+        described = f"{self.family} {self.candidate.describe()}".strip()
+        return f"<Trial {self.number}: {described}; {self.state}, {outcome}>"
 
 
 def ranked(trials: Iterable[Trial]) -> list[Trial]:

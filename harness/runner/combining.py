@@ -11,6 +11,7 @@ from harness.data.fingerprint import fingerprint
 from harness.engine.study import ENSEMBLE, Study
 from harness.errors import SearchError
 from harness.evaluation.candidate import Candidate
+from harness.evaluation.contributions import contributions, standard_error
 from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.evaluation.trial import Trial
 from harness.pipeline.model import Model
@@ -39,6 +40,9 @@ def combine(session: Session) -> None:
         kept = [study.kept.out_of_fold(member) for member in members]
         ensemble = build_ensemble(settings, study.problem, members, kept)
         trial = _as_trial(study, settings.method, ensemble, members)
+        if study.experiment.portfolio and settings.method == "greedy" and _trails(study, trial):
+            study.remarks.append("No blend improved on the best trial, so it is served alone.")
+            continue
         study.ensembles.append(trial)
         session.combiners[trial.number] = ensemble.combiner
         session.recorder.trial(trial)
@@ -82,6 +86,16 @@ def finalize(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> F
     key = trial.candidate.key if plain else fingerprint(trial.candidate.key, refit, cutoff)
     has_probabilities = kept.probabilities is not None or isinstance(served.predictor, Blend)
     return Final(key, scored, served, pack(served, has_probabilities), jobs)
+
+
+def _trails(study: Study, ensemble: Trial) -> bool:
+    """A small gap does not count: the best trial's score is flattered, and a blend's is not."""
+    best, problem = study.best_trial, study.problem
+    if len(study.members(ensemble)) == 1:
+        return ensemble.score <= best.score
+    both = (study.kept.out_of_fold(trial) for trial in (best, ensemble))
+    error = standard_error(*(contributions(problem, problem.scored_rows, kept) for kept in both))
+    return best.score - ensemble.score > error.size
 
 
 def _predictor(study: Study, candidate: Candidate, folds: Sequence[int]) -> Fitted | Blend:

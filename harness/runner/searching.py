@@ -60,8 +60,9 @@ def search(session: Session, proposer: Proposer) -> None:
 def _announce(session: Session, limit: float) -> None:
     study, say = session.study, session.progress.say
     problem, settings = study.problem, study.experiment.search
+    features = problem.X.shape[1]
     say(
-        f"{study.name}: {len(problem.y):,} rows and {problem.X.shape[1]:,} features; "
+        f"{study.name}: {len(problem.y):,} rows and {features:,} feature{'s' * (features != 1)}; "
         f"{len(problem.holdout):,} rows held out; {len(problem.folds)} folds; "
         f"{problem.metric.name}."
     )

@@ -62,7 +62,16 @@ def as_text(study: Study) -> str:
 
 def _remarks(study: Study) -> list[str]:
     advice = [read_curve(curve) for curve in study.curves if curve.kind == "learning"]
+    if _ensemble_trails(study):
+        advice.append(
+            f"The ensemble is served although trial {study.best_trial.number} scores higher, which "
+            "may be the luck of being picked. ensemble=none would serve that trial."
+        )
     return [*study.verdict.remarks, *advice, *study.remarks]
+
+
+def _ensemble_trails(study: Study) -> bool:
+    return study.winner.score < study.best_trial.score
 
 
 def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
@@ -94,7 +103,8 @@ def _leaderboard(study: Study) -> list[str]:
 
 def _scores(study: Study) -> list[tuple[str, ...]]:
     verdict, cutoff = study.verdict, study.model and study.model.cutoff
-    rows: list[tuple[str, ...]] = [("Best CV score", number(study.winner.score))]
+    label = "Ensemble's CV score" if _ensemble_trails(study) else "Best CV score"
+    rows: list[tuple[str, ...]] = [(label, number(study.winner.score))]
     if verdict.estimate:
         rows.append(("Corrected estimate", verdict.estimate.describe()))
     if verdict.holdout:
@@ -119,14 +129,16 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
     if experiment.data.path == "harness:titanic":
         files = ["input=harness:titanic_test", "output=submission.csv"]
     mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
+
+    def command(*words: str) -> str:
+        return shlex.join(["python", "-m", "harness", *words, *where])
+
     return [
         ("Registered", f"{model} (version {links.version})"),
         *([("Report", study.report)] if study.report else []),
-        (
-            "Predict",
-            shlex.join(["python", "-m", "harness", "predict", f"model={model}", *files, *where]),
-        ),
-        ("Both UIs", shlex.join(["python", "-m", "harness", "ui", *where])),
+        ("Predict", command("predict", f"model={model}", *files)),
+        *([("Promote", command("promote", study.name))] if links.alias == "challenger" else []),
+        ("Both UIs", command("ui")),
         ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
         ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
     ]
