@@ -30,6 +30,10 @@ class Schema:
     decimal_commas: tuple[str, ...] = ()
     dayfirst: dict[str, bool] = field(default_factory=dict)
 
+    # Pairs, since a dict cannot be the class-level default that older pickles fall back on.
+    blank_labels: tuple[tuple[str, str], ...] = ()  # a column, and the label that its blanks mean
+    written_names: tuple[tuple[str, str], ...] = ()  # a column, and its name before tidying
+
     # What the user says about the new rows, which settles everything.
     given_decimal: str | None = None
     given_dayfirst: bool | None = None
@@ -37,6 +41,17 @@ class Schema:
     @property
     def features(self) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind != "ignored"]
+
+    @property
+    def texts(self) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind == "text"]
+
+    @property
+    def input_names(self) -> list[str]:
+        """The features, then the other names that they had in the training file."""
+        features = dict.fromkeys(self.features)
+        written = [written for name, written in self.written_names if name in features]
+        return list(features | dict.fromkeys(written))
 
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The feature columns of `frame`, with the types learnt in training."""
@@ -55,7 +70,9 @@ class Schema:
                 case "date":
                     typed[name] = self._dates(name, column)
                 case "category" if name in self.levels:
-                    typed[name] = self._levels[name].apply(cells.as_text(column)).array
+                    labels = self._levels[name].apply(cells.as_text(column))
+                    blank = self._blank_labels.get(name)
+                    typed[name] = (labels.fillna(blank) if blank else labels).array
                 case _:
                     typed[name] = free_text(column, self.missing).array
         return pd.DataFrame(typed, index=frame.index)
@@ -73,13 +90,19 @@ class Schema:
     def _find(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
         features = self.features
         if not (frame.columns.is_unique and set(frame.columns).issuperset(features)):
-            frame = frame.set_axis(clean_names(frame.columns), axis="columns")
+            frame = frame.set_axis(clean_names(self._as_learnt(frame.columns)), axis="columns")
             found = find_names(features, frame.columns)
             if absent := [name for name in features if name not in found]:
                 others = [name for name in frame if name not in {*found.values(), *self.kinds}]
                 raise DataError(_describe_absent(absent, others))
             return {name: frame[found[name]] for name in features}
         return {name: frame[name] for name in features}
+
+    def _as_learnt(self, columns: pd.Index) -> list[object]:
+        """Tidying alone would tell `a` from `a ` by their order, which a caller may change."""
+        learnt = {written: name for name, written in self.written_names}
+        taken = {name for name in columns if name not in learnt}
+        return [name if learnt.get(name) in taken else learnt.get(name, name) for name in columns]
 
     def _numbers(
         self, name: str, column: pd.Series, shared_decimal: Callable[[], str | None]
@@ -130,6 +153,10 @@ class Schema:
     @cached_property
     def _levels(self) -> dict[str, Levels]:
         return {name: Levels(levels, set(self.missing)) for name, levels in self.levels.items()}
+
+    @cached_property
+    def _blank_labels(self) -> dict[str, str]:
+        return dict(self.blank_labels)
 
     @cached_property
     def _missing_codes(self) -> set[str]:

@@ -10,7 +10,7 @@ from harness.data.reading.limits import check_columns, check_size
 from harness.data.reading.margins import blank_cells
 from harness.data.reading.request import Notes, Request
 from harness.data.reading.roles import Roles
-from harness.data.reading.sources import describe_source, named, native, read_batches
+from harness.data.reading.sources import describe_source, named, native, read_batches, written_names
 from harness.data.reading.typer import TableTyper
 from harness.data.schema import Schema
 from harness.errors import ConfigError, DataError
@@ -29,9 +29,15 @@ class Table:
     target: str | None  # None if data.target names no column; it may be an expression
 
 
-def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
-    """The table that `settings` describe, or `frame` read by the same rules."""
+def read_table(
+    settings: DataSettings, frame: pd.DataFrame | None = None, fill: bool = True
+) -> Table:
+    """The table that `settings` describe, or `frame` read by the same rules.
+
+    Without `fill` no blank becomes a label, which suits rows that trained models will read.
+    """
     notes = Notes()
+    written: dict[str, str] = {}
     if frame is not None:
         source = "a DataFrame"
     elif settings.path and settings.loader:
@@ -41,22 +47,27 @@ def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Tab
         if settings.target is None and loader.TARGET in frame:
             settings = settings.model_copy(update={"target": loader.TARGET})
     elif settings.path:
-        source, frame = describe_source(settings.path), _read_all(settings.path, settings, notes)
+        source = describe_source(settings.path)
+        frame, written = _read_all(settings.path, settings, notes)
     else:
         raise ConfigError("No table was given. Set data.path, or data.loader for a function.")
 
     raw = _tidy(frame, source)
     roles = Roles.find(settings, list(raw.columns))
-    typer = TableTyper(raw, roles, settings, notes)
+    typer = TableTyper(raw, roles, settings, notes, fill)
     # Callers look these two up as the settings spell them: shop_id for the column Shop Id.
     spellings = {settings.group: roles.group, settings.time: roles.time}
     aliases = {given: typer.columns[name] for given, name in spellings.items() if given and name}
     typed = pd.DataFrame(typer.columns | aliases, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
     id_column = next(iter(typer.ids), None)
-    return Table(typed, typer.schema(), notes.lines(), source, id_column, roles.target)
+    schema = typer.schema(written | written_names(frame))
+    return Table(typed, schema, notes.lines(), source, id_column, roles.target)
 
 
-def _read_all(path: str, settings: DataSettings, notes: Notes) -> pd.DataFrame:
+def _read_all(
+    path: str, settings: DataSettings, notes: Notes
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The rows, and the names that tidying changed."""
     keys = [name for name in (settings.id, settings.group) if name]
     expected = [name for name in (settings.target, settings.time, *keys, *settings.drop) if name]
     request = Request(settings, expected, as_written=[*keys, *settings.types], notes=notes)
@@ -67,7 +78,7 @@ def _read_all(path: str, settings: DataSettings, notes: Notes) -> pd.DataFrame:
         if len(batches) > 1:
             rows, size = rows + len(batch), size + batch.memory_usage(deep=True).sum()
             check_size(size, f"its first {rows:,} rows")
-    return batches[0] if len(batches) == 1 else pd.concat(batches)
+    return batches[0] if len(batches) == 1 else pd.concat(batches), request.written_names
 
 
 def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -58,7 +58,8 @@ class Problem:
 
         def describe(rows: np.ndarray | slice) -> Rows:
             labels = target.decode(y[rows]) if target.classes else None
-            copies = originals(X.iloc[rows], y[rows], hashes[rows]) if watch_copies else None
+            part = X.iloc[rows], y[rows], hashes[rows]
+            copies = originals(*part, schema.texts) if watch_copies else None
             group, time = (None if role is None else role[rows] for role in (groups, times))
             return Rows(len(y[rows]), labels, group, time, copies)
 

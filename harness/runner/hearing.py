@@ -45,16 +45,23 @@ def hear(
     learnt = [one for one in found.values() if one]
     if source := settings.data.path or settings.data.loader:
         table = _fresh_table(settings.data, old, params)
-        rows = unseen_rows(table, [one for one in learnt if not one.is_coarse])
+        rows = _unseen(table, [one for one in learnt if not one.is_coarse])
     elif absent := [name for name, one in found.items() if not one]:
         return Ruling(False, f"this store lacks the rows that {absent[0]} trained on. {GIVE_ROWS}")
     else:
         usable = (one.problem for one in learnt if set(old.schema.features) <= set(one.problem.X))
-        unseen = {table: unseen_rows(table, learnt) for table in usable}
+        unseen = {table: _unseen(table, learnt) for table in usable}
         table = max(unseen, key=lambda table: (table.groups is not None, len(unseen[table])))
         rows = unseen[table]
     ruling = rule(new, old, replace(table, metrics=(metric,)), rows, settings.margin)
     return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
+
+
+def _unseen(table: Problem, learnt: list[Learnt]) -> np.ndarray:
+    """A row whose blank became a label in one model's training is still the same row."""
+    labels = [pair for one in learnt for pair in one.problem.schema.blank_labels]
+    schema = replace(table.schema, blank_labels=(*labels, *table.schema.blank_labels))
+    return unseen_rows(replace(table, schema=schema), learnt)
 
 
 def _learnt(ledger: Ledger, version: ModelVersion) -> Learnt | None:
@@ -75,7 +82,7 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
     types = {name: schema.kinds[name] for name in schema.features}
     data = given.model_copy(update=roles | {"target": given.target or target.name, "types": types})
     try:
-        table = read_table(data)
+        table = read_table(data, fill=False)
     except ConfigError as error:
         cause = str(error).removeprefix("data.types: ")
         raise DataError(
@@ -84,8 +91,10 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
     values, _ = target_values(table.frame, table.target or data.target)
     frame = table.frame[values.notna()]
     frame = frame.sort_values(data.time, kind="stable") if data.time else frame
-    X, y = schema.conform(frame), _coded(values[frame.index], champion)
+    X = replace(schema, blank_labels=()).conform(frame)  # each model reads blanks in its own way
+    y = _coded(values[frame.index], champion)
     hashes, everything = labelled_hashes(X, y), np.arange(len(y))
+    groups = pd.factorize(frame[data.group])[0] + 1 if data.group else None
     return Problem(
         X=X,
         y=y,
@@ -95,7 +104,7 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
         train=everything[:0],
         holdout=everything,
         folds=[],
-        groups=pd.factorize(frame[data.group])[0] + 1 if data.group else originals(X, y, hashes),
+        groups=originals(X, y, hashes, schema.texts) if groups is None else groups,
         ordered=data.time is not None,
         metrics=(),
         seed=0,

@@ -44,7 +44,7 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
 
     def save(folder: Path, description: MlflowModel) -> None:
         (data := folder.with_suffix(".pkl")).write_bytes(packed.content)
-        description.signature = _signature(kinds, packed)
+        description.signature = _signature(runs.study.problem.schema.input_names, packed)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=LOADER,
@@ -119,7 +119,10 @@ def drop_model(runs: StudyRuns, trial: Trial) -> None:
 
 
 def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
-    """MLflow's own types would refuse 1 for 1.0, or a blank; the model's schema does the checks."""
+    """MLflow's own types would refuse 1 for 1.0, or a blank; the model's schema does the checks.
+
+    MLflow drops a column that is not named here, so a padded name is listed in both spellings.
+    """
     inputs = [ColSpec(AnyType(), name, required=False) for name in columns]
     outputs = [
         ColSpec(OUTPUT_TYPES.get(kind, "string"), name) for name, kind in packed.outputs.items()

@@ -87,6 +87,15 @@ def test_rows_that_are_equal_by_chance_are_no_copies():
     assert problem_of(coarse).groups is None
 
 
+def test_repeated_messages_stay_on_one_side_though_text_is_the_only_column():
+    random = np.random.default_rng(0)
+    words = random.choice(["call", "me", "win", "now", "free", "later", "home"], (400, 9))
+    frame = pd.DataFrame({"text": list(map(" ".join, words)), "y": random.random(400) < 0.1})
+    problem = problem_of(pd.concat([frame, frame[:40]], ignore_index=True))
+    text = problem.X["text"].to_numpy()
+    assert all(not set(text[train]) & set(text[scored]) for train, scored in every_split(problem))
+
+
 def test_a_derived_target_takes_its_source_out_of_the_features():
     frame = table().assign(day=lambda f: f["day"].mask(f.index < 5))
     problem = problem_of(frame, target="day > 20")

@@ -13,11 +13,12 @@ import pytest
 
 from harness.config.compose import compose_experiment
 from harness.data.table import read_table
+from harness.errors import DataError
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.problem import Problem
 from harness.evaluation.workbench import Workbench
-from harness.pipeline.serving import unpack
+from harness.pipeline.serving import Served, unpack
 from harness.space.space import Space
 
 CONF = Path(__file__).parents[2] / "conf" / "model"
@@ -136,6 +137,26 @@ def test_a_row_gets_one_answer_however_it_is_written(family, labels):
         model.answer(pd.DataFrame(json.loads(rows.to_json(orient="records", double_precision=15)))),
     ):
         pd.testing.assert_frame_equal(answer, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["logistic", "xgb"])
+def test_a_label_that_pandas_blanks_is_never_imputed(family):
+    frame = table(["no", "yes"], [80, 40])[["weight", "y"]]
+    frame["veneer"] = np.where(frame.y == "yes", "None", "Brick")
+    model = fitted(frame, *choose([family], None))
+    posted = pd.read_csv(io.StringIO(frame.to_csv(index=False)))
+    assert model.answer(posted).equals(model.answer(frame))
+    assert model.predict(posted).tolist() == frame.y.tolist()
+
+
+def test_a_served_error_is_mlflows_and_ours():
+    from mlflow.exceptions import MlflowException
+
+    frame = table(["no", "yes"])
+    with pytest.raises(DataError, match="lacks the column 'size'") as caught:
+        Served(fitted(frame, *choose(["logistic"], None))).predict(frame.drop(columns="size"))
+    assert isinstance(caught.value, MlflowException)
+    assert caught.value.get_http_status_code() == 400
 
 
 LOAD_ELSEWHERE = """

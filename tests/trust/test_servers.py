@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import mlflow.artifacts
@@ -77,6 +78,38 @@ def test_a_model_is_served_from_an_environment_built_from_its_requirements(run, 
             request = Request(f"{address}/invocations", body.encode(), {"Content-Type": kind})
             answered = pd.DataFrame(json.load(urlopen(request, timeout=60))["predictions"])
             pd.testing.assert_frame_equal(answered, expected, rtol=0, atol=1e-9)
+
+
+def test_a_server_takes_the_training_file_and_explains_a_refusal(study, table):
+    frame = table().rename(columns={"a": " Sale Price "})
+    frame["veneer"] = frame["y"].map({"yes": "None", "no": "Brick"}).where(frame["c"] < 1, "Stone")
+    frame["region"] = ["NA", "EU", "AS", "EU"] * 100
+    frame.loc[0, "veneer"] = None
+    frame.to_csv("rows.csv", index=False)
+    found = study("m", "logistic", "features=auto")
+    expected, location = found.model.answer(frame), Location.of(found.experiment)
+    serve = "models", "serve", "-m", "models:/m@champion", "--env-manager", "local"
+    with serving(sys.executable, serve, MLFLOW_TRACKING_URI=location.mlflow) as address:
+
+        def post(body, kind="text/csv"):
+            request = Request(f"{address}/invocations", body.encode(), {"Content-Type": kind})
+            return pd.DataFrame(json.load(urlopen(request, timeout=60))["predictions"])
+
+        for answered in (
+            post(Path("rows.csv").read_text()),
+            post(frame.rename(columns=str.strip).to_csv(index=False)),
+            post(f'{{"dataframe_records": {frame.to_json(orient="records")}}}', "application/json"),
+        ):
+            pd.testing.assert_frame_equal(answered, expected, rtol=0, atol=1e-9)
+        for body, said in (
+            (frame.drop(columns="b").to_csv(index=False), "lacks the column 'b'"),
+            (frame.assign(b="lots").to_csv(index=False), "'lots' in data row 1"),
+            (frame.to_csv(index=False, sep=";"), "comma-separated, with a header"),
+        ):
+            with pytest.raises(HTTPError) as caught:
+                post(body)
+            assert caught.value.code == 400
+            assert said in json.load(caught.value)["message"]
 
 
 def test_promoting_listing_and_reproducing_work_through_a_tracking_server(study, cli):

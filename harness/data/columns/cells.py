@@ -21,6 +21,11 @@ PLACEHOLDERS = frozenset(
     {"None", "none", "NONE", "na", "Na", "N/a", "n.a.", "N.A.", "Null", "NAN", "NaT"}
     | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "..."}
 )
+# pandas.read_csv, and so MLflow's server, turns these into blanks before a model sees them.
+LOST_IN_CSV = frozenset(
+    {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "-NaN", "-nan", "<NA>"}
+    | {"#N/A", "#N/A N/A", "#NA", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -28,6 +29,16 @@ def clean_names(names: Iterable[object]) -> list[str]:
             tidied[place] = f"{name}.{repeats[name]}"
         taken.add(tidied[place])
     return tidied
+
+
+def as_written(written: Iterable[object], clean: Iterable[str]) -> dict[str, str]:
+    """For each clean name, the name that pandas would give the column, where the two differ."""
+    found, seen = {}, Counter[str]()
+    for name, cell in zip(clean, written, strict=True):
+        if isinstance(cell, str) and cell:
+            found[name] = f"{cell}.{seen[cell]}" if seen[cell] else cell
+            seen[cell] += 1
+    return {name: cell for name, cell in found.items() if cell != name}
 
 
 def is_unnamed(name: str) -> bool:

@@ -1,5 +1,6 @@
 """CSV and its relatives: through Arrow while a file is regular, line by line where it is not."""
 
+import csv
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -52,6 +53,11 @@ class DelimitedFile:
                     break
         layout = find_layout(rows, request)
         self.names, self.start = layout.names, layout.start
+        if layout.header is not None:
+            # Read again as pandas would, which keeps the spaces that follow a separator.
+            with suppress(csv.Error, StopIteration):
+                header = next(csv.reader(self.head[layout.header :], delimiter=self.dialect.sep))
+                request.written_names.update(layout.written_names(header))
         # A name with a line break in it leaves empty entries behind; data starts after them.
         while self.start < len(rows) and not rows[self.start]:
             self.start += 1

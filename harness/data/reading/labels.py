@@ -6,12 +6,14 @@ from collections.abc import Collection
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from harness.data.columns.cells import sample
-from harness.data.columns.levels import label
+from harness.data.columns.cells import LOST_IN_CSV, sample
+from harness.data.columns.levels import Levels, label
 from harness.data.reading.request import Notes
 
 _BOOLEANS = {"true": "True", "false": "False"}
+FEW_BLANKS = 0.05  # of a label's rows
 
 
 def is_prose(text: pd.Series) -> bool:
@@ -53,6 +55,31 @@ def learn_levels(
     if levels.keys() <= _BOOLEANS.keys():
         return tuple(sorted(_BOOLEANS[level] for level in levels))
     return tuple(sorted(levels.values()))
+
+
+def blank_label(name: str, column: pd.Series, lost: Collection[str], notes: Notes) -> str | None:
+    """The label that a blank must mean for every reader to agree. pandas blanks those in `lost`."""
+    if not lost:
+        return None
+    first, *others = sorted(lost)
+    blanks = int(column.isna().sum())
+    if others or blanks >= FEW_BLANKS * (column == first).sum():
+        labels = " or ".join(f"'{label}'" for label in (first, *others))
+        finding = f"Post JSON to a server, as in CSV it cannot tell {labels} from a blank in"
+        notes.add(finding, "data.missing merges them", name)
+        return None
+    why = f"the label '{first}', which pandas and MLflow turn into a blank, in"
+    if blanks:
+        notes.add(f"A few blanks are read as {why}", "data.missing", f"{name} ({blanks:,})")
+    else:
+        notes.add(f"Blanks in new rows will be read as {why}", "data.missing", name)
+    return first
+
+
+def lost_in_csv(distinct: pa.Array, levels: Levels) -> set[str]:
+    """The labels that pandas reads as missing, in any of the spellings that the column has."""
+    words = LOST_IN_CSV.intersection(pc.utf8_trim_whitespace(distinct).to_pylist())
+    return {found for word in words if (found := levels.find(word))}
 
 
 def _are_short_codes(labels: set[str]) -> bool:

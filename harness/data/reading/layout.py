@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from harness.data.columns.cells import MISSING, PLACEHOLDERS
-from harness.data.columns.names import clean_names, name_key
+from harness.data.columns.names import as_written, clean_names, name_key
 from harness.data.reading.limits import check_columns
 from harness.data.reading.request import Request
 from harness.errors import DataError
@@ -25,6 +25,11 @@ _VALUE = re.compile(r"[-+\u2212($€£¥ ]*[.,]?\d[-+\d.,:/ \xa0\u202f'TZeE]*[ )
 class Layout:
     names: list[str]
     start: int  # the first row of data
+    header: int | None = None  # the row that the names come from
+
+    def written_names(self, header: Row) -> dict[str, str]:
+        """`header` is that row with its padding."""
+        return as_written(header, self.names) if len(header) == len(self.names) else {}
 
 
 def find_layout(head: Sequence[Row], request: Request) -> Layout:
@@ -62,7 +67,7 @@ def find_layout(head: Sequence[Row], request: Request) -> Layout:
     if body and (settings.subheader or (settings.subheader is None and _is_subheader(body))):
         start = min(place for place in rows if place > top) + 1
         notes.add(f"Skipped line {start}, a second header row", "data.subheader")
-    return Layout(_renamed(first, settings.names), start)
+    return Layout(_renamed(first, settings.names), start, None if settings.names else top)
 
 
 def _renamed(found: Row, given: Sequence[str]) -> list[str]:

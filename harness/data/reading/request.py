@@ -44,6 +44,7 @@ class Request:
     as_written: Sequence[str] = ()  # columns that must not be turned into floats early
     streaming: bool = False  # batches are used one at a time, so the table may exceed memory
     notes: Notes = field(default_factory=Notes)
+    written_names: dict[str, str] = field(default_factory=dict)  # reported back, by clean name
 
 
 def batch_rows(columns: int) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from harness.data.columns.names import clean_names
+from harness.data.columns.names import as_written, clean_names
 from harness.data.reading.delimited import DelimitedFile
 from harness.data.reading.margins import without_margins
 from harness.data.reading.records import json_batches, parquet_batches
@@ -70,6 +70,7 @@ def read_batches(
     try:
         for batch in _batches(path, key, request, id_column):
             if len(batch):
+                request.written_names.update(written_names(batch))
                 yield named(batch).set_axis(pd.RangeIndex(rows, rows + len(batch)))
                 rows += len(batch)
     except UnicodeError as error:
@@ -122,6 +123,10 @@ def named(frame: pd.DataFrame) -> pd.DataFrame:
     if levels := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(levels)
     return frame.set_axis(clean_names(frame.columns), axis="columns")
+
+
+def written_names(frame: pd.DataFrame) -> dict[str, str]:
+    return as_written(frame.columns, clean_names(frame.columns))
 
 
 def native(column: pd.Series) -> pd.Series:

@@ -7,8 +7,9 @@ import pyarrow.compute as pc
 
 from harness.data.columns.cells import as_text, holds_numbers
 from harness.data.columns.levels import Levels, free_text
+from harness.data.reading.codes import note_missing_codes
 from harness.data.reading.inference import RETYPE, ValueReader
-from harness.data.reading.labels import is_prose, learn_levels
+from harness.data.reading.labels import blank_label, is_prose, learn_levels, lost_in_csv
 from harness.data.reading.request import Notes
 from harness.data.reading.roles import Roles, is_id, is_leftover_index
 from harness.data.schema import Kind, Schema
@@ -23,13 +24,16 @@ class TableTyper:
     """Types every column of `raw`, and decides which are features."""
 
     def __init__(
-        self, raw: pd.DataFrame, roles: Roles, settings: DataSettings, notes: Notes
+        self, raw: pd.DataFrame, roles: Roles, settings: DataSettings, notes: Notes, fill: bool
     ) -> None:
+        self.fill = fill
         self.raw, self.roles, self.settings, self.notes = raw, roles, settings, notes
         self.values = ValueReader(raw, settings, notes)
         self.columns: dict[str, pd.Series] = {}
         self.kinds: dict[str, Kind] = {}
         self.levels: dict[str, tuple[str, ...]] = {}
+        self.lost: dict[str, set[str]] = {}
+        self.blank_labels: dict[str, str] = {}
         self.ids: list[str] = [roles.id] if roles.id else []
         for place, name in enumerate(raw.columns):
             if name == roles.target:
@@ -38,8 +42,10 @@ class TableTyper:
                 self.kinds[name], self.columns[name] = "ignored", self._set_aside(name)
             else:
                 self.kinds[name], self.columns[name] = self._feature(name, place)
+        used = (name for name in self.columns if self.kinds.get(name) != "ignored")
+        note_missing_codes({name: self.columns[name] for name in used}, notes)
 
-    def schema(self) -> Schema:
+    def schema(self, written_names: dict[str, str]) -> Schema:
         return Schema(
             self.kinds,
             {name: self.levels[name] for name, kind in self.kinds.items() if kind == "category"},
@@ -49,6 +55,8 @@ class TableTyper:
             thousands=self.values.thousands,
             decimal_commas=tuple(self.values.decimal_commas),
             dayfirst=self.values.dayfirst,
+            blank_labels=tuple(self.blank_labels.items()),
+            written_names=tuple(written_names.items()),
         )
 
     def _values(self, name: str) -> tuple[Kind, pd.Series] | None:
@@ -60,8 +68,9 @@ class TableTyper:
         exact = name in self.roles.exact
         tally = pc.value_counts(text)
         found = learn_levels(name, tally, missing, self.settings.missing, exact, self.notes)
-        self.levels[name] = found
-        return Levels(found, missing).apply(text, tally.field("values"))
+        levels, distinct = Levels(found, missing), tally.field("values")
+        self.levels[name], self.lost[name] = found, lost_in_csv(distinct, levels)
+        return levels.apply(text, distinct)
 
     def _feature(self, name: str, place: int) -> tuple[Kind, pd.Series]:
         chosen = self.roles.types.get(name)
@@ -77,6 +86,9 @@ class TableTyper:
             return "text", free_text(self.raw[name], self.values.missing)
         if kind == "category" and name not in self.levels:
             column = self._labels(name)
+        may_fill = kind == "category" and self.fill
+        if may_fill and (label := blank_label(name, column, self.lost[name], self.notes)):
+            self.blank_labels[name], column = label, column.fillna(label)
         return kind, column
 
     def _is_useless(self, name: str, column: pd.Series, place: int) -> bool:

@@ -34,6 +34,8 @@ def read_sheet(path: Path, request: Request) -> pd.DataFrame:
             "password, have a stray cell far from the table, or be text with the wrong extension."
         ) from error
     layout = find_layout(_as_text(rows[: (request.settings.skip or 0) + HEAD_ROWS]), request)
+    if layout.header is not None:
+        request.written_names.update(layout.written_names(rows[layout.header]))
     frame = pd.DataFrame(rows[layout.start :], columns=layout.names, dtype=object)
     return frame.mask(frame == "")
 
