@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from harness.data.copies import NEGLIGIBLE_SHARE, Copies, find_copies
 from harness.evaluation.problem import Problem
 from harness.settings.data import DataSettings
 
@@ -42,30 +43,71 @@ def _leaks(problem: Problem) -> list[str]:
     names = [f"'{name}'" for name, column in problem.X.iloc[rows].items() if gives_away(column)]
     if not names:
         return []
+    predict, are, them = "alone predicts", "Is it", "it"
+    if len(names) > 1:
+        predict, are, them = "each predict", "Are they", "them"
     return [
-        f"Possible leak: {_listed(names)} alone {'each ' * (len(names) > 1)}predicts "
-        f"'{problem.target.name}' almost perfectly. If it is not known when predicting, "
-        "list it in data.drop."
+        f"Check for a leak: {_listed(names)} {predict} '{problem.target.name}' almost perfectly. "
+        f"{are} known at the time of predicting? If so, all is well; if not, list {them} in "
+        "data.drop."
     ]
 
 
 def _copies(problem: Problem, data: DataSettings) -> list[str]:
     content, distinct = pd.factorize(problem.hashes)
-    if len(distinct) == len(content):
+    if not (count := len(content) - len(distinct)):
         return []
     crossing = np.zeros(len(content), dtype=bool)
     for train, scored in (*problem.folds, (problem.train, problem.holdout)):
         learnt = np.bincount(content[train], minlength=len(distinct)) > 0
         crossing[scored] |= learnt[content[scored]]
-    copies = f"Duplicates: {len(content) - len(distinct):,} row(s) are copies of another"
-    across = f"{copies}, and {crossing.sum():,} are scored by a model that learnt from a copy"
-    if not crossing.any() or (problem.groups is not None and not data.group):
-        return [f"{copies}. Copies stay on one side of each split (data.copies)."]
-    if data.copies == "ignore":
-        return [f"{across}, which can inflate scores. data.copies=together prevents it."]
+    are = "is a copy of an earlier row" if count == 1 else "are copies of earlier rows"
+    copies = f"Duplicates: {count:,} of {len(content):,} rows {are}."
+    if not crossing.any():
+        return [f"{copies} Copies stay on one side of each split (data.copies)."]
+    across = f"{copies} Copies fall on both sides of a split"
     if data.group or data.time:
         return [f"{across}, as splits follow {data.group or data.time}. This can inflate scores."]
-    return [f"{across}. They are too few to matter, or no more than chance makes."]
+    if data.copies == "ignore":
+        return [f"{across}, which can inflate scores. data.copies=together prevents it."]
+    return [f"{copies} {_why_split(problem, count, crossing)}"]
+
+
+def _why_split(problem: Problem, count: int, crossing: np.ndarray) -> str:
+    """Why data.copies=together let some of the `count` copies cross a split."""
+
+    def among(rows: np.ndarray | slice) -> Copies:
+        part = problem.X.iloc[rows], problem.y[rows], problem.hashes[rows]
+        return find_copies(*part, problem.schema.texts)
+
+    found, said = among(slice(None)), ""
+    patterns = len(np.unique(problem.hashes[found.common]))
+    others = count - (int(found.common.sum()) - patterns)
+    if patterns:
+        rows, them = ("one row", "it") if patterns == 1 else (f"{patterns:,} rows", "them")
+        said = (
+            f"{f'Of these, {count - others:,}' if others else 'They'} repeat {rows} so common "
+            f"that new data will have {them} too, and are split like any others. "
+        )
+    if not others:
+        return said.strip()
+    subject = ("The other one", f"The other {others:,}") if patterns else ("It", "They")
+    they = subject[others > 1]
+    reasons = {
+        "few": f"too few to matter ({NEGLIGIBLE_SHARE:.0%} of the rows or less)",
+        "chance": "about as many as chance makes in columns with so few values",
+    }
+    if found.harmless:
+        why = reasons[found.harmless]
+        return f"{said}{they} may fall on both sides of a split, as that is {why}."
+    if not crossing[~found.common].any():
+        return f"{said}{they} stay on one side of each split (data.copies)."
+    # The folds are made from the training rows alone, where the finding can differ.
+    why = reasons.get(among(problem.train).harmless or "", "so common that new data has them too")
+    return (
+        f"{said}{they} stay on one side of the holdout. Folds may split some, as among the "
+        f"training rows those are {why}."
+    )
 
 
 def _rare_classes(problem: Problem) -> list[str]:
@@ -82,5 +124,6 @@ def _rare_classes(problem: Problem) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
-    return ", ".join(names[:MOST_NAMED]) + more
+    more = [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED)
+    *most, last = names[:MOST_NAMED] + more
+    return f"{', '.join(most)} and {last}" if most else last

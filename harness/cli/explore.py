@@ -14,6 +14,7 @@ from harness.config.compose import compose_experiment
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 from harness.runner.exploring import ExploreSettings, explore
+from harness.settings.secrets import redact
 
 
 def main(arguments: Arguments) -> int:
@@ -23,8 +24,8 @@ def main(arguments: Arguments) -> int:
     experiment = compose_experiment([w for w in arguments.words if w not in own], arguments.folders)
     path, problem = explore(experiment, parse_settings(ExploreSettings, own))
     rows, held = len(problem.train), len(problem.holdout)
-    arguments.show(
-        {"report": str(path), "rows": rows, "holdout_rows": held, "columns": problem.schema.kinds},
-        f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out.",
-    )
+    notes = list(redact(problem.notes))
+    facts = {"rows": rows, "holdout_rows": held, "columns": problem.schema.kinds, "notes": notes}
+    wrote = f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out."
+    arguments.show({"report": str(path)} | facts, "\n".join([*notes, "", wrote]))
     return 0

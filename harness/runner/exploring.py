@@ -1,10 +1,12 @@
 """Writing the page that looks at a table before any model does."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from pydantic import Field
 
+from harness.analysis.checks import check_table
 from harness.data.table import read_table
 from harness.errors import ConfigError, suggest
 from harness.evaluation.problem import Problem
@@ -23,7 +25,9 @@ class ExploreSettings(Settings):
 def explore(
     experiment: Experiment, settings: ExploreSettings, frame: pd.DataFrame | None = None
 ) -> tuple[Path, Problem]:
+    """The page, and the problem with a study's checks among its notes."""
     problem = Problem.of(read_table(experiment.data, frame), experiment)
+    problem = replace(problem, notes=(*problem.notes, *check_table(problem, experiment.data)))
     usable = [name for name, kind in problem.context.kinds.items() if kind != "text"]
     if settings.by is not None and settings.by not in usable:
         raise ConfigError(

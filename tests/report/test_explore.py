@@ -33,6 +33,14 @@ def test_the_holdout_is_left_out_and_planted_structure_is_found(cli, read):
     assert all(map(page.has, titles))
 
 
+def test_notes_and_checks_are_printed_and_on_the_page(cli, read):
+    frame = pd.DataFrame({"a": np.random.default_rng(0).normal(size=100)})
+    frame.assign(y=frame["a"] > 0).to_csv("t.csv", sep=";", index=False)
+    done = cli("explore", "data.path=t.csv", "data.target=y", "output=page.html")
+    for said in ("semicolons", "Check for a leak"):
+        assert said in done.out and said in read("page.html").text
+
+
 def test_names_and_values_stay_text(cli, read, awkward):
     page = read(cli("explore", *awkward, "k=4", "--json").json["report"])
     assert "<script>alert" not in page.source and "<img src=x>" not in page.source

@@ -53,8 +53,25 @@ def test_a_trait_of_the_group_is_no_leak(check, table):
 
 def test_copies_are_named_and_so_is_their_crossing_a_split(check, table):
     twice = pd.concat([table(100)] * 2)
-    assert "100 row(s) are copies of another. Copies stay on one side" in check(twice)
+    assert "100 of 200 rows are copies of earlier rows. Copies stay on one side" in check(twice)
     assert "can inflate scores" in check(twice, copies="ignore")
+
+
+def test_copies_that_cross_a_split_get_the_reason_that_applies(check, table):
+    frame = table()
+    few = check(pd.concat([frame, frame[:3]]))
+    assert "3 of 403 rows are copies" in few and "too few" in few and "chance" not in few
+    assert "1 of 401 rows is a copy" in check(pd.concat([frame, frame[:1]]))
+    common = check(pd.concat([frame, frame.iloc[[0] * 100 + [1, 2]]]))
+    assert "Of these, 100 repeat one row so common" in common and "The other 2 may" in common
+    coarse = check(table(signal=0).round())
+    assert "chance" in coarse and "too few" not in coarse
+
+
+def test_several_possible_leaks_are_one_question(check, table):
+    frame = table()
+    said = check(frame.assign(b=2 * frame["a"], y=frame["a"] > 0))
+    assert "'a' and 'b' each predict 'y' almost perfectly. Are they known" in said
 
 
 def test_rare_classes_are_named(check, table):
