@@ -7,7 +7,7 @@ from harness.analysis.verdict import Finding, Interval
 
 @dataclass(frozen=True)
 class Entry:
-    name: str  # as the user typed it: a study, or STUDY:TRIAL
+    name: str  # as the user typed it: a study, a version, or STUDY:TRIAL
     model: str  # the family and its searched parameters
     score: float  # the mean of `folds`
     folds: tuple[float, ...]

@@ -1,5 +1,6 @@
 """Building a Comparison: paired differences between contenders, and what they prove."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -61,6 +62,10 @@ def _difference(
     if one.on_holdout and other.on_holdout:
         holdout = gap_on(problem, problem.holdout, one.on_holdout, other.on_holdout)
     verdict, reason = _weigh(cv, p_value, one.luck - other.luck, holdout)
+    if math.isclose(one.entry.score, other.entry.score, rel_tol=1e-12):  # there is no lead
+        favoured = {"better": one, "worse": other}.get(holdout.finding if holdout else "")
+        hint = f", though the holdout favours {favoured.entry.name}" if favoured else ""
+        verdict, reason = "cannot tell", f"They tie on the folds{hint}."
     return Difference(one.entry.name, other.entry.name, cv, p_value, holdout, verdict, reason)
 
 

@@ -11,7 +11,8 @@ from harness.analysis.ranking import Contender, rank
 from harness.analysis.verdict import number
 from harness.data.fingerprint import fingerprint
 from harness.engine.archive import existing_ledger, find_study, load_study
-from harness.engine.study import Study
+from harness.engine.ledger import Ledger
+from harness.engine.study import ENSEMBLE, Study
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
@@ -23,26 +24,27 @@ MOST_CONTENDERS = 20
 
 
 def compare(location: Location, references: Sequence[str]) -> Comparison:
-    """Each reference is a study, standing for its winner, or STUDY:TRIAL."""
+    """Each reference is a study (for its winner), NAME@alias, NAME/version or STUDY:TRIAL."""
     if not 1 <= len(references := list(dict.fromkeys(references))) <= MOST_CONTENDERS:
         raise InputError(
-            f"Name from 1 to {MOST_CONTENDERS} studies or trials, as in: compare titanic_rf "
-            "titanic_xgb, or compare titanic_rf:3 titanic_rf:7."
+            f"Name from 1 to {MOST_CONTENDERS} studies, versions or trials, as in: compare "
+            "titanic_rf titanic_xgb, or compare titanic_rf:3 titanic_rf:7."
         )
     ledger = existing_ledger(location)
     names = dict.fromkeys(_split(reference)[0] for reference in references)
-    studies = {name: load_study(ledger, find_study(ledger, name)) for name in names}
-    (first_name, first), *others = studies.items()
-    for name, study in others:
+    found = {name: _find(location, ledger, name) for name in names}
+    (first_name, (first, _)), *others = found.items()
+    for name, (study, _) in others:
         if why := _mismatch(first.problem, study.problem):
             raise InputError(f"{first_name} and {name} cannot be compared: {why}")
     if len(references) == 1:
-        best = [f"{first_name}:{trial.number}" for trial in ranked(first.trials)[:BEST_FEW]]
+        trials = first.winner, *ranked(first.trials)[:BEST_FEW]  # the winner may be an ensemble
+        best = [f"{first_name}:{trial.number}" for trial in trials]
         named_trial = [] if references[0] == first_name else references
         references = list(dict.fromkeys([*named_trial, *best]))
     if len(references) == 1:
         raise InputError(f"{first_name} has one complete trial. Name a study to compare it with.")
-    return rank(first.problem, [_contender(studies, reference) for reference in references])
+    return rank(first.problem, [_contender(found, reference) for reference in references])
 
 
 def write_page(location: Location, comparison: Comparison) -> Path:
@@ -89,11 +91,42 @@ def _split(reference: str) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (reference, None)
 
 
-def _contender(studies: dict[str, Study], reference: str) -> Contender:
+def _find(location: Location, ledger: Ledger, name: str) -> tuple[Study, int | None]:
+    """The study, and the trial that `name` stands for if that is not its winner."""
+    if not {"@", "/"} & set(name):
+        return load_study(ledger, find_study(ledger, name)), None
+    from harness.tracking.connection import connect  # MLflow is slow to import
+    from harness.tracking.registry import STUDY, find_version
+
+    version = find_version(connect(location), name)
+    if not ledger.fact(study_id := version.tags.get(STUDY, ""), "summary"):
+        raise InputError(
+            f"The study that made {name} is not in {location.folder}. Set store= to where it ran."
+        )
+    study = load_study(ledger, study_id)
+    # A study that went on after this version was registered may have another winner by now.
+    places = {run: place for place, run in study.links.trial_runs.items()}
+    place = places.get(str(version.run_id))
+    if place is None or place >= len(study.trials) + len(study.ensembles):
+        raise InputError(
+            f"{study.name} has run again since it made {name}, and no longer has that model's "
+            "fold scores. `promote` can still judge it against the champion."
+        )
+    return study, None if place == study.winner.number else place
+
+
+def _described(trial: Trial) -> str:
+    if trial.family == ENSEMBLE:
+        return "{ensemble} ensemble of {members}".format_map(trial.candidate.params)
+    return f"{trial.family} {trial.candidate.describe()}".strip()
+
+
+def _contender(found: dict[str, tuple[Study, int | None]], reference: str) -> Contender:
     name, place = _split(reference)
-    study = studies[name]
+    study, own = found[name]
+    place = own if place is None else place
     trial = study.winner if place is None else _complete_trial(study, place)
-    model, folds = f"{trial.family} {trial.candidate.describe()}".strip(), tuple(trial.folds)
+    model, folds = _described(trial), tuple(trial.folds)
     if place is not None:
         return Contender(Entry(reference, model, trial.score, folds, None, None))
     verdict = study.verdict

@@ -10,7 +10,7 @@ from harness.errors import InputError
 from harness.runner.hearing import hear
 from harness.settings.location import Location
 from harness.settings.promotion import PromoteSettings
-from harness.tracking.champions import REFUSAL, champion_of, crown, note_evidence
+from harness.tracking.champions import REFUSAL, champion_of, crown, note_evidence, versions_of
 from harness.tracking.connection import connect
 from harness.tracking.registry import CHALLENGER, CHAMPION, aliases_of, find_version, label
 
@@ -38,7 +38,7 @@ def promote(reference: str, settings: PromoteSettings) -> Promotion:
         champion = champion_of(client, name)
         holder = label(champion) if champion else None
         if champion and champion.source == challenger.source:
-            reason = f"{label(challenger)} is already {name}@{CHAMPION}, and nothing challenges it."
+            reason = f"{label(challenger)} is already {name}@{CHAMPION}{_others(client, champion)}"
             return Promotion(False, reason, holder, {})
         if champion:
             ruling = hear(client, location, challenger, champion, settings)
@@ -59,6 +59,15 @@ def _challenger(client: MlflowClient, reference: str) -> ModelVersion:
     if is_bare and CHALLENGER in aliases_of(client, reference):
         reference += f"@{CHALLENGER}"
     return find_version(client, reference)
+
+
+def _others(client: MlflowClient, champion: ModelVersion) -> str:
+    """After a rollback no version is the challenger, so one has to be named."""
+    others = [one for one in versions_of(client, champion.name) if one.source != champion.source]
+    if not others:
+        return ", and there is no other version."
+    latest = label(max(others, key=lambda version: int(version.version)))
+    return f". To promote another version, name it, as in: python -m harness promote {latest}"
 
 
 def _reason(challenger: str, name: str, ruling: Ruling, force: bool) -> str:

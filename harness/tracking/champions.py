@@ -55,7 +55,7 @@ def roll_back(location: Location, name: str) -> tuple[str, str]:
     with registry_lock(location):
         aliases_of(client, name)  # refuses a wrong name
         champion = champion_of(client, name)
-        kept = {str(version.version) for version in _versions(client, name)}
+        kept = {str(version.version) for version in versions_of(client, name)}
         if not champion or not (before := [n for n in _before(champion) if n in kept]):
             raise InputError(f"'{name}' had no champion before this one, so none can be restored.")
         number, restored = str(champion.version), before.pop()
@@ -93,7 +93,7 @@ def _copy(client: MlflowClient, version: ModelVersion, name: str) -> ModelVersio
     return add_version(client, name, str(version.source), str(version.run_id), tags)
 
 
-def _versions(client: MlflowClient, name: str) -> list[ModelVersion]:
+def versions_of(client: MlflowClient, name: str) -> list[ModelVersion]:
     quote = '"' if "'" in name else "'"
     return client.search_model_versions(f"name = {quote}{name}{quote}")
 

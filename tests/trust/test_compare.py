@@ -7,6 +7,7 @@ from scipy import stats
 from harness.analysis.comparison import Entry
 from harness.analysis.ranking import Contender, rank
 from harness.analysis.verdict import Interval
+from harness.pipeline.predictions import Predictions
 
 
 def test_studies_are_ranked_with_paired_tests(study, cli):
@@ -54,3 +55,39 @@ def test_a_lead_that_search_luck_explains_is_not_believed(pose, table):
     for estimate, verdict in ((0.725, "better"), (0.7, "cannot tell")):
         (pair,) = rank(pose(table()), [plain, contender("searched", folds, estimate)]).differences
         assert pair.verdict == verdict
+
+
+def test_versions_are_compared(study, cli):
+    weak, strong = study("m", "dummy"), study("m", "logistic")
+    for names in (("m@challenger", "m@champion"), ("m/2", "m/1")):
+        entries = cli("compare", *names, "--json").json["entries"]
+        assert tuple(entry["name"] for entry in entries) == names
+        assert [entry["score"] for entry in entries] == [strong.winner.score, weak.winner.score]
+        assert all(entry["holdout"] for entry in entries)
+    assert "no version '9'" in cli("compare", "m/1", "m/9").err
+
+
+def test_a_version_stays_its_own_trial_when_its_study_goes_on(study, cli):
+    words = "m", "knn", "search=random", "model.knn.params={n_neighbors: 1..9, weights: uniform}"
+    early, late = (study(*words, f"search.trials={count}").winner for count in (1, 8))
+    assert early.score < late.score
+    entries = cli("compare", "m/1", "m/2", "--json").json["entries"]
+    assert [entry["score"] for entry in entries] == [late.score, early.score]
+
+
+def test_a_study_alone_includes_its_ensemble(study, cli):
+    found = study("m", "[logistic,lda]", "ensemble=vote_soft")
+    entries = {entry["name"]: entry for entry in cli("compare", "m", "--json").json["entries"]}
+    assert len(entries) == 3
+    assert entries[f"m:{found.winner.number}"]["model"].startswith("vote_soft ensemble of l")
+
+
+def test_a_tie_is_no_lead(pose, table):
+    problem = pose(table(), metric="accuracy")
+    right = problem.y[problem.holdout]
+    tied = [
+        Contender(Entry(name, "", 0.7, (0.7,) * 5, None, None), Predictions(values))
+        for name, values in (("one", 1 - right), ("other", right))
+    ]
+    (pair,) = rank(problem, tied).differences
+    assert pair.reason == "They tie on the folds, though the holdout favours other."

@@ -38,6 +38,7 @@ def test_a_better_challenger_is_promoted_and_can_be_rolled_back(study, cli, clie
     assert cli("promote", "m").status == 3
 
     assert cli("rollback", "m").status == 0
+    assert "harness promote m/2" in cli("promote", "m").out
     study("m", "logistic")
     assert aliases(client) == {"champion": 1}
     assert cli("rollback", "m").status == 2
