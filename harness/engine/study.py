@@ -6,12 +6,10 @@ from harness.analysis.curves import Curve
 from harness.analysis.verdict import Verdict
 from harness.engine.kept import Kept
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.pipeline.model import Model
 from harness.pipeline.predictions import Predictions
 from harness.settings.experiment import Experiment
-
-ENSEMBLE = "ensemble"  # the family of a trial that combines others
 
 
 @dataclass

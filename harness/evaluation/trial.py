@@ -8,6 +8,8 @@ from typing import Any, Literal
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 
+ENSEMBLE = "ensemble"  # the family of a trial that combines others
+
 
 @dataclass(frozen=True, repr=False)
 class Trial:
@@ -54,10 +56,14 @@ class Trial:
     def predict_time(self) -> float:
         return fmean(result.predict_time for result in self.results)
 
+    def describe(self) -> str:
+        if self.family == ENSEMBLE:
+            return "{ensemble} ensemble of {members}".format_map(self.params)
+        return f"{self.family} {self.candidate.describe()}".strip()
+
     def __repr__(self) -> str:
         outcome = self.reason if self.state == "failed" else f"score {self.score:.5g}"
-        described = f"{self.family} {self.candidate.describe()}".strip()
-        return f"<Trial {self.number}: {described}; {self.state}, {outcome}>"
+        return f"<Trial {self.number}: {self.describe()}; {self.state}, {outcome}>"
 
 
 def ranked(trials: Iterable[Trial]) -> list[Trial]:

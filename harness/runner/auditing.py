@@ -116,7 +116,7 @@ def _aside(experiment: Experiment) -> Experiment:
 def _round(study: Study) -> Round:
     winner, verdict = study.winner, study.verdict
     assert verdict.estimate and verdict.holdout
-    model = f"{winner.family} {winner.candidate.describe()}"
+    model = winner.describe()
     return Round(model, winner.score, verdict.estimate.score, verdict.holdout.score)
 
 

@@ -8,12 +8,12 @@ from time import time
 from harness.analysis.ensembles import Ensemble, build_ensemble, eligible
 from harness.analysis.thresholds import choose_cutoff
 from harness.data.fingerprint import fingerprint
-from harness.engine.study import ENSEMBLE, Study
+from harness.engine.study import Study
 from harness.errors import SearchError
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.contributions import contributions, standard_error
 from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.pipeline.model import Model
 from harness.pipeline.predictors import Blend, Fitted, Stack, Vote
 from harness.pipeline.recipe import Recipe

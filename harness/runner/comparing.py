@@ -12,7 +12,7 @@ from harness.analysis.verdict import number
 from harness.data.fingerprint import fingerprint
 from harness.engine.archive import existing_ledger, find_study, load_study
 from harness.engine.ledger import Ledger
-from harness.engine.study import ENSEMBLE, Study
+from harness.engine.study import Study
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
@@ -115,18 +115,12 @@ def _find(location: Location, ledger: Ledger, name: str) -> tuple[Study, int | N
     return study, None if place == study.winner.number else place
 
 
-def _described(trial: Trial) -> str:
-    if trial.family == ENSEMBLE:
-        return "{ensemble} ensemble of {members}".format_map(trial.candidate.params)
-    return f"{trial.family} {trial.candidate.describe()}".strip()
-
-
 def _contender(found: dict[str, tuple[Study, int | None]], reference: str) -> Contender:
     name, place = _split(reference)
     study, own = found[name]
     place = own if place is None else place
     trial = study.winner if place is None else _complete_trial(study, place)
-    model, folds = _described(trial), tuple(trial.folds)
+    model, folds = trial.describe(), tuple(trial.folds)
     if place is not None:
         return Contender(Entry(reference, model, trial.score, folds, None, None))
     verdict = study.verdict

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.engine.faults import SAFE, store_error
 from harness.engine.holding import Holder
-from harness.engine.study import ENSEMBLE, Study
+from harness.engine.study import Study
 from harness.errors import HarnessError, StoreError
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.settings.location import Location
 from harness.space.space import Space
 

@@ -5,6 +5,7 @@ from functools import cache
 from importlib import metadata
 
 ALWAYS_NEEDED = (
+    "cachetools",
     "cloudpickle",
     "mlflow",
     "numpy",

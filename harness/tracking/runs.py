@@ -11,8 +11,8 @@ from mlflow.entities import Metric, Param, RunTag
 
 from harness.analysis.curves import Curve
 from harness.engine.holding import Holder
-from harness.engine.study import ENSEMBLE, Study
-from harness.evaluation.trial import Trial
+from harness.engine.study import Study
+from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.tracking import entries

@@ -40,7 +40,7 @@ def test_troubles_are_named_before_the_first_trial(cli, table):
     frame.to_csv("rows.csv", index=False)
     done = cli("data.path=rows.csv", "data.target=y", "model=dummy", "workers=1", "--json")
     before = done.err.partition("Searching")[0]
-    for words in ("an id: id", "constant: same", "leak: 'refund'", "100 row(s) are copies"):
+    for words in ("an id: id", "constant: same", "leak: 'refund'", "100 of 200 rows are copies"):
         assert words in before
     assert done.json["columns"]["id"] == "ignored"
 

@@ -3,10 +3,12 @@
 Each encoder has `fit_transform(column, y)`, `transform(column)` and `names_`.
 """
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
@@ -91,6 +93,12 @@ class DateParts:
         self.names_ = list(parts.columns)
         return parts.to_numpy(dtype=np.float64)
 
+    # An ensemble's fold models all ask for the same parts, which take most of a request's time.
+    @cached(
+        LRUCache(2**23, getsizeof=lambda parts: parts.nbytes + 1024),
+        key=lambda self, column: (*self.names_, str(column.dtype), column.array.asi8.tobytes()),
+        lock=Lock(),
+    )
     def transform(self, column: pd.Series) -> np.ndarray:
         return self.encoder_.transform(column).to_numpy(dtype=np.float64)
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from harness.analysis.verdict import number
-from harness.engine.study import ENSEMBLE
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.report.blocks import Panel, table
 from harness.report.subject import Subject, label
 from harness.report.text import cut
