@@ -67,7 +67,8 @@ def scaling() -> Iterator[str]:
             ours = timed(*HARNESS, *ONE_XGBOOST, folder=folder)
         yield (
             f"{rows:,} rows ({table.memory_usage().sum() / 2**20:.0f} MB): a whole study "
-            f"{ours.seconds:.1f} s and {ours.peak_mb:.0f} MB; bare folds {peer.seconds:.1f} s"
+            f"{ours.seconds:.1f} s, {ours.peak_mb:.0f} MB and {ours.worker_mb:.0f} MB a worker; "
+            f"bare folds {peer.seconds:.1f} s and {peer.worker_mb:.0f} MB a worker"
         )
 
 

@@ -1,6 +1,7 @@
 """Timing whole processes, and the tables that they work on."""
 
 import json
+import math
 import os
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import optuna
 import pandas as pd
 import psutil
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
@@ -17,12 +19,14 @@ from sklearn.model_selection import train_test_split
 PEERS = Path(__file__).parent / "peers"
 HARNESS = (sys.executable, "-m", "harness")
 ENVIRONMENT = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
+optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 @dataclass(frozen=True)
 class Timed:
     seconds: float
-    peak_mb: float  # of the largest single process
+    peak_mb: float  # of the command's own process
+    worker_mb: float  # of the largest that it started
     output: Any  # the last line printed, read as JSON if it is an object
     started: float
 
@@ -30,7 +34,7 @@ class Timed:
 def timed(*command: object, folder: Path | None = None, status: int = 0) -> Timed:
     """Run a command in `folder`, or in a new empty one."""
     with TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
-        started, peak = time.time(), 0
+        started, peaks = time.time(), (0.0, 0.0)
         process = psutil.Popen(
             list(map(str, command)), cwd=folder or scratch, env=ENVIRONMENT, stdout=log, stderr=log
         )
@@ -39,21 +43,30 @@ def timed(*command: object, folder: Path | None = None, status: int = 0) -> Time
                 exited = process.wait(0.25)
                 break
             except psutil.TimeoutExpired:
-                peak = max(peak, _largest_rss(process))
+                peaks = tuple(map(max, peaks, _megabytes(process)))
         seconds = time.time() - started
         log.seek(0)
         lines = log.read().splitlines()
     if exited != status:
         raise RuntimeError(f"{command} exited with {exited}:\n" + "\n".join(lines[-20:]))
     objects = [line for line in lines if line.startswith('{"')]
-    return Timed(seconds, peak / 2**20, json.loads(objects[-1]) if objects else None, started)
+    return Timed(seconds, *peaks, json.loads(objects[-1]) if objects else None, started)
 
 
-def _largest_rss(process: psutil.Process) -> int:
+def _megabytes(process: psutil.Process) -> tuple[float, float]:
     try:
-        return max(p.memory_info().rss for p in (process, *process.children(recursive=True)))
+        own, *others = (p.memory_info().rss / 2**20 for p in (process, *process.children()))
     except psutil.Error:  # one of them has just ended
-        return 0
+        return 0, 0
+    return own, max(others, default=0)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    seconds: float
+    test_error: float
+    score: float = math.nan  # the best CV score
+    progress: tuple[tuple[float, float], ...] = ()  # when each complete trial ended, and its score
 
 
 @dataclass(frozen=True)
@@ -95,8 +108,11 @@ class Split:
             return 1 - float(roc_auc_score(y, probabilities[:, 1]))
         return float(log_loss(y, probabilities / probabilities.sum(axis=1, keepdims=True)))
 
-    def run_harness(self, *words: str) -> tuple[Timed, float]:
-        """A study in a new store, and its winner's test error."""
+    def as_error(self, score: float) -> float:
+        return 1 - score if self.task == "binary" else -score
+
+    def run_harness(self, *words: str) -> Entrant:
+        """A study in a new store."""
         with TemporaryDirectory() as name:
             store = Path(name)
             study = timed(*HARNESS, *self.words, *words, "--json", folder=store)
@@ -104,8 +120,15 @@ class Split:
             extra = ["probabilities=true"] * (self.task != "regression")
             predict = ["predict", f"model={model}", f"input={test}", "output=out.csv", *extra]
             timed(*HARNESS, *predict, folder=store)
-            return study, self.test_error(pd.read_csv(store / "out.csv"))
+            error = self.test_error(pd.read_csv(store / "out.csv"))
+            copy = optuna.load_study(study_name=None, storage=study.output["storage"])
+            progress = tuple(
+                (trial.datetime_complete.timestamp() - study.started, trial.value)
+                for trial in copy.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+            )
+            return Entrant(study.seconds, error, study.output["best"]["score"], progress)
 
-    def run_peer(self, python: object, script: str, *arguments: object) -> tuple[Timed, float]:
+    def run_peer(self, python: object, script: str, *arguments: object) -> Entrant:
         peer = timed(python, PEERS / script, self.folder, self.target, self.task, *arguments)
-        return peer, self.test_error(pd.read_csv(self.folder / "answers.csv"))
+        error = self.test_error(pd.read_csv(self.folder / "answers.csv"))
+        return Entrant(peer.seconds, error, peer.output["score"] if peer.output else math.nan)

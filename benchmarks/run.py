@@ -8,7 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import commands
+import interfaces
 import searches
+import tuning
 from common import Split
 
 
@@ -30,15 +32,16 @@ def main() -> None:
             "startup": commands.startup(),
             "predict": commands.predict(),
             "scaling": commands.scaling(),
+            "interfaces": interfaces.every_interface(),
             "grid": searches.grid(),
             "curves": searches.curves(),
             "workers": searches.workers(),
-            "tpe": searches.tpe(splits, options.seeds),
+            "tpe": tuning.tpe(splits, options.seeds),
             "auto": searches.auto(splits, options.peers.resolve()),
         }
         for name in options.only or comparisons:
             for line in comparisons[name]:
-                print(f"{name:8}{line}", flush=True)
+                print(f"{name:12}{line}", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,6 @@ FORESTS = (
     "log.curve=max_depth",
     "search.race=false",
 )
-SAME_XGBOOST_SPACE = (
-    "model=xgb",
-    "model.xgb.params.n_estimators=50..500",
-    "model.xgb.params.early_stopping_rounds=null",
-    "log.trials=best",
-)
 AUTOML = {
     "flaml": ("flaml[automl]==2.8.0", 15),
     "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3", 30),
@@ -57,36 +51,16 @@ def workers() -> Iterator[str]:
     yield f"one {one.seconds:.1f} s, two {two.seconds:.1f} s, {one.seconds / two.seconds:.2f}x"
 
 
-def tpe(splits: list[Split], seeds: int, trials: int = 100) -> Iterator[str]:
-    ratios: dict[str, list[tuple[float, float]]] = {"plain": [], "pruned": []}
-    for split in splits:
-        for seed in range(seeds):
-            words = (*SAME_XGBOOST_SPACE, f"search.trials={trials}", f"seed={seed}")
-            ours, error = split.run_harness(*words)
-            line = f"{split.name} seed {seed}: harness {ours.seconds:.1f} s"
-            line += f", CV {ours.output['best']['score']:.5g}, test error {error:.5g}"
-            for kind, found in ratios.items():
-                script = (sys.executable, "optuna_xgboost.py", trials, seed, kind)
-                peer, peer_error = split.run_peer(*script)
-                found.append((peer.seconds / ours.seconds, error / peer_error))
-                line += f"; {kind} {peer.seconds:.1f} s, CV {peer.output['score']:.5g}"
-                line += f", test error {peer_error:.5g}"
-            yield line
-    for kind, found in ratios.items():
-        speed, error = map(geometric_mean, zip(*found, strict=True))
-        yield f"against the {kind} script: {speed:.2f}x as fast, {error:.3f}x its test error"
-
-
 def auto(splits: list[Split], environments: Path) -> Iterator[str]:
     for name, (requirement, seconds) in AUTOML.items():
         python, ratios = _environment(environments / name, requirement), []
         for split in splits:
-            peer, peer_error = split.run_peer(python, f"run_{name}.py", 60)
-            ours, error = split.run_harness(f"search.seconds={seconds}")
-            ratios.append(error / peer_error)
+            peer = split.run_peer(python, f"run_{name}.py", 60)
+            ours = split.run_harness(f"search.seconds={seconds}")
+            ratios.append(ours.test_error / peer.test_error)
             yield (
-                f"{split.name}: harness {error:.5g} in {ours.seconds:.1f} s; "
-                f"{name} {peer_error:.5g} in {peer.seconds:.1f} s; ratio {ratios[-1]:.3f}"
+                f"{split.name}: harness {ours.test_error:.5g} in {ours.seconds:.1f} s; "
+                f"{name} {peer.test_error:.5g} in {peer.seconds:.1f} s; ratio {ratios[-1]:.3f}"
             )
         yield f"test error against {name}, geometric mean: {geometric_mean(ratios):.3f}"
 

@@ -1,6 +1,6 @@
 """A hand-written search: Optuna's TPE, scikit-learn's folds on all cores, a run a trial in MLflow.
 
-With `pruned`, folds run one after another, each on all cores, and MedianPruner may end a trial.
+With `pruned`, each core takes a trial and runs its folds in turn, so MedianPruner can end it.
 """
 
 import json
@@ -30,7 +30,7 @@ folds = list(splitter.split(X, y))
 def pipeline(params):
     encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     words = (encoder, make_column_selector(dtype_exclude="number"))
-    booster = (XGBClassifier if classes else XGBRegressor)(**params, random_state=seed)
+    booster = (XGBClassifier if classes else XGBRegressor)(**params, random_state=seed, n_jobs=1)
     return make_pipeline(make_column_transformer(words, remainder="passthrough"), booster)
 
 
@@ -53,7 +53,7 @@ def objective(trial):
         "subsample": trial.suggest_float("subsample", 0.6, 1.0),
         "colsample_bytree": trial.suggest_float("colsample_bytree", 0.5, 1.0),
     }
-    with mlflow.start_run(nested=True):
+    with mlflow.start_run(nested=True, parent_run_id=parent.info.run_id):
         mlflow.log_params(params)
         if pruned:
             scores = fold_by_fold(trial, pipeline(params))
@@ -70,8 +70,10 @@ study = optuna.create_study(
     sampler=optuna.samplers.TPESampler(seed=seed),
     pruner=optuna.pruners.MedianPruner(),
 )
-with mlflow.start_run():
-    study.optimize(objective, n_trials=trials)
-best = pipeline(study.best_params).fit(X, y)
+with mlflow.start_run() as parent:
+    study.optimize(objective, n_trials=trials, n_jobs=-1 if pruned else 1)
+best = pipeline(study.best_params)
+best[-1].set_params(n_jobs=None)
+best.fit(X, y)
 write(best.predict_proba(X_test) if classes else best.predict(X_test), labels)
 print(json.dumps({"score": study.best_value}))
