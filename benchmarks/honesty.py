@@ -1,6 +1,6 @@
 """Are the corrected estimate and the holdout score honest? Bias and coverage against the truth.
 
-    python benchmarks/honesty.py [--seeds 40] [CASE ...]
+    python benchmarks/honesty.py [--seeds 80] [--first 2000] [--trials N] [CASE ...]
 
 Each table is drawn from a known process, so the truth is the final model's AUC on 4,000 more rows
 of it. The splits, racing, ensembles and judging are the product's, and the samplers are Optuna's.
@@ -11,6 +11,7 @@ import argparse
 import math
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple, cast
 
 import numpy as np
 import optuna
@@ -23,18 +24,25 @@ from sklearn.tree import DecisionTreeClassifier
 from harness.analysis.ensembles import build_ensemble, eligible
 from harness.analysis.estimates import Selection
 from harness.analysis.intervals import score_on
+from harness.analysis.verdict import Interval
 from harness.data.table import read_table
+from harness.engine.kept import Kept
 from harness.engine.racing import Race
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
+from harness.pipeline.predictors import Vote
 from harness.pipeline.recipe import Recipe
 from harness.settings.experiment import Experiment
 
-COLUMNS = [f"x{number}" for number in range(8)]
 TRUTH_ROWS, GROUP_ROWS = 4000, 8
+RACE_Z = 0.5  # the default of search.z
+DISTANCES = "cityblock", "sqeuclidean", "chebyshev"
+PENALTIES = "alpha", "lambda", "gamma", "min_child_weight", "max_delta_step"
+FAMILIES = "smoother", "switches", "weighted smoother"
+GRID = {"width": [0.01, 0.1, 1], "columns": range(1, 9), "distance": DISTANCES}
 HOLDOUTS = (40, 20, 0.5), (40, 20, 0.75), (40, 20, 0.95), (200, 10, 0.5), (180, 70, 0.85)
 
 
@@ -43,19 +51,24 @@ class Case:
     rows: int = 200
     trials: int = 200
     signal: float = 0.0  # the slope of the log odds along each of the first three columns
-    tpe: bool = True
+    sampler: str = "TPE"  # or "Random", or "Grid"
     race: bool = True
     greedy: bool = False
     role: str | None = None  # rows come in a "group", or drift with "time"
     learner: str = "smoother"
+    columns: int = 8
+
+    @property
+    def names(self) -> list[str]:
+        return [f"x{number}" for number in range(self.columns)]
 
 
 CASES = {
     "noise": Case(),
-    "noise-random-unraced": Case(tpe=False, race=False),
+    "noise-random-unraced": Case(sampler="Random", race=False),
     "noise-greedy": Case(trials=50, greedy=True),
     "noise-tree": Case(learner="tree"),
-    "noise-coin": Case(learner="coin", tpe=False),
+    "noise-coin": Case(learner="coin", sampler="Random"),
     "noise-xgboost": Case(learner="xgboost"),
     "noise-11-dimensions": Case(learner="weighted smoother"),
     "weak": Case(trials=50, signal=0.4),
@@ -64,50 +77,75 @@ CASES = {
     "weak-1000-rows": Case(rows=1000, trials=30, signal=0.4),
     "groups": Case(rows=600, trials=30, signal=0.6, role="group"),
     "time": Case(rows=600, trials=30, signal=0.6, role="time"),
+    "weak-11-dimensions": Case(signal=0.4, learner="weighted smoother"),
+    "strong-11-dimensions": Case(signal=1.0, learner="weighted smoother"),
+    "noise-slopes": Case(trials=100, learner="slopes"),
+    "strong-slopes": Case(trials=100, signal=1.0, learner="slopes"),
+    # No choice of method rests on these.
+    "noise-switches": Case(trials=100, learner="switches", columns=20),
+    "strong-switches": Case(trials=100, signal=1.0, learner="switches", columns=20),
+    "noise-families": Case(trials=60, learner="families", greedy=True),
+    "weak-families": Case(trials=60, signal=0.6, learner="families", greedy=True),
+    "strong-xgboost-9": Case(trials=60, signal=1.0, learner="xgboost 9"),
+    "weak-grid": Case(trials=70, signal=0.6, sampler="Grid", race=False),
 }
 
 
 def draw(case: Case, rows: int, random: np.random.Generator) -> pd.DataFrame:
-    X, luck = random.normal(size=(rows, len(COLUMNS))), np.zeros(rows)
+    X, luck = random.normal(size=(rows, case.columns)), np.zeros(rows)
     roles = {"group": np.arange(rows) // GROUP_ROWS, "time": np.arange(rows)}
     if case.role:  # neighbours share much of their features and of their luck
         X = (X + random.normal(size=X.shape)[roles["group"]]) / math.sqrt(2)
         luck = 1.5 * random.normal(size=rows)[roles["group"]]
     y = random.random(rows) < expit(case.signal * X[:, :3].sum(axis=1) + luck)
-    frame = pd.DataFrame(X, columns=COLUMNS).assign(y=y.astype(int))
+    frame = pd.DataFrame(X, columns=case.names).assign(y=y.astype(int))
     return frame.assign(**{case.role: roles[case.role]}) if case.role else frame
 
 
-def suggest(learner: str, trial: optuna.Trial) -> None:
+def suggest(learner: str, names: list[str], trial: optuna.Trial) -> None:
     if learner == "coin":
         trial.suggest_int("seed", 0, 10**9)
     elif learner == "tree":
         trial.suggest_int("max_depth", 1, 20)
         trial.suggest_int("min_samples_leaf", 1, 30, log=True)
         trial.suggest_float("max_features", 0.1, 1)
-    elif learner == "xgboost":
+    elif learner.startswith("xgboost"):
         trial.suggest_float("learning_rate", 0.01, 0.5, log=True)
         trial.suggest_int("max_depth", 2, 8)
         trial.suggest_float("subsample", 0.5, 1)
         trial.suggest_float("colsample_bytree", 0.3, 1)
+        for name in PENALTIES * (learner == "xgboost 9"):
+            trial.suggest_float(name, 0.01, 5, log=True)
+    elif learner == "slopes":
+        for name in names:
+            trial.suggest_float(f"slope {name}", -1, 1)
+    elif learner == "switches":
+        for name in names:
+            trial.suggest_categorical(f"use {name}", [0, 1])
     else:
         trial.suggest_float("width", 0.01, 1, log=True)
-        trial.suggest_int("columns", 1, len(COLUMNS))
-        trial.suggest_categorical("distance", ["cityblock", "sqeuclidean", "chebyshev"])
-        for name in COLUMNS * (learner == "weighted smoother"):  # each can fit more noise
+        trial.suggest_int("columns", 1, len(names))
+        trial.suggest_categorical("distance", DISTANCES)
+        for name in names * (learner == "weighted smoother"):  # each can fit more noise
             trial.suggest_float(name, 0.1, 1, log=True)
 
 
-def learn(learner: str, params: dict, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Predictions:
+def learn(candidate: Candidate, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Predictions:
+    learner, params = candidate.recipe.family, candidate.params
     if learner == "coin":  # guesses that owe nothing to the training rows
         chance = np.random.default_rng(params["seed"]).random(len(new))
     elif learner == "tree":
         chance = DecisionTreeClassifier(random_state=0, **params).fit(X, y).predict_proba(new)[:, 1]
-    elif learner == "xgboost":
+    elif learner.startswith("xgboost"):
         settings = params | {"objective": "binary:logistic", "nthread": 1, "max_bin": 32}
         chance = xgboost.train(settings, xgboost.DMatrix(X, y, nthread=1), 20).inplace_predict(new)
+    elif learner == "slopes":  # the search does all the learning
+        chance = expit(new @ list(params.values()))
+    elif learner == "switches":  # the nearer class mean, on the columns that are switched on
+        slopes = (X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)) * list(params.values())
+        chance = expit(new @ slopes)
     else:
-        scale = np.array([params.get(name, 1.0) for name in COLUMNS])
+        scale = np.array([params.get(f"x{number}", 1.0) for number in range(X.shape[1])])
         scale[params["columns"] :] = 0
         distances = cdist(new * scale, X * scale, params["distance"])
         chance = softmax(-distances / (params["width"] * distances.mean()), axis=1) @ y
@@ -130,18 +168,25 @@ class Memory(dict):
 
 
 def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
-    sampler = optuna.samplers.TPESampler if case.tpe else optuna.samplers.RandomSampler
-    study = optuna.create_study(direction="maximize", sampler=sampler(seed=problem.seed))
-    race, X, y, trials = Race(problem, kept, z=1.0), problem.X[COLUMNS].to_numpy(), problem.y, []
+    options = {"search_space": GRID} if case.sampler == "Grid" else {}
+    sampler = getattr(optuna.samplers, f"{case.sampler}Sampler")(seed=problem.seed, **options)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    race, X, y = (
+        Race(problem, cast(Kept, kept), RACE_Z),
+        problem.X[case.names].to_numpy(),
+        problem.y,
+    )
+    trials: list[Trial] = []
     for number in range(case.trials):
-        asked = study.ask()
-        suggest(case.learner, asked)
-        candidate = Candidate(Recipe(case.learner, {"params": asked.params}), asked.params)
+        asked, learner = study.ask(), case.learner
+        if learner == "families":
+            learner = asked.suggest_categorical("family", FAMILIES)
+        suggest(learner, case.names, asked)
+        params = {name: value for name, value in asked.params.items() if name != "family"}
+        candidate = Candidate(Recipe(learner, {"params": params}), params, asked.params)
         leaders, scores, loss = ranked(trials) * case.race, [], None
         for k, (train, scored) in enumerate(problem.folds):
-            kept[candidate.key, k] = learn(
-                case.learner, asked.params, X[train], y[train], X[scored]
-            )
+            kept[candidate.key, k] = learn(candidate, X[train], y[train], X[scored])
             scores.append(auc(y[scored], kept[candidate.key, k]))
             if leaders and (loss := race.loss(candidate, scores, leaders[0])):
                 break
@@ -151,18 +196,27 @@ def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
     return trials
 
 
-def measure(case: Case, seed: int) -> dict[str, float]:
+class Outcome(NamedTuple):
+    selection: Selection
+    holdout: Interval
+    truth: float
+    plain_truth: float  # of the first trial, which stands for the untuned model
+
+
+def run(case: Case, seed: int) -> Outcome:
     random = np.random.default_rng(seed)
     data = {"target": "y"} | ({case.role: case.role} if case.role else {})
-    experiment = Experiment(data=data, seed=seed, ensemble=["greedy"] * case.greedy)
+    sampler = {"_target_": f"optuna.samplers.{case.sampler}Sampler"}
+    how = {"method": "grid"} if case.sampler == "Grid" else {"sampler": sampler}
+    experiment = Experiment(data=data, seed=seed, search=how, ensemble=["greedy"] * case.greedy)
     problem = Problem.of(read_table(experiment.data, draw(case, case.rows, random)), experiment)
-    kept, X, y = Memory(), problem.X[COLUMNS].to_numpy(), problem.y
+    kept, X, y = Memory(), problem.X[case.names].to_numpy(), problem.y
     trials, ensembles = search(case, problem, kept), []
-    members, combiner = ranked(trials)[:1], None
+    members, combiner = ranked(trials)[:1], Vote((1.0,))
     for settings in experiment.ensemble:
         offered = eligible(settings, trials)
         built = build_ensemble(settings, problem, offered, list(map(kept.out_of_fold, offered)))
-        members, combiner = built.members, built.combiner
+        members, combiner = built.members, cast(Vote, built.combiner)
         numbers = [member.number for member in members]
         entry = {"method": "greedy", "members": numbers, "weights": combiner.weights}
         candidate, results = Candidate(Recipe("ensemble", entry)), []
@@ -173,30 +227,44 @@ def measure(case: Case, seed: int) -> dict[str, float]:
 
     def final(members: list[Trial], new: np.ndarray) -> Predictions:
         known = X[problem.train], y[problem.train]
-        parts = [learn(case.learner, one.candidate.params, *known, new) for one in members]
+        parts = [learn(one.candidate, *known, new) for one in members]
         return combiner.combine(parts, problem.target) if len(parts) > 1 else parts[0]
 
-    fresh, plain = draw(case, TRUTH_ROWS, random), trials[0]  # the first trial is untuned
-    truth, plain_truth = (
-        auc(fresh["y"].to_numpy(), final(model, fresh[COLUMNS].to_numpy())) if case.signal else 0.5
-        for model in (members, [plain])
-    )
-    selection = Selection(problem, experiment, trials, ensembles, kept.out_of_fold)
+    fresh = draw(case, TRUTH_ROWS, random)
+    new, answers = fresh[case.names].to_numpy(), fresh["y"].to_numpy()
+    truths = (auc(answers, final(m, new)) if case.signal else 0.5 for m in (members, trials[:1]))
     holdout = score_on(problem, problem.holdout, final(members, X[problem.holdout]))
-    figures = {"truth": truth, "best CV bias": ranked(ensembles or trials)[0].score - truth}
+    selection = Selection(problem, experiment, trials, ensembles, kept.out_of_fold)
+    return Outcome(selection, holdout, *truths)
+
+
+def covers(interval: Interval, truth: float) -> bool:
+    assert interval.low is not None and interval.high is not None
+    return interval.low <= truth <= interval.high
+
+
+def measure(outcome: Outcome) -> dict[str, float]:
+    selection, holdout, truth, plain_truth = outcome
+    plain, best = selection.trials[0], ranked(selection.ensembles or selection.trials)[0]
+    figures = {"truth": truth, "true gain": truth - plain_truth, "best CV bias": best.score - truth}
     for name, interval, actual in (
         ("estimate", selection.estimate(), truth),
         ("holdout", holdout, truth),
         ("gain", selection.gain_over(plain), truth - plain_truth),
     ):
         figures[f"{name} bias"] = interval.score - actual
-        figures[f"{name} covers"] = float(interval.low <= actual <= interval.high)
-    return figures
+        figures[f"{name} covers"] = float(covers(interval, actual))
+    return figures | {"untuned bias": plain.score - plain_truth}
 
 
-def summarize(case: Case, seeds: int) -> pd.Series:
+def measured(case: Case, seeds: range) -> pd.DataFrame:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    return pd.DataFrame([measure(case, seed) for seed in range(seeds)]).mean()
+    return pd.DataFrame([measure(run(case, seed)) for seed in seeds])
+
+
+def described(figures: pd.DataFrame) -> str:
+    """Means over the seeds, with their standard errors."""
+    return ", ".join(f"{key} {of.mean():.3f} ({of.sem():.3f})" for key, of in figures.items())
 
 
 def fixed_model_coverage(rows: int, positives: int, truth: float, draws: int = 1000) -> float:
@@ -206,17 +274,23 @@ def fixed_model_coverage(rows: int, positives: int, truth: float, draws: int = 1
     problem = Problem.of(read_table(experiment.data, frame), experiment)
     margins = random.normal(math.sqrt(2) * ndtri(truth) * y, size=(draws, rows))
     found = (score_on(problem, np.arange(rows), Predictions(y, margins=m)) for m in margins)
-    return fmean(interval.low <= truth <= interval.high for interval in found)
+    return fmean(covers(interval, truth) for interval in found)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=80)
+    parser.add_argument("--first", type=int, default=2000, help="lower seeds settled the method")
+    parser.add_argument("--trials", type=int, help="in place of each case's own count")
     arguments = parser.parse_args()
     for rows, positives, truth in HOLDOUTS:
-        covers = fixed_model_coverage(rows, positives, truth)
-        print(f"holdout of {rows} rows, {positives} positive, AUC {truth}: covers {covers:.3f}")
+        share = fixed_model_coverage(rows, positives, truth)
+        print(f"holdout of {rows} rows, {positives} positive, AUC {truth}: covers {share:.3f}")
+    seeds, tables = range(arguments.first, arguments.first + arguments.seeds), []
     for name in arguments.cases:
-        means = summarize(CASES[name], arguments.seeds)
-        print(f"{name}:", ", ".join(f"{key} {mean:.3f}" for key, mean in means.items()), flush=True)
+        case = replace(CASES[name], trials=arguments.trials or CASES[name].trials)
+        tables.append(measured(case, seeds))
+        print(f"{name}: {described(tables[-1])}", flush=True)
+    # Cases share a seed's table, so only whole seeds are independent.
+    print(f"pooled: {described(sum(tables) / len(tables))}")

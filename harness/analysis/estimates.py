@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 
 import numpy as np
 
+from harness.analysis.climb import learns, unseen_luck
 from harness.analysis.ensembles import eligible
-from harness.analysis.intervals import around, around_score, row_overlap_factor
+from harness.analysis.intervals import around, around_score, expected_score, row_overlap_factor
 from harness.analysis.optimism import OutOfFold, hidden_noise, optimism
 from harness.analysis.thresholds import choose_cutoff
 from harness.analysis.verdict import Interval
@@ -43,12 +43,13 @@ class Selection:
             return Interval(0.0, 0.0, 0.0)
         theirs = contributions(self.problem, self.problem.scored_rows, self.kept(baseline))
         error = self._widened(standard_error(self._blocks, theirs))
-        return around(self._score - self._luck - baseline.score, error)
+        plain = expected_score(self.problem, baseline.folds)
+        return around(self._score - self._luck - plain, error)
 
     def beats(self, dummy: Trial) -> bool:
         """Pairing helps when rows differ much in difficulty; otherwise it only costs time."""
-        estimate = self.estimate()
-        if (estimate.score if estimate.low is None else estimate.low) > dummy.score:
+        estimate, chance = self.estimate(), expected_score(self.problem, dummy.folds)
+        if (estimate.score if estimate.low is None else estimate.low) > chance:
             return True
         return self.gain_over(dummy).finding == "better"
 
@@ -66,16 +67,27 @@ class Selection:
 
     @cached_property
     def _score(self) -> float:
-        if not (cut := self._cut):
-            return self._winner.score
-        parts = zip(self.problem.folds, _fold_slices(self.problem), strict=True)
-        return fmean(self.problem.score(fold.validation, cut.take(own)) for fold, own in parts)
+        problem, scores = self.problem, self._winner.folds
+        if cut := self._cut:
+            parts = zip(problem.folds, _fold_slices(problem), strict=True)
+            scores = [problem.score(fold.validation, cut.take(own)) for fold, own in parts]
+        return expected_score(problem, scores)
 
     @cached_property
     def _luck(self) -> float:
-        problem, kept, error = self.problem, self.kept, standard_error(self._blocks).size
+        problem, winner, error = self.problem, self._winner, standard_error(self._blocks).size
+        hidden = hidden_noise(problem, winner, self._uncut, error, len(self.trials))
+        luck = self._luck_of_picking(error, hidden)
+        if learns(self.experiment.search):
+            luck += unseen_luck(problem, self.trials, winner, self.kept, hidden, luck)
+        return luck
+
+    def _luck_of_picking(self, error: float, hidden: float) -> float:
+        def luck_among(trials: Sequence[Trial], picks: int = 1) -> float:
+            return optimism(self.problem, trials, self.kept, error, hidden, picks)
+
         if not self.ensembles:
-            return optimism(problem, self.trials, kept, error)
+            return luck_among(self.trials)
         # The weights never saw the rows they are scored on, but the choice of members did.
         entry = self._winner.candidate.recipe.model
         settings = next(e for e in self.experiment.ensemble if e.method == entry["method"])
@@ -85,12 +97,12 @@ class Selection:
         weights = entry["weights"] or [1.0] * len(entry["members"])
         for member, weight in zip(entry["members"], weights, strict=True):
             shares[self.trials[member].family] += weight / sum(weights)
-        luck = optimism(problem, self.ensembles, kept, error)
+        luck = luck_among(self.ensembles)
         if not settings.method.startswith("vote"):  # other folds' rows share the hidden noise
-            luck += optimism(problem, members, kept, error) * (1 - 1 / hidden_noise(problem))
+            luck += luck_among(members) * (1 - 1 / hidden)
         for family in filter(shares.get, shares):
             rivals = [trial for trial in self.trials if trial.family == family]
-            luck += shares[family] * optimism(problem, rivals, kept, error, offered[family])
+            luck += shares[family] * luck_among(rivals, offered[family])
         return luck
 
     @cached_property

@@ -51,6 +51,16 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
     return around(score, error)
 
 
+def fold_weights(problem: Problem) -> np.ndarray:
+    """In time order, folds count by their training rows: early ones say less of the final model."""
+    return np.array([len(fold.train) if problem.ordered else 1 for fold in problem.folds])
+
+
+def expected_score(problem: Problem, folds: Sequence[float]) -> float:
+    """What a model's scores on the folds promise for new rows, if it was not picked by them."""
+    return fmean(folds, fold_weights(problem).tolist())
+
+
 def overlap_factor(problem: Problem) -> float:
     """How many times larger a CV score's variance is than if its folds were independent.
 

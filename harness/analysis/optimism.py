@@ -6,10 +6,11 @@ were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import numpy as np
 
-from harness.analysis.intervals import repeats_of, row_overlap_factor
+from harness.analysis.intervals import fold_weights, repeats_of, row_overlap_factor
 from harness.evaluation.contributions import blocks_of
 from harness.evaluation.influence import ByRow, influence_of
 from harness.evaluation.problem import Problem
@@ -19,6 +20,7 @@ from harness.pipeline.predictions import Predictions
 OutOfFold = Callable[[Trial], Predictions]
 
 DRAWS = 400
+SHUFFLES = 5
 MOST_BLOCKS = 128  # more are merged, which leaves the spread of their mean as it is
 # Beyond these, whole folds are resampled: their scores are at hand, and predictions cost time.
 MOST_FITS_READ = 1000
@@ -27,7 +29,12 @@ OUT_OF_REACH = 8  # standard errors behind the best; no draw would pick such a t
 
 
 def optimism(
-    problem: Problem, trials: Sequence[Trial], kept: OutOfFold, error: float, picks: int = 1
+    problem: Problem,
+    trials: Sequence[Trial],
+    kept: OutOfFold,
+    error: float,
+    hidden: float,
+    picks: int = 1,
 ) -> float:
     """By how much the mean CV score of the best `picks` trials flatters them."""
     chosen = ranked(trials)[:picks]
@@ -41,31 +48,53 @@ def optimism(
     if not others:
         return 0.0
     random = np.random.default_rng(problem.seed)
-    totals, sizes, repeats = _blocks(problem, [*chosen, *others], kept, random)
-    luck = bootstrap_optimism(totals, sizes, len(chosen), random)
+    totals, sizes, worth, repeats = _blocks(problem, [*chosen, *others], kept, random)
+    luck = bootstrap_optimism(totals, sizes, len(chosen), random, worth)
     # Trials that differ no more than resampling explains, such as mere reseeds, hide no noise.
-    hidden = np.clip(_excess_spread(totals, sizes), 1, hidden_noise(problem) * math.sqrt(repeats))
-    return luck * float(hidden)
+    return luck * float(np.clip(_excess_spread(totals, sizes), 1, hidden * math.sqrt(repeats)))
 
 
-def hidden_noise(problem: Problem) -> float:
+def hidden_noise(
+    problem: Problem, winner: Trial, predictions: Predictions, error: float, trials: int
+) -> float:
     """How many times noisier a CV score can be than resampling shows; luck grows with noise.
 
     A chance likeness between rows of two folds counts twice, as each is scored by a model that
-    learnt from the other. In time order, learning goes one way only.
+    learnt from the other. That matters less as the winner's skill outgrows what luck could give.
+    In time order, learning goes one way only.
     """
-    return 1.0 if problem.ordered else math.sqrt(row_overlap_factor(problem))
+    if problem.ordered or trials < 2:
+        return 1.0
+    rows, random = problem.scored_rows, np.random.default_rng(problem.seed)
+    shuffled = (predictions.take(random.permutation(len(rows))) for _ in range(SHUFFLES))
+    skill = winner.score - fmean(problem.score(rows, guesses) for guesses in shuffled)
+    overlap = row_overlap_factor(problem)
+    by_luck = error * math.sqrt(overlap * squared_reach(trials))
+    doubt = (by_luck / skill) ** 2 if skill > by_luck else 1.0
+    return math.sqrt(1 + (overlap - 1) * doubt)
+
+
+def squared_reach(trials: int) -> float:
+    """The luckiest of so many trials is about the root of this ahead, in standard errors."""
+    return 2 * math.log(trials)
 
 
 def bootstrap_optimism(
-    totals: np.ndarray, sizes: np.ndarray, picks: int, random: np.random.Generator
+    totals: np.ndarray,
+    sizes: np.ndarray,
+    picks: int,
+    random: np.random.Generator,
+    worth: np.ndarray | float = 1.0,
 ) -> float:
-    """`totals` has a row for each block and a column for each trial, the picked ones first."""
+    """`totals` has a row for each block and a column for each trial, the picked ones first.
+
+    A block's `worth` weighs it when a pick is scored, but not when it is picked.
+    """
     drawn = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
     drawn = drawn[(drawn == 0).any(axis=1)]
     if not len(drawn):
         return 0.0
-    inside, outside = (w @ totals / (w @ sizes)[:, None] for w in (drawn, drawn == 0))
+    inside, outside = (w @ totals / (w @ sizes)[:, None] for w in (drawn, (drawn == 0) * worth))
     picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
     luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
     return max(0.0, float(luck))
@@ -87,22 +116,24 @@ def _behind(trial: Trial, leader: Trial) -> float:
 
 def _blocks(
     problem: Problem, trials: list[Trial], kept: OutOfFold, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Totals by block and trial, the blocks' sizes, and in how many blocks a row is."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Totals by block and trial, the blocks' sizes and worth, and in how many blocks a row is."""
     rows, folds = problem.scored_rows, len(problem.folds)
     cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
     affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
     if not affordable or (by_row := influence_of(problem)) is None:
         lengths = np.ones(folds, dtype=int)
         table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
-        return table, lengths, repeats_of(problem)
+        return table, lengths, fold_weights(problem), repeats_of(problem)
     lengths = np.array([len(fold.validation) for fold in problem.folds])
     y = problem.y[rows]
     table = _filled([_shares(by_row, y, t, kept(t), lengths) for t in trials], lengths, random)
     weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
     blocks = blocks_of(problem, rows) % MOST_BLOCKS
     totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
-    return totals, np.bincount(blocks, weights), 1.0
+    sizes = np.bincount(blocks, weights)
+    worth = np.bincount(blocks, weights * np.repeat(fold_weights(problem), lengths)) / sizes
+    return totals, sizes, worth, 1.0
 
 
 def _shares(

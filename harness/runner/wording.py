@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     from harness.engine.study import Study
 
 WORN_OUT = 10  # looks at one holdout
-# Where a sampler that learns can climb noise further than the correction sees.
-MANY_PARAMETERS, MANY_TRIALS, FEW_ROWS = 8, 100, 2000
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -34,11 +32,6 @@ def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Itera
             "The holdout and the folds disagree by more than chance. Look for drift, or for rows "
             "that belong together (data.time, data.group)."
         )
-    if _may_climb_noise(study):
-        yield (
-            "So long a search of so many parameters can fit noise that the correction cannot see. "
-            "Trust the holdout, or run `audit`."
-        )
     if verdict.holdout_uses >= WORN_OUT:
         yield (
             f"This holdout has judged {verdict.holdout_uses} winners. Choosing among them by it "
@@ -58,6 +51,8 @@ def _headline(study: "Study", estimate: Interval, beats_dummy: bool) -> str:
         return f"{expect}, with the cutoff in place; CV scores are from before it was chosen."
     if number(estimate.score) == number(best):
         return f"{expect}."
+    if study.problem.ordered:  # so the gap to the CV score is not all luck
+        return f"{expect}; later folds count for more in this than in the CV score."
     return (
         f"{expect}: picking the best of {len(study.trials):,} trials flatters the CV score by "
         f"about {number(best - estimate.score)}."
@@ -74,17 +69,6 @@ def _tuning(study: "Study", gain: Interval) -> str:
         "worse": f"{effort} hurt: the {plain} is clearly better. Try search=defaults.",
         "cannot tell": f"{effort} made no clear difference: the {plain} may be as good.",
     }[gain.finding]
-
-
-def _may_climb_noise(study: "Study") -> bool:
-    search = study.experiment.search
-    return (
-        search.method == "sampler"
-        and search.label != "random"
-        and len(study.best_trial.candidate.picks) >= MANY_PARAMETERS
-        and len(study.trials) >= MANY_TRIALS
-        and len(study.problem.train) <= FEW_ROWS
-    )
 
 
 def _is_below(one: Interval, other: Interval) -> bool:

@@ -1,14 +1,16 @@
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from harness.analysis.estimates import Selection
 from harness.analysis.optimism import bootstrap_optimism
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Trial, ranked
 from harness.pipeline.predictions import Predictions
 from harness.pipeline.recipe import Recipe
 from harness.settings.experiment import Experiment
@@ -16,19 +18,35 @@ from harness.settings.experiment import Experiment
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "honesty.py"
 
 
-def selection(problem, evidence, folds_run=None, **settings):
+def selection(problem, evidence, folds_run=None, parameters=0, **settings):
     """A search whose trials gave these margins for the problem's rows."""
-    trials, kept = [], []
+    trials, kept, picks = [], [], dict.fromkeys(map(str, range(parameters)))
     for number, margins in enumerate(evidence):
         whole = Predictions((margins > 0).astype(int), margins=margins)
+        whole = whole if problem.target.classes else Predictions(margins)
         folds = problem.folds[: folds_run[number] if folds_run else None]
         parts = [whole.take(fold.validation) for fold in folds]
         scores = map(problem.scores, (fold.validation for fold in folds), parts)
         state = "complete" if len(folds) == len(problem.folds) else "stopped"
-        candidate = Candidate(Recipe("made", {"params": {"number": number}}))
+        candidate = Candidate(Recipe("made", {"params": {"number": number}}), picks=picks)
         trials.append(Trial(number, candidate, state, tuple(map(FoldResult, scores))))
         kept.append(Predictions.join(parts))
     return Selection(problem, Experiment(**settings), trials, [], lambda t: kept[t.number])
+
+
+def climbing(problem, columns, random, trials=50):
+    """Margins from ten blind draws of slopes, and then from small steps off the best so far."""
+    slopes = list(random.normal(size=(10, columns.shape[1])))
+    pull = (problem.y[problem.train] - 0.5) @ columns[problem.train]
+    while len(slopes) < trials:
+        best = max(slopes, key=lambda one: one @ pull / np.linalg.norm(one))
+        slopes.append(best / np.linalg.norm(best) + random.normal(size=len(best)) / 8)
+    return np.array(slopes) @ columns.T
+
+
+def blind(found):
+    """The same trials, as if a grid had listed them."""
+    return replace(found, experiment=Experiment(search={"method": "grid"}))
 
 
 @pytest.mark.parametrize("blocks", [5, 100])
@@ -63,6 +81,45 @@ def test_trials_that_a_race_stopped_still_count_as_tickets(pose, table):
     assert np.mean(with_stopped) == pytest.approx(0.5, abs=0.02)
 
 
+def test_a_sampler_that_climbs_noise_is_seen_through(pose, table):
+    problem, random = pose(table(200, signal=0)), np.random.default_rng(0)
+    climbs = (climbing(problem, random.normal(size=(200, 11)), random) for _ in range(6))
+    searches = [selection(problem, evidence, parameters=11) for evidence in climbs]
+    assert np.mean([blind(found).estimate().score for found in searches]) > 0.53
+    assert np.mean([found.estimate().score for found in searches]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_real_climb_is_kept(pose, table):
+    problem, random, errors = pose(table(200)), np.random.default_rng(0), []
+    for _ in range(6):
+        columns = random.normal(size=(200, 11)) + 0.4 * problem.y[:, None]
+        evidence = climbing(problem, columns, random)
+        found = selection(problem, evidence, parameters=11)
+        slopes = np.linalg.lstsq(columns, evidence[ranked(found.trials)[0].number])[0]
+        truth = ndtr(0.4 * slopes.sum() / np.linalg.norm(slopes) / np.sqrt(2))
+        errors.append(found.estimate().score - truth)
+    assert abs(np.mean(errors)) < 0.03
+
+
+def test_a_wild_first_trial_does_not_drag_the_estimate_down(pose, table):
+    frame, random = table(200), np.random.default_rng(0)
+    problem = pose(frame.assign(y=frame["a"] + random.normal(size=200)))
+    guesses = frame["a"].to_numpy() + random.normal(size=(30, 200)) / np.arange(1, 31)[:, None]
+    guesses[3, problem.train[0]] = 1e6
+    found = selection(problem, guesses, parameters=11)
+    assert found.estimate().score == pytest.approx(blind(found).estimate().score, abs=0.02)
+
+
+def test_in_time_order_later_folds_count_for_more(pose, table):
+    problem = pose(table(600).assign(day=range(600)), {"time": "day"})
+    improving = problem.X["a"].to_numpy() * np.where(np.arange(600) < 160, -1, 1)
+    found = selection(problem, [improving])
+    (only,) = found.trials
+    assert found.estimate().score == pytest.approx(np.average(only.folds, weights=range(1, 6)))
+    twin = replace(only, candidate=Candidate(Recipe("twin", {})))
+    assert found.gain_over(twin).score == pytest.approx(0)
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -76,7 +133,7 @@ def test_trials_that_a_race_stopped_still_count_as_tickets(pose, table):
 )
 def test_noise_is_seen_through_with_any_folds_and_metric(pose, table, settings):
     problem = pose(table(60, signal=0), **settings)
-    found = selection(problem, np.random.default_rng(0).normal(size=(8, 60)))
+    found = selection(problem, np.random.default_rng(0).normal(size=(24, 60)), parameters=11)
     estimate, scores = found.estimate(), [trial.score for trial in found.trials]
     assert estimate.low < np.mean(scores) < estimate.high
     assert estimate.score < max(scores)
@@ -101,10 +158,10 @@ def test_a_cutoff_is_not_scored_on_the_rows_that_chose_it(pose, table):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", ["noise", "noise-tree"])
+@pytest.mark.parametrize("case", ["noise", "noise-tree", "noise-11-dimensions"])
 def test_200_trials_on_200_noise_rows_flatter_only_the_best_cv_score(case):
     benchmark = runpy.run_path(str(BENCHMARK))
-    means = benchmark["summarize"](benchmark["CASES"][case], seeds=40)
+    means = benchmark["measured"](benchmark["CASES"][case], range(40)).mean()
     assert means["best CV bias"] > 0.06
     assert abs(means["estimate bias"]) < 0.03
     assert abs(means["holdout bias"]) < 0.03
