@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from common import HARNESS, PEERS, timed
+from common import HARNESS, PEERS, Timed, timed
 from sklearn.datasets import make_classification
 from xgboost import XGBClassifier
 
@@ -29,13 +29,9 @@ def startup() -> Iterator[str]:
     with TemporaryDirectory() as name:
         store = Path(name)
         timed(*HARNESS, "experiment=iris_svm", folder=store)
-
-        def quickest(*command: str, status: int = 0) -> float:
-            return min(timed(*command, folder=store, status=status).seconds for _ in range(REPEATS))
-
-        peer = quickest(sys.executable, "-c", "import mlflow")
+        peer = _quickest(sys.executable, "-c", "import mlflow", folder=store).seconds
         for words, status in ((["--help"], 0), (["search.trails=3"], 2), (["list"], 0)):
-            seconds = quickest(*HARNESS, *words, status=status)
+            seconds = _quickest(*HARNESS, *words, folder=store, status=status).seconds
             yield f"{words[0]}: {seconds:.2f} s, {seconds / peer:.2f} of importing MLflow"
 
 
@@ -49,9 +45,9 @@ def predict() -> Iterator[str]:
         (folder / "estimator.pkl").write_bytes(pickle.dumps(bare))
         for rows in (1_000_000, 2_000_000):
             table[:rows].drop(columns="y").to_csv(folder / "new.csv", index=False)
-            peer = timed(sys.executable, PEERS / "bare_predict.py", folder=folder)
+            peer = _quickest(sys.executable, PEERS / "bare_predict.py", folder=folder)
             words = ("predict", "model=train", "input=new.csv", "output=out.csv")
-            ours = timed(*HARNESS, *words, folder=folder)
+            ours = _quickest(*HARNESS, *words, folder=folder)
             yield (
                 f"{rows:,} rows: {ours.seconds:.1f} s and {ours.peak_mb:.0f} MB against "
                 f"{peer.seconds:.1f} s and {peer.peak_mb:.0f} MB, {ours.seconds / peer.seconds:.2f}"
@@ -70,6 +66,11 @@ def scaling() -> Iterator[str]:
             f"{ours.seconds:.1f} s, {ours.peak_mb:.0f} MB and {ours.worker_mb:.0f} MB a worker; "
             f"bare folds {peer.seconds:.1f} s and {peer.worker_mb:.0f} MB a worker"
         )
+
+
+def _quickest(*command: object, folder: Path, status: int = 0) -> Timed:
+    runs = (timed(*command, folder=folder, status=status) for _ in range(REPEATS))
+    return min(runs, key=lambda run: run.seconds)
 
 
 def _table(rows: int) -> pd.DataFrame:

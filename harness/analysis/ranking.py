@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from harness.analysis.comparison import Comparison, Difference, Entry
-from harness.analysis.intervals import corrected_t_test, gap_on, overlap_factor
+from harness.analysis.intervals import corrected_t_test, expected_score, gap_on, overlap_factor
 from harness.analysis.verdict import Finding, Interval, number
 from harness.evaluation.problem import Problem
 from harness.pipeline.predictions import Predictions
@@ -21,10 +21,11 @@ class Contender:
     entry: Entry
     on_holdout: Predictions | None = None
 
-    @property
-    def luck(self) -> float:
+    def luck(self, problem: Problem) -> float:
         """What being picked from a search added to its CV score."""
-        return max(0.0, self.entry.score - self.entry.estimate.score) if self.entry.estimate else 0
+        if not self.entry.estimate:
+            return 0.0
+        return max(0.0, expected_score(problem, self.entry.folds) - self.entry.estimate.score)
 
 
 def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
@@ -61,7 +62,7 @@ def _difference(
     holdout = None
     if one.on_holdout and other.on_holdout:
         holdout = gap_on(problem, problem.holdout, one.on_holdout, other.on_holdout)
-    verdict, reason = _weigh(cv, p_value, one.luck - other.luck, holdout)
+    verdict, reason = _weigh(cv, p_value, one.luck(problem) - other.luck(problem), holdout)
     if math.isclose(one.entry.score, other.entry.score, rel_tol=1e-12):  # there is no lead
         favoured = {"better": one, "worse": other}.get(holdout.finding if holdout else "")
         hint = f", though the holdout favours {favoured.entry.name}" if favoured else ""

@@ -20,6 +20,8 @@ from harness.settings.location import Location
 if TYPE_CHECKING:
     from harness.pipeline.model import Model
 
+LIKELY_NEEDED = ("harness.pipeline.features", "xgboost")  # imported while MLflow is awaited
+
 
 def load_model(location: Location, reference: str) -> "Model":
     """`reference` is NAME, NAME@alias, NAME/version, a model's folder, or any model URI."""
@@ -40,7 +42,9 @@ def fetching(location: Location, reference: str) -> Iterator[Callable[[], "Model
 
         def load() -> "Model":
             with without_collecting():
-                import_module("harness.pipeline.features")
+                for module in LIKELY_NEEDED:
+                    if not files.done():
+                        import_module(module)
                 return _unpack(reference, *files.result())
 
         try:
