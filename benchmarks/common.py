@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,13 +39,11 @@ def timed(*command: object, folder: Path | None = None, status: int = 0) -> Time
         process = psutil.Popen(
             list(map(str, command)), cwd=folder or scratch, env=ENVIRONMENT, stdout=log, stderr=log
         )
-        while True:
-            try:
-                exited = process.wait(0.25)
-                break
-            except psutil.TimeoutExpired:
+        with ThreadPoolExecutor(1) as thread:  # a wait with a timeout polls, and ends late
+            end = thread.submit(process.wait)
+            while not wait([end], 0.25).done:
                 peaks = tuple(map(max, peaks, _megabytes(process)))
-        seconds = time.time() - started
+        seconds, exited = time.time() - started, end.result()
         log.seek(0)
         lines = log.read().splitlines()
     if exited != status:

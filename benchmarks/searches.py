@@ -47,8 +47,11 @@ def curves() -> Iterator[str]:
 
 
 def workers() -> Iterator[str]:
-    one, two = (timed(*HARNESS, *FORESTS, "search.trials=60", f"workers={n}") for n in (1, 2))
-    yield f"one {one.seconds:.1f} s, two {two.seconds:.1f} s, {one.seconds / two.seconds:.2f}x"
+    for trials, trees in ((60, 100), (15, 400)):  # the same fitting, with more or less to log
+        study = (*HARNESS, *FORESTS, f"search.trials={trials}")
+        study += (f"model.rf.params.n_estimators={trees}",)
+        one, two = (timed(*study, f"workers={count}").seconds for count in (1, 2))
+        yield f"{trials} x {trees} trees: one {one:.1f} s, two {two:.1f} s, {one / two:.2f}x"
 
 
 def auto(splits: list[Split], environments: Path) -> Iterator[str]:

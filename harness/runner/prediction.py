@@ -1,6 +1,8 @@
 """Predicting a table's rows with a stored model, a batch at a time."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +15,11 @@ from harness.data.reading.sources import local_file, native, read_batches
 from harness.data.schema import Schema
 from harness.data.writing import check_output, write_batches, writes_text
 from harness.errors import ConfigError, DataError, suggest
+from harness.executors.limits import usable_cores
 from harness.pipeline.model import Model
 from harness.settings.prediction import InputSettings, PredictSettings
+
+MOST_THREADS = 4  # each holds a batch, and one reader cannot feed more
 
 
 def predict_table(
@@ -48,10 +53,8 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
         streaming=True,
         notes=notes,
     )
-    for batch in read_batches(settings.input, "input", request, id_name):
-        rows = pd.DataFrame({name: native(column) for name, column in batch.items()}, copy=False)
-        schema = schema.following(rows)
-        answers = replace(model, schema=schema).answer(rows)
+    batches = read_batches(settings.input, "input", request, id_name)
+    for batch, answers in _answered(replace(model, schema=schema), batches):
         if not settings.probabilities:
             answers = answers[[target]]
         elif answers.shape[1] == 1:
@@ -63,6 +66,23 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
         if id_name and (found := _ids(batch, id_name, settings.data, notes)) is not None:
             answers.insert(0, id_name, found, allow_duplicates=True)
         yield answers
+
+
+def _answered(
+    model: Model, batches: Iterable[pd.DataFrame]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each batch with its answers, in order. A stored model uses one core, so several run."""
+    threads = min(usable_cores(), MOST_THREADS)
+    waiting: deque[tuple[pd.DataFrame, Future[pd.DataFrame]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches:
+            rows = pd.DataFrame({name: native(cells) for name, cells in batch.items()}, copy=False)
+            model = replace(model, schema=model.schema.following(rows))
+            waiting.append((batch, pool.submit(model.answer, rows)))
+            if len(waiting) > threads:
+                oldest, answers = waiting.popleft()
+                yield oldest, answers.result()
+        yield from ((batch, answers.result()) for batch, answers in waiting)
 
 
 def _for_input(schema: Schema, given: InputSettings) -> Schema:
