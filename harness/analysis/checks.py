@@ -124,6 +124,6 @@ def _rare_classes(problem: Problem) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
-    more = [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED)
+    more = [f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     *most, last = names[:MOST_NAMED] + more
     return f"{', '.join(most)} and {last}" if most else last

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from time import time
 
 from harness.analysis.ensembles import Ensemble, build_ensemble, eligible
+from harness.analysis.intervals import row_overlap_factor
 from harness.analysis.thresholds import choose_cutoff
 from harness.data.fingerprint import fingerprint
 from harness.engine.study import Study
@@ -89,13 +90,13 @@ def finalize(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> F
 
 
 def _trails(study: Study, ensemble: Trial) -> bool:
-    """A small gap does not count: the best trial's score is flattered, and a blend's is not."""
+    """Only a clear gap counts: the best trial's score is flattered by the pick."""
     best, problem = study.best_trial, study.problem
     if len(study.members(ensemble)) == 1:
         return ensemble.score <= best.score
     both = (study.kept.out_of_fold(trial) for trial in (best, ensemble))
     error = standard_error(*(contributions(problem, problem.scored_rows, kept) for kept in both))
-    return best.score - ensemble.score > error.size
+    return best.score - ensemble.score > error.reach * math.sqrt(row_overlap_factor(problem))
 
 
 def _predictor(study: Study, candidate: Candidate, folds: Sequence[int]) -> Fitted | Blend:

@@ -12,6 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from harness import Result
+
 pytestmark = pytest.mark.slow
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -41,6 +43,16 @@ def ui(*words):
         if process.poll() is None:
             process.terminate()
         process.communicate(timeout=30)
+
+
+def test_in_a_notebook_the_reports_links_stay_in_the_report(run, tab, store):
+    notebook = store / "notebook.html"
+    notebook.write_text(Result(run("data=pima", *SEARCH))._repr_html_(), "utf-8")
+    tab.goto(notebook.as_uri())
+    report = tab.frame_locator("iframe")
+    report.get_by_role("link", name="Predictions").click()
+    assert tab.frames[1].url.startswith("about:srcdoc#")
+    assert report.get_by_role("heading", name="Predictions", exact=True).is_visible()
 
 
 def test_pages_work_offline_and_fit_the_window(run, cli, tab, awkward):
