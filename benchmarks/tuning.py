@@ -14,6 +14,7 @@ SAME_XGBOOST_SPACE = (
     "model.xgb.params.n_estimators=50..500",
     "model.xgb.params.early_stopping_rounds=null",
     "log.trials=best",
+    "data.copies=ignore",  # for the scripts' folds, which split copied rows
 )
 
 
