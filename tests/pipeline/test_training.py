@@ -152,3 +152,11 @@ def test_blanks_for_one_hot_zeros_leave_xgboosts_answers_as_they_were(kit):
         assert not np.isnan(matrix[:, 0]).any()  # a number's zero is a value
         answers.append(estimator.predict_proba(matrix))
     assert answers[0] == pytest.approx(answers[1], abs=1e-6)
+
+
+def test_xgboost_takes_a_matrix_of_words_alone(kit):
+    X, y = kit.numbers()
+    X = X[[]].assign(shop="a", note=np.where(y, "very good", "quite bad"))
+    steps = {"words": {"step": "tfidf", "columns": ["note"]}, "auto": {"step": "auto"}}
+    transformer, estimator = kit.fit(kit.recipe("xgb", steps), X, y, text=["note"])
+    assert (estimator.predict(transformer.transform(X)) == y).all()

@@ -97,7 +97,7 @@ class Auto:
         if "scaled" in self.needs:
             self._learn_scale(values, names)
         if "blank_zeros" in self.needs:
-            levels = np.array([name in self.indicators_ for name in names])
+            levels = np.array([name in self.indicators_ for name in names], dtype=bool)
             # Skipping blanks has a cost of its own, which only many zeros repay.
             self.thinned_ = levels & (self.fills_ is None and levels.mean() > MOSTLY_LEVELS)
 
