@@ -38,7 +38,7 @@ from harness.pipeline.recipe import Recipe
 from harness.settings.experiment import Experiment
 
 TRUTH_ROWS, GROUP_ROWS = 4000, 8
-RACE_Z = 0.5  # the default of search.z
+RACE_Z = Experiment().search.z
 DISTANCES = "cityblock", "sqeuclidean", "chebyshev"
 PENALTIES = "alpha", "lambda", "gamma", "min_child_weight", "max_delta_step"
 FAMILIES = "smoother", "switches", "weighted smoother"

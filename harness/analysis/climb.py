@@ -15,7 +15,7 @@ import numpy as np
 from harness.analysis.optimism import OutOfFold, squared_reach
 from harness.evaluation.contributions import Contributions, contributions, standard_error
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.settings.search import SearchSettings
 
 BLIND_TRIALS = 10  # Optuna's start-up trials, or a portfolio's starting points
@@ -37,7 +37,7 @@ def unseen_luck(
     """The luck in the winner's climb, beyond what the bootstrap has `seen`."""
     scored = [trial for trial in trials if trial.state != "failed"]
     blind, members = scored[:BLIND_TRIALS], [winner]
-    if not any(trial is winner for trial in trials):  # an ensemble has all its members' parameters
+    if winner.family == ENSEMBLE:  # it has all its members' parameters
         members = [trials[number] for number in winner.candidate.recipe.model["members"]]
     tuned = sum(len(one.candidate.picks) for one in members if one.number > blind[-1].number)
     directions = min(tuned - 2, squared_reach(len(scored)))  # a short search cannot use many

@@ -58,8 +58,9 @@ class Problem:
 
         def describe(rows: np.ndarray | slice) -> Rows:
             labels = target.decode(y[rows]) if target.classes else None
-            part = X.iloc[rows], y[rows], hashes[rows]
-            copies = originals(*part, schema.texts) if watch_copies else None
+            copies = None
+            if watch_copies:
+                copies = originals(X.iloc[rows], y[rows], hashes[rows], schema.texts)
             group, time = (None if role is None else role[rows] for role in (groups, times))
             return Rows(len(y[rows]), labels, group, time, copies)
 
