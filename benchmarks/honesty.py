@@ -21,21 +21,21 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtri, softmax
 from sklearn.tree import DecisionTreeClassifier
 
-from harness.analysis.ensembles import build_ensemble, eligible
-from harness.analysis.estimates import Selection
-from harness.analysis.intervals import score_on
-from harness.analysis.verdict import Interval
-from harness.data.table import read_table
-from harness.engine.kept import Kept
-from harness.engine.racing import Race
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.predictors import Vote
-from harness.pipeline.recipe import Recipe
+from harness.io.table import read_table
+from harness.model.predictions import Predictions
+from harness.model.predictors import Vote
+from harness.search.racing import Race
 from harness.settings.experiment import Experiment
+from harness.space.recipe import Recipe
+from harness.stats.ensembles import build_ensemble, eligible
+from harness.stats.estimates import Selection
+from harness.stats.intervals import score_on
+from harness.stats.verdict import Interval
+from harness.storage.fits import FitStore
 
 TRUTH_ROWS, GROUP_ROWS = 4000, 8
 RACE_Z = Experiment().search.z
@@ -158,7 +158,7 @@ def auc(y: np.ndarray, predictions: Predictions) -> float:
 
 
 class Memory(dict):
-    """Kept predictions, without a store."""
+    """Out-of-fold predictions, without a store."""
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
         return self[candidate.key, fold]
@@ -172,7 +172,7 @@ def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
     sampler = getattr(optuna.samplers, f"{case.sampler}Sampler")(seed=problem.seed, **options)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     race, X, y = (
-        Race(problem, cast(Kept, kept), RACE_Z),
+        Race(problem, cast(FitStore, kept), RACE_Z),
         problem.X[case.names].to_numpy(),
         problem.y,
     )

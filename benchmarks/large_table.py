@@ -30,14 +30,14 @@ SAVE_PIPELINE = """
 import cloudpickle, pathlib
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
-from harness.runner.fetching import load_model
+from harness.commands.fetching import load_model
 model = load_model(Location.of(StoreSettings()), "train")
 parts = model.schema.features, model.predictor.transformer, model.predictor.estimator
 pathlib.Path("pipeline.pkl").write_bytes(cloudpickle.dumps(parts))
 """
 PANDAS_READ = "import pandas as pd; rows = pd.read_csv('large.csv', engine='pyarrow')"
 HARNESS_READ = """
-from harness.data.table import DataSettings, read_table
+from harness.io.table import DataSettings, read_table
 read_table(DataSettings(path="large.csv", target="y"))
 """
 BARE_PREDICT = f"""

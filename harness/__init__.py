@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from harness import loader  # noqa: F401 (MLflow may ask for it once harness is imported)
 from harness.errors import ConfigError, DataError, HarnessError, InputError, SearchError, StoreError
 
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from harness.api.running import run
     from harness.api.search_cv import HarnessSearchCV
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConfigError",
     "DataError",

@@ -54,8 +54,8 @@ def workers():
 def run(store, workers):
     """Run a study in this process, on workers that all tests share, and return the Study."""
     from harness.config.compose import compose_experiment
-    from harness.runner.progress import Progress
-    from harness.runner.study import run_study
+    from harness.study.progress import Progress
+    from harness.study.run import run_study
 
     def run(*words, frame=None):
         return run_study(compose_experiment(words), workers, Progress(quiet=True), frame)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from harness.config.compose import compose_experiment
-from harness.data.table import read_table
 from harness.evaluation.problem import Problem
-from harness.runner.preflight import preflight
+from harness.io.table import read_table
 from harness.space.space import Space
+from harness.study.preflight import preflight
 
 ROOT = Path(__file__).parents[1]
 EXPERIMENTS = sorted(file.stem for file in (ROOT / "experiments").glob("*.yaml"))

@@ -1,7 +1,7 @@
 # The linear model for the task: logistic regression, or ridge regression with alpha = 1 / C.
 linear:
   classifier: sklearn.linear_model.LogisticRegression
-  regressor: harness.pipeline.estimators.penalised_regression
+  regressor: harness.penalised_regression
   needs: [scaled, no_blanks]
   curve: C
   params:

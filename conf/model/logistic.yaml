@@ -1,7 +1,7 @@
 # Logistic regression; on a numeric target, ridge regression with alpha = 1 / C.
 logistic:
   classifier: sklearn.linear_model.LogisticRegression
-  regressor: harness.pipeline.estimators.penalised_regression
+  regressor: harness.penalised_regression
   needs: [scaled, no_blanks]
   curve: C
   params:

@@ -13,11 +13,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags  # both are public, whatever the name says
 
 from harness.api.parameters import Parameters
+from harness.evaluation.evaluator import CACHE_BYTES, size_of
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.workbench import CACHE_BYTES, size_of
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.stages import METHODS, has_exact_prefixes, staged_responses
+from harness.model.predictions import Predictions
+from harness.model.stages import METHODS, has_exact_prefixes, staged_responses
 
 
 @dataclass

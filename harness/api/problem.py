@@ -14,13 +14,13 @@ from sklearn.model_selection import TimeSeriesSplit, check_cv
 from harness.api.fitter import Fitter, row_count
 from harness.api.parameters import Parameters
 from harness.api.scoring import Weighing, metrics_of, target_of
-from harness.data.schema import Schema
 from harness.data.splits import Fold
 from harness.data.target import Target
 from harness.errors import ConfigError
 from harness.evaluation.job import Job, Output
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
+from harness.features.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from harness.analysis.verdict import Interval
-from harness.engine.study import Study
 from harness.evaluation.trial import Trial, ranked
-from harness.pipeline.model import Model
-from harness.runner.summary import as_data, as_text
+from harness.model.model import Model
+from harness.report.summary import as_data, as_text
+from harness.search.study import Study
 from harness.settings.secrets import redact
+from harness.stats.verdict import Interval
 
 BASE = '<base href="about:srcdoc">'
 FRAME = "width:100%;height:80vh;min-height:640px;border:0"

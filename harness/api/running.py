@@ -9,8 +9,8 @@ from harness.api.result import Result
 from harness.config.compose import compose_experiment
 from harness.errors import InputError
 from harness.executors.start import start_executor
-from harness.runner.progress import Progress
-from harness.runner.study import run_study
+from harness.study.progress import Progress
+from harness.study.run import run_study
 
 
 def run(

@@ -20,12 +20,12 @@ from harness.api.problem import EstimatorProblem, estimator_problem
 from harness.api.scoring import is_multimetric, named_scorings
 from harness.api.searching import executor_for, log_best, tracked_trials, untracked_trials
 from harness.config.validate import validate
-from harness.engine.study import Links
 from harness.errors import ConfigError, SearchError, suggest
 from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
 from harness.executors.limits import usable_cores
-from harness.pipeline.stages import has_exact_prefixes
+from harness.model.stages import has_exact_prefixes
+from harness.search.study import Links
 from harness.settings.experiment import Experiment
 
 SEARCHES: dict[str, dict[str, Any]] = {

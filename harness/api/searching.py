@@ -8,25 +8,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from harness.engine.fits import Executor, Fits
-from harness.engine.kept import Kept
-from harness.engine.ledger import Ledger
-from harness.engine.loop import Search
-from harness.engine.study import Links
 from harness.errors import SearchError
+from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
-from harness.evaluation.workbench import Workbench
 from harness.executors.start import start_executor
-from harness.runner.progress import Progress
-from harness.runner.searching import search
-from harness.runner.session import open_session
-from harness.search.proposers import make_proposer, trial_limit
+from harness.samplers.proposers import make_proposer, trial_limit
+from harness.search.loop import Search
+from harness.search.scheduler import Executor, Scheduler
+from harness.search.study import Links
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.space.space import Space
+from harness.storage.fits import FitStore
+from harness.storage.ledger import Ledger
+from harness.study.optimize import search
+from harness.study.progress import Progress
+from harness.study.session import open_session
 
 
 class InThisProcess:
@@ -35,11 +35,11 @@ class InThisProcess:
     slots = 1
 
     def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
-        self._workbench = Workbench(problem)
+        self._evaluator = FoldEvaluator(problem)
 
     def submit(self, job: Job) -> Future[list[Output]]:
         future: Future[list[Output]] = Future()
-        future.set_result(self._workbench.run(job))
+        future.set_result(self._evaluator.run(job))
         return future
 
     def abandon(self, future: Future[list[Output]]) -> None:
@@ -80,6 +80,6 @@ def untracked_trials(problem: Problem, experiment: Experiment, executor: Executo
     space, settings = Space(experiment), experiment.search
     proposer = make_proposer(experiment, space, problem)
     with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
-        fits = Fits(executor, Kept(ledger, "only"), problem, settings.fit_seconds)
+        fits = Scheduler(executor, FitStore(ledger, "only"), problem, settings.fit_seconds)
         loop = Search.of(proposer, fits, problem, experiment)
         return list(loop.run([], trial_limit(settings, space), lambda: math.inf))

@@ -19,8 +19,8 @@ def main(arguments: Arguments) -> int:
         raise ConfigError("audit takes a study's keys, as in: audit experiment=titanic_rf")
     experiment = compose_experiment(arguments.words, arguments.folders)
     with start_executor(experiment) as executor:
-        from harness.runner.auditing import run_audit
-        from harness.runner.progress import Progress
+        from harness.commands.audit import run_audit
+        from harness.study.progress import Progress
 
         audit = run_audit(experiment, executor, Progress())
     arguments.show(asdict(audit), audit.as_text())

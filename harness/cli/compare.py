@@ -19,7 +19,7 @@ from harness.settings.store import StoreSettings
 
 def main(arguments: Arguments) -> int:
     location = Location.of(parse_settings(StoreSettings, arguments.words))
-    from harness.runner.comparing import as_text, compare, write_page
+    from harness.commands.compare import as_text, compare, write_page
 
     comparison = compare(location, arguments.names)
     page = write_page(location, comparison)

@@ -4,10 +4,10 @@ python -m harness complete NAME trial=17
 """
 
 from harness.cli.arguments import Arguments
+from harness.commands.complete import CompleteSettings, complete_trial, stored_study
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 from harness.executors.start import start_executor
-from harness.runner.completing import CompleteSettings, complete_trial, stored_study
 
 
 def main(arguments: Arguments) -> int:

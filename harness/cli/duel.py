@@ -30,8 +30,8 @@ def main(arguments: Arguments) -> int:
     seeds = parse_settings(DuelSettings, own).seeds
     experiment = compose_experiment([w for w in arguments.words if w not in own], arguments.folders)
     with start_executor(experiment) as executor:
-        from harness.runner.duelling import run_duel
-        from harness.runner.progress import Progress
+        from harness.commands.duel import run_duel
+        from harness.study.progress import Progress
 
         fought = run_duel(experiment, seeds, executor, Progress())
     arguments.show(asdict(fought) | {"remarks": fought.duel.remarks}, fought.as_text())

@@ -10,10 +10,10 @@ It takes a study's keys, and leaves out the rows that the same study would hold 
 """
 
 from harness.cli.arguments import Arguments
+from harness.commands.explore import ExploreSettings, explore
 from harness.config.compose import compose_experiment
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
-from harness.runner.exploring import ExploreSettings, explore
 from harness.settings.secrets import redact
 
 

@@ -15,7 +15,7 @@ from harness.settings.store import StoreSettings
 def main(arguments: Arguments) -> int:
     with without_collecting():  # this command is nearly all imports
         location = Location.of(parse_settings(StoreSettings, arguments.words))
-        from harness.runner.listing import list_store
+        from harness.commands.list import list_store
 
         listing = list_store(location, arguments.names)
     arguments.show(asdict(listing), listing.as_text())

@@ -84,7 +84,7 @@ def _describe(error: Exception) -> str:
         if isinstance(error, HarnessError):
             return f"Error: {error}"
         if isinstance(error, OSError) or library in STORE_LIBRARIES:
-            from harness.engine.faults import store_error
+            from harness.storage.faults import store_error
 
             return f"Error: {store_error(getattr(error, 'filename', None) or 'the store', error)}"
     return "".join(traceback.format_exception(error))

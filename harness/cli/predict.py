@@ -13,8 +13,8 @@ python -m harness predict model=NAME@champion input=new.csv output=out.csv [prob
 import sys
 
 from harness.cli.arguments import Arguments
+from harness.commands.fetching import fetching
 from harness.config.validate import parse_settings
-from harness.runner.fetching import fetching
 from harness.settings.location import Location
 from harness.settings.prediction import PredictSettings
 
@@ -22,7 +22,7 @@ from harness.settings.prediction import PredictSettings
 def main(arguments: Arguments) -> int:
     settings = parse_settings(PredictSettings, arguments.words)
     with fetching(Location.of(settings), settings.model) as load_model:
-        from harness.runner.prediction import predict_table
+        from harness.commands.predict import predict_table
 
         rows, notes = predict_table(settings, load_model)
     for note in notes:

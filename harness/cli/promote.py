@@ -25,7 +25,7 @@ def main(arguments: Arguments) -> int:
     if len(arguments.names) != 1:
         raise ConfigError("Name one model: python -m harness promote NAME [to=OTHER]")
     settings = parse_settings(PromoteSettings, arguments.words)
-    from harness.runner.promoting import promote
+    from harness.commands.promote import promote
 
     promotion = promote(arguments.names[0], settings)
     arguments.show(asdict(promotion), promotion.reason)

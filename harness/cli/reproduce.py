@@ -24,7 +24,7 @@ def main(arguments: Arguments) -> int:
     if len(arguments.names) != 1:
         raise ConfigError("Name one study or run: python -m harness reproduce NAME")
     settings = parse_settings(ReproduceSettings, arguments.words)
-    from harness.runner.reproducing import logged_experiment, reproduce
+    from harness.commands.reproduce import logged_experiment, reproduce
     from harness.tracking.past import recall
 
     past = recall(Location.of(settings), arguments.names[0])

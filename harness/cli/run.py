@@ -59,9 +59,9 @@ def _run(experiment: "Experiment", arguments: Arguments) -> None:
 
     sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
     with start_executor(experiment) as executor:  # first, so that workers import while we do
-        from harness.runner.progress import Progress
-        from harness.runner.study import run_study
-        from harness.runner.summary import as_data, as_text
+        from harness.report.summary import as_data, as_text
+        from harness.study.progress import Progress
+        from harness.study.run import run_study
 
         study = run_study(experiment, executor, Progress(started=arguments.started))
     arguments.show(as_data(study), as_text(study))

@@ -12,9 +12,9 @@ from dataclasses import asdict
 
 from harness.cli.arguments import Arguments
 from harness.cli.main import INTERRUPTED
+from harness.commands.ui import DashboardSettings, dashboards
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
-from harness.runner.dashboards import DashboardSettings, dashboards
 
 
 def main(arguments: Arguments) -> int:

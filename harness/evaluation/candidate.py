@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from harness.data.fingerprint import fingerprint
-from harness.pipeline.recipe import Context, Recipe
-from harness.pipeline.stages import stage_parameter
+from harness.model.stages import stage_parameter
+from harness.space.recipe import Context, Recipe
 from harness.space.space import Point
 
 

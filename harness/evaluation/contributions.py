@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from harness.evaluation.influence import influence_of
 from harness.evaluation.problem import Problem
-from harness.pipeline.predictions import Predictions
+from harness.model.predictions import Predictions
 
 COARSE_BLOCKS = 12  # for stretches of time, and for metrics that must be recomputed per block
 FEWEST_ROWS = 10  # fewer have no standard error

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from harness.evaluation.problem import Problem
-from harness.pipeline.predictions import Predictions
+from harness.model.predictions import Predictions
 
 ByRow = Callable[[np.ndarray, Predictions], np.ndarray]
 # From three counts for each class (the last axis): rows it got right, had, and was called on.

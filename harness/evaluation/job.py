@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from harness.evaluation.candidate import Candidate
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.recipe import Context
-from harness.pipeline.serving import Packed
+from harness.model.packing import Packed
+from harness.model.predictions import Predictions
+from harness.space.recipe import Context
 
 # In place of a fold's number: fit a model to keep, and score nothing.
 TRAINING_ROWS = -1

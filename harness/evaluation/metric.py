@@ -13,7 +13,7 @@ from sklearn.utils import ClassifierTags, Tags
 
 from harness.data.target import Target
 from harness.errors import ConfigError, suggest
-from harness.pipeline.predictions import Predictions
+from harness.model.predictions import Predictions
 from harness.settings.importing import locate
 
 DEFAULTS = {

@@ -8,16 +8,16 @@ import pandas as pd
 
 from harness.data.copies import labelled_hashes, originals
 from harness.data.fingerprint import fingerprint
-from harness.data.schema import Schema
 from harness.data.splits import Fold, Rows, split_folds, split_holdout
-from harness.data.table import Table
 from harness.data.target import Target, infer_target, target_values
 from harness.errors import DataError
 from harness.evaluation.metric import Metric
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.recipe import Context
+from harness.features.schema import Schema
+from harness.io.table import Table
+from harness.model.predictions import Predictions
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
+from harness.space.recipe import Context
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,20 +27,20 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
     import cloudpickle
     from joblib import parallel_config
 
+    from harness.evaluation.evaluator import FoldEvaluator
     from harness.evaluation.job import FoldResult, Output
-    from harness.evaluation.workbench import Workbench
 
     with parallel_config("sequential"), suppress(EOFError, BrokenPipeError):
         while True:
             setting, job = pickle.load(requests)
             if setting:
-                (sys.path[:], problem), workbench = setting, None
+                (sys.path[:], problem), evaluator = setting, None
             try:
-                if workbench is None:
-                    workbench, problem = Workbench(pickle.loads(problem)), b""
+                if evaluator is None:
+                    evaluator, problem = FoldEvaluator(pickle.loads(problem)), b""
                     setting = None
                 _send(None, replies)  # the fit's clock starts now
-                reply = cloudpickle.dumps(workbench.run(pickle.loads(job)))
+                reply = cloudpickle.dumps(evaluator.run(pickle.loads(job)))
             except (Exception, SystemExit) as error:
                 failure = FoldResult(error=f"{type(error).__name__}: {error}")
                 reply = pickle.dumps([Output(failure)])

@@ -18,15 +18,15 @@ import cloudpickle
 import dask
 import distributed
 
-from harness.engine.own_code import own_files
 from harness.errors import ConfigError
 from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
 from harness.executors import remote
-from harness.executors.seating import GOING_ON, ClusterError, Seating
+from harness.executors.slots import GOING_ON, ClusterError, WorkerSlots
 from harness.executors.worker import outputs_of
 from harness.settings.experiment import Experiment
 from harness.settings.secrets import redact
+from harness.storage.own_code import own_files
 
 CONNECT_SECONDS = 5
 SURVEY_SECONDS = 1
@@ -38,13 +38,13 @@ class DaskExecutor:
         self._address = experiment.executor.address or dask.config.get("scheduler-address", None)
         self._client = _connect(self._address)
         self._tasks: dict[Future[list[Output]], tuple[distributed.Future, str]] = {}
-        self._seating = Seating(self._client)
+        self._slots = WorkerSlots(self._client)
         self._failure: ClusterError | None = None
         self._closed = threading.Event()
         try:
-            if not self._seating.survey():
+            if not self._slots.survey():
                 print(f"Waiting for a worker to join {redact(self._address)}.", file=sys.stderr)
-            while not self._seating.survey():
+            while not self._slots.survey():
                 sleep(SURVEY_SECONDS)
         except BaseException:
             self._client.close()
@@ -53,7 +53,7 @@ class DaskExecutor:
 
     @property
     def slots(self) -> int:
-        seats = self._seating.seats.total()
+        seats = self._slots.seats.total()
         return max(1, min(seats, self._experiment.workers or seats))
 
     def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
@@ -71,7 +71,7 @@ class DaskExecutor:
         if self._failure:
             raise self._failure
         self._tasks = {future: task for future, task in self._tasks.items() if not future.done()}
-        free = self._seating.seats - Counter(seat for _, seat in self._tasks.values())
+        free = self._slots.seats - Counter(seat for _, seat in self._tasks.values())
         seat = max(free, key=free.__getitem__, default="")
         try:
             task = self._place(remote.run_job, self._cargo(seat), cloudpickle.dumps(job), seat=seat)
@@ -97,7 +97,7 @@ class DaskExecutor:
     def _cargo(self, seat: str) -> distributed.Future:
         """Each worker unpacks its own: Dask would drop spare copies of a shared one as it goes."""
         if seat not in self._cargoes:
-            self._cargoes = {s: c for s, c in self._cargoes.items() if s in self._seating.seats}
+            self._cargoes = {s: c for s, c in self._cargoes.items() if s in self._slots.seats}
             self._cargoes[seat] = self._place(pickle.loads, self._packed, seat=seat)
         return self._cargoes[seat]
 
@@ -118,7 +118,7 @@ class DaskExecutor:
     def _keep_surveying(self) -> None:
         while not self._failure and not self._closed.wait(SURVEY_SECONDS):
             try:
-                self._seating.survey()
+                self._slots.survey()
             except Exception as error:
                 self._failure = error if isinstance(error, ClusterError) else self._lost(error)
                 for outcome in self._tasks:

@@ -89,5 +89,5 @@ def prepare_to_fork() -> bool:
         return False
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
     with without_collecting():  # later collections would also copy the pages that forks share
-        import_module("harness.evaluation.workbench")
+        import_module("harness.evaluation.evaluator")
     return psutil.Process().num_threads() == 1

@@ -17,9 +17,9 @@ from threading import Lock, Thread
 import psutil
 from distributed import get_worker
 
-from harness.engine.versions import versions
 from harness.executors.limits import usable_cores
 from harness.executors.worker import Reply, Setting, Worker
+from harness.storage.versions import versions
 
 CANCEL_CHECK_SECONDS = 0.2
 

@@ -9,7 +9,7 @@ from harness.executors.local import LocalExecutor
 from harness.settings.experiment import Experiment
 
 if TYPE_CHECKING:
-    from harness.engine.fits import Executor
+    from harness.search.scheduler import Executor
 
 
 def start_executor(experiment: Experiment) -> AbstractContextManager["Executor"]:

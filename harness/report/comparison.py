@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from harness.analysis.comparison import Comparison
-from harness.analysis.verdict import Interval, number
 from harness.report.blocks import Panel, table
 from harness.report.canvas import BLUE, GREY, ORANGE, legend, name_x, new_axes, svg
 from harness.report.page import Headline, Page
 from harness.report.text import cut, shorten
 from harness.settings.secrets import redact
+from harness.stats.comparison import Comparison
+from harness.stats.verdict import Interval, number
 
 MOST_DRAWN = 10
 MOST_FOLDS = 50

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from harness.analysis.curves import Curve
 from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, style, whole_numbers
+from harness.stats.curves import Curve
 
 
 def curve_title(curve: Curve) -> str:

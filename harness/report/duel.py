@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from harness.analysis.duel import Bout, Duel
 from harness.report.canvas import COLOURS, style
+from harness.stats.duel import Bout, Duel
 
 POINTS = 300
 SETTLED = 0.3  # of the budget; the scores before it would squash the rest

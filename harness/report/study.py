@@ -3,7 +3,6 @@
 import shlex
 from collections import Counter
 
-from harness.analysis.verdict import Interval, number
 from harness.report.page import Headline, Page
 from harness.report.plots import (
     boosting_rounds,
@@ -30,6 +29,7 @@ from harness.report.plots import (
 )
 from harness.report.subject import Subject, label
 from harness.settings.secrets import redact
+from harness.stats.verdict import Interval, number
 
 CONTENTS = {
     "Leaderboard": (leaderboard, ensemble_weights, likeness, pareto_front),

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.engine.study import Study
 from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.trial import Trial, ranked
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.predictors import Blend, Fitted
-from harness.pipeline.serving import unpack
+from harness.model.packing import unpack
+from harness.model.predictions import Predictions
+from harness.model.predictors import Blend, Fitted
 from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows
+from harness.search.study import Study
 
 MOST_JUDGED_ROWS = 50_000
 PROBE_ROWS = 200

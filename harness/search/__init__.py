@@ -1,7 +1,1 @@
-"""Ways to propose candidates."""
-
-import warnings
-
-with warnings.catch_warnings():  # in Jupyter, Optuna's unused progress bar would ask for widgets
-    warnings.filterwarnings("ignore", "IProgress not found")
-    import tqdm.auto  # noqa: F401
+"""The search loop, racing, budgets and the record that makes resuming possible."""

@@ -6,12 +6,13 @@ from pkgutil import resolve_name
 from typing import Any
 
 from harness.errors import ConfigError
+from harness.stored_names import current_path
 
 
 def locate(path: str, key: str) -> Any:
     """The object at `path`, which the user gave as the setting `key`."""
     try:
-        return resolve_name(path)
+        return resolve_name(current_path(path))
     except (ImportError, AttributeError, ValueError) as error:
         raise ConfigError(
             f"{key}: cannot import '{path}' ({error}). Give a full import path, such as "

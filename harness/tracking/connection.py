@@ -10,11 +10,11 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from harness.engine.databases import prepare_sqlite, reach, sqlite_file
-from harness.engine.faults import explained
 from harness.errors import InputError, StoreError
 from harness.settings.location import Location
 from harness.settings.secrets import redact
+from harness.storage.databases import prepare_sqlite, reach, sqlite_file
+from harness.storage.faults import explained
 from harness.tracking.local import artifact_root, empty_database, follow_move
 
 DATABASES = ("sqlite", "postgresql", "mysql", "mssql")

@@ -10,11 +10,11 @@ from typing import Any
 
 from mlflow.entities import Metric, Param
 
-from harness.analysis.curves import Curve
-from harness.engine.study import Study
-from harness.engine.versions import FITTING_LIBRARIES, versions
 from harness.evaluation.trial import Trial
+from harness.search.study import Study
 from harness.settings.secrets import redact
+from harness.stats.curves import Curve
+from harness.storage.versions import FITTING_LIBRARIES, versions
 
 TRACKING_FORMAT = "1"
 # These may differ between the commands that continue a study, and a param cannot change.

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import mlflow
 
-from harness.engine.databases import drafted, open_sqlite
-from harness.engine.files import write_atomically
 from harness.settings.location import Location
+from harness.storage.databases import drafted, open_sqlite
+from harness.storage.files import write_atomically
 
 # MLflow keeps absolute paths in these columns, and has no call that changes them.
 PATH_COLUMNS = (

@@ -17,16 +17,25 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import harness
-from harness.engine.own_code import own_sources
 from harness.evaluation.trial import Trial
-from harness.pipeline.serving import MODEL_FORMAT, Packed, pickled
+from harness.loader import LOADER
+from harness.model.packing import MODEL_FORMAT, Packed, pickled
 from harness.settings.location import Location
+from harness.storage.own_code import own_sources
 from harness.tracking.connection import connect
-from harness.tracking.registry import LOADER
 from harness.tracking.requirements import ALWAYS_NEEDED, requirements
 from harness.tracking.runs import StudyRuns
 
-SHIPPED = ("errors", "data/*", "data/columns/*", "pipeline/**/*", "settings/*")
+SHIPPED = (
+    "errors",
+    "loader",
+    "stored_names",
+    "data/*",
+    "features/**/*",
+    "model/**/*",
+    "settings/*",
+    "space/*",
+)
 OUTPUT_TYPES = {"b": "boolean", "i": "long", "f": "double"}
 
 

@@ -5,8 +5,8 @@ from time import time
 from mlflow import MlflowClient
 from mlflow.entities import Run, RunTag
 
-from harness.engine.holding import Holder, held_by, hold_if_free
-from harness.engine.study import Study
+from harness.search.study import Study
+from harness.storage.locking import Holder, held_by, hold_if_free
 from harness.tracking.connection import search_runs
 
 HOLDER, SEEN = "harness.holder", "harness.holder_seen"

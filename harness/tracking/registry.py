@@ -13,6 +13,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from harness.errors import InputError, suggest
+from harness.loader import LOADER
 from harness.settings.location import Location
 from harness.tracking.connection import connect
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
 
 CHAMPION, CHALLENGER = "champion", "challenger"
-LOADER = "harness.pipeline.serving"
 MODEL_KEY, STUDY = "harness.model_key", "harness.study"
 FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people move its aliases
 

@@ -9,16 +9,16 @@ from time import time
 import yaml
 from mlflow.entities import Metric, Param, RunTag
 
-from harness.analysis.curves import Curve
-from harness.engine.holding import Holder
-from harness.engine.study import Study
 from harness.evaluation.trial import ENSEMBLE, Trial
+from harness.search.study import Study
 from harness.settings.location import Location
 from harness.settings.secrets import redact
+from harness.stats.curves import Curve
+from harness.storage.locking import Holder
 from harness.tracking import entries
 from harness.tracking.connection import connect, experiment_id, launcher_run, search_runs
-from harness.tracking.leftovers import settle_models
 from harness.tracking.parent import Parent
+from harness.tracking.recovery import settle_models
 
 STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
 

@@ -10,7 +10,9 @@ from importlib.util import module_from_spec
 from pathlib import Path
 
 if __name__ == "harness":
-    whole = [folder for folder in sys.path if Path(folder, "harness", "runner").is_dir()]
+    whole = [folder for folder in sys.path if Path(folder, "harness", "__main__.py").exists()]
     if (spec := PathFinder.find_spec("harness", whole)) and spec.loader:
         sys.modules["harness"] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules["harness"])
+    else:
+        import harness.loader  # noqa: F401

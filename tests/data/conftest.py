@@ -1,6 +1,6 @@
 import pytest
 
-from harness.data.table import read_table
+from harness.io.table import read_table
 from harness.settings.data import DataSettings
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.data.table import read_table
+from harness.io.table import read_table
 from harness.settings.data import DataSettings
 
 

@@ -31,10 +31,10 @@ NEW = customers(40, seed=1)
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, empty_databases, workers):
+    from harness.commands.fetching import load_model
     from harness.config.compose import compose_experiment
-    from harness.runner.fetching import load_model
-    from harness.runner.progress import Progress
-    from harness.runner.study import run_study
+    from harness.study.progress import Progress
+    from harness.study.run import run_study
 
     store = tmp_path_factory.mktemp("trained")
     shutil.copytree(empty_databases, store, dirs_exist_ok=True)
@@ -119,7 +119,7 @@ def test_refusals_write_nothing(predict, store):
 def test_a_process_that_stops_reading_early_exits_cleanly(tmp_path):
     customers(1000, seed=3).sample(300_000, replace=True).to_csv(tmp_path / "long.csv")
     script = """
-from harness.data.reading.sources import Request, read_batches
+from harness.io.sources import Request, read_batches
 from harness.settings.data import ReadingSettings
 for batch in read_batches("long.csv", "input", Request(ReadingSettings(), streaming=True)):
     raise SystemExit(2 if len(batch) < 300_000 else 1)

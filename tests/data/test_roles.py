@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.data.table import read_table
 from harness.data.target import infer_target
 from harness.errors import ConfigError
 from harness.evaluation.problem import Problem
+from harness.io.table import read_table
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.data.table import read_table
 from harness.errors import DataError
+from harness.io.table import read_table
 from harness.settings.data import DataSettings
 
 TRAINING = """\
@@ -98,6 +98,6 @@ def test_spellings_never_seen_in_training_are_not_guessed():
 
 
 def test_a_stored_schema_needs_only_its_own_modules():
-    script = "import sys, harness.data.schema; print(*sys.modules)"
+    script = "import sys, harness.features.schema; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"pydantic", "psutil", "harness.settings", "harness.data.reading"} & set(loaded)
+    assert not {"pydantic", "psutil", "harness.settings", "harness.io"} & set(loaded)

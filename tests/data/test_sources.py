@@ -15,9 +15,9 @@ import pytest
 from pyarrow import parquet
 from sklearn.datasets import load_iris
 
-from harness.data.reading.sources import describe_source
-from harness.data.table import read_table
 from harness.errors import InputError
+from harness.io.sources import describe_source
+from harness.io.table import read_table
 from harness.settings.data import DataSettings
 
 FRAME = pd.DataFrame(
@@ -181,7 +181,7 @@ def test_tables_too_large_for_a_memory_cap_are_refused(tmp_path):
         sheet.writelines([b" " * 2**20] * 200)
     script = """
 import resource, sys
-from harness.data.table import DataError, DataSettings, read_table
+from harness.io.table import DataError, DataSettings, read_table
 resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
 for path in sys.argv[1:]:
     try:

@@ -5,9 +5,9 @@ import csv
 import pandas as pd
 import pytest
 
-from harness.data.reading.request import Notes
-from harness.data.writing import check_output, write_batches
 from harness.errors import ConfigError, DataError
+from harness.io.request import Notes
+from harness.io.writing import check_output, write_batches
 
 FRAME = pd.DataFrame({"id": ["007", "a,b", "é"], "y": [0.1, 0.25, -3.0]})
 READERS = {

@@ -100,11 +100,11 @@ def test_an_own_scorer_sees_the_users_labels(run, store, monkeypatch):
     )
     monkeypatch.syspath_prepend(store)
     from harness.config.compose import compose_experiment
-    from harness.data.table import read_table
+    from harness.evaluation.evaluator import FoldEvaluator
     from harness.evaluation.job import Job
     from harness.evaluation.problem import Problem
-    from harness.evaluation.workbench import Workbench
-    from harness.search.listed import untuned
+    from harness.io.table import read_table
+    from harness.samplers.listed import untuned
     from harness.space.space import Space
 
     words = (
@@ -115,7 +115,7 @@ def test_an_own_scorer_sees_the_users_labels(run, store, monkeypatch):
         "model=logistic",
     )
     experiment = compose_experiment(words)
-    bench = Workbench(Problem.of(read_table(experiment.data, TABLE), experiment))
+    bench = FoldEvaluator(Problem.of(read_table(experiment.data, TABLE), experiment))
     candidate = untuned(Space(experiment), "logistic")
     found = [bench.run(Job(candidate, fold))[0].result.validation for fold in range(5)]
     scorer = make_scorer(fbeta_score, beta=2, pos_label="no")

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn import model_selection as splitters
 
-from harness.data.table import read_table
 from harness.errors import DataError
 from harness.evaluation.problem import Problem
+from harness.io.table import read_table
 from harness.settings.experiment import Experiment
 
 

@@ -6,8 +6,8 @@ from harness.errors import SearchError
 from harness.executors import limits
 from harness.executors.start import start_executor
 from harness.executors.worker import overuse
-from harness.runner.progress import Progress
-from harness.runner.study import run_study
+from harness.study.progress import Progress
+from harness.study.run import run_study
 
 CAUSES = {
     "raise": "ValueError: invalid literal",

@@ -7,12 +7,12 @@ import psutil
 import pytest
 
 from harness.config.compose import compose_experiment
-from harness.data.table import read_table
 from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
 from harness.executors.limits import usable_cores
 from harness.executors.start import start_executor
-from harness.search.listed import untuned
+from harness.io.table import read_table
+from harness.samplers.listed import untuned
 from harness.space.space import Space
 
 pytestmark = pytest.mark.slow

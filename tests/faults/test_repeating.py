@@ -5,7 +5,7 @@ from importlib.resources import files
 import pandas as pd
 from mlflow import MlflowClient
 
-from harness.engine.own_code import own_files
+from harness.storage.own_code import own_files
 
 
 def test_a_longer_budget_continues_and_a_repeat_fits_nothing(tiny, run, store, tracked):

@@ -1,10 +1,10 @@
 import pytest
 
-from harness.engine.faults import store_error
 from harness.errors import ConfigError
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
+from harness.storage.faults import store_error
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from time import time
 import pytest
 from mlflow import MlflowClient
 
-from harness.engine.holding import Holder, hold
 from harness.errors import StoreError
+from harness.storage.locking import Holder, hold
 
 
 def test_whoever_waits_in_vain_is_told_who_holds_the_study(tmp_path):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from harness.commands.explore import ExploreSettings, explore
 from harness.config.compose import compose_experiment
-from harness.runner.exploring import ExploreSettings, explore
 
 
 def test_the_holdout_is_left_out_and_planted_structure_is_found(cli, read):

@@ -5,7 +5,7 @@ import pytest
 from mlflow import MlflowClient
 
 from harness.report.plots import calibration
-from harness.runner import reporting
+from harness.study import report as reporting
 
 STUDY = (
     "data=pima",

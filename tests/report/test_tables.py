@@ -9,15 +9,15 @@ from PIL import Image
 from scipy import stats
 from sklearn import metrics
 
-from harness.analysis.comparison import Comparison, Difference, Entry
-from harness.analysis.curves import Curve
-from harness.analysis.verdict import Interval
 from harness.report.comparison import comparison_page
 from harness.report.curves import curve_png
 from harness.report.explore.relations import means
 from harness.report.explore.view import grouped
 from harness.report.plots.cutoff import rates_at
 from harness.report.plots.permutation_importance import plan
+from harness.stats.comparison import Comparison, Difference, Entry
+from harness.stats.curves import Curve
+from harness.stats.verdict import Interval
 
 
 def test_rates_at_a_cutoff():

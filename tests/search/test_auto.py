@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from harness.config.compose import compose_experiment
-from harness.data.table import read_table
 from harness.errors import SearchError
 from harness.evaluation.problem import Problem
-from harness.search.portfolio import suited_to
+from harness.io.table import read_table
+from harness.samplers.portfolio import suited_to
 
 
 def steps(rows):

@@ -2,7 +2,7 @@ import optuna
 import pytest
 
 from harness.errors import ConfigError
-from harness.search import sampling
+from harness.samplers import sampling
 
 TREE = (
     "data=pima",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import ParameterGrid
 
 from harness.errors import ConfigError
-from harness.search.distributions import draw
+from harness.samplers.distributions import draw
 from harness.settings.experiment import Experiment
 from harness.space.range import Range
 from harness.space.space import Space

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.data.table import read_table
 from harness.evaluation.problem import Problem
+from harness.io.table import read_table
 from harness.settings.experiment import Experiment
 
 
@@ -34,8 +34,8 @@ def table():
 @pytest.fixture
 def study(run, table, monkeypatch):
     """Run one model at its defaults on rows.csv. Pictures are tested elsewhere, and take time."""
-    monkeypatch.setattr("harness.runner.study.attach_report", lambda session: None)
-    monkeypatch.setattr("harness.runner.study.document_trials", lambda session: None)
+    monkeypatch.setattr("harness.study.run.attach_report", lambda session: None)
+    monkeypatch.setattr("harness.study.run.document_trials", lambda session: None)
     table().to_csv("rows.csv", index=False)
 
     def study(name, model, *words):

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.analysis.advice import read_curve, read_edges
-from harness.analysis.checks import check_table
-from harness.analysis.curves import Curve
 from harness.evaluation.candidate import Candidate
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
+from harness.stats.advice import read_curve, read_edges
+from harness.stats.checks import check_table
+from harness.stats.curves import Curve
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from harness.analysis.comparison import Entry
-from harness.analysis.ranking import Contender, rank
-from harness.analysis.verdict import Interval
-from harness.pipeline.predictions import Predictions
+from harness.model.predictions import Predictions
+from harness.stats.comparison import Entry
+from harness.stats.ranking import Contender, rank
+from harness.stats.verdict import Interval
 
 
 def test_studies_are_ranked_with_paired_tests(study, cli):

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from harness.analysis.estimates import Selection
-from harness.analysis.optimism import bootstrap_optimism
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 from harness.evaluation.trial import Trial, ranked
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.recipe import Recipe
+from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
+from harness.space.recipe import Recipe
+from harness.stats.estimates import Selection
+from harness.stats.selection_bias import bootstrap_optimism
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "honesty.py"
 

@@ -9,11 +9,11 @@ from sklearn.datasets import make_moons
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
-from harness.analysis.intervals import corrected_t_test, gap_on, overlap_factor, score_on
-from harness.analysis.ranking import holm
 from harness.evaluation.contributions import contributions, standard_error
 from harness.evaluation.influence import INFLUENCE
-from harness.pipeline.predictions import Predictions
+from harness.model.predictions import Predictions
+from harness.stats.intervals import corrected_t_test, gap_on, overlap_factor, score_on
+from harness.stats.ranking import holm
 
 REGRESSION = [name for name in INFLUENCE if name == "r2" or name.endswith("_error")]
 MULTICLASS = [name for name in INFLUENCE if name.endswith(("macro", "weighted", "ovr"))]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
-from harness.analysis.unseen import Learnt, unseen_rows
+from harness.stats.unseen import Learnt, unseen_rows
 
 WEAK = "dummy"
 

@@ -6,13 +6,13 @@ from mlflow import MlflowClient
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
+from harness.commands.audit import run_audit
+from harness.commands.duel import run_duel
+from harness.commands.reproduce import logged_experiment, reproduce
 from harness.config.compose import compose_experiment
-from harness.runner.auditing import run_audit
-from harness.runner.duelling import run_duel
-from harness.runner.progress import Progress
-from harness.runner.reproducing import logged_experiment, reproduce
 from harness.settings.data import DataSettings
 from harness.settings.location import Location
+from harness.study.progress import Progress
 from harness.tracking.past import recall
 
 TREE = (

@@ -14,7 +14,7 @@ import mlflow.artifacts
 import pandas as pd
 import pytest
 
-from harness.runner.fetching import load_model
+from harness.commands.fetching import load_model
 from harness.settings.location import Location
 
 pytestmark = pytest.mark.slow

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from mlflow import MlflowClient
 
-from harness.runner.summary import as_data, as_text
+from harness.report.summary import as_data, as_text
 
 
 def test_a_study_on_noise_says_that_it_found_nothing(study, table):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from harness.pipeline.components import library_of
-from harness.pipeline.predictions import Predictions
-from harness.pipeline.stages import staged_responses
-from harness.pipeline.wrappers import Renumbered
+from harness.features.components import library_of
+from harness.model.predictions import Predictions
+from harness.model.stages import staged_responses
+from harness.model.wrappers import Renumbered
 from harness.report.blocks import Panel
 from harness.report.canvas import BLUE, GREY, ORANGE, new_axes, svg, whole_numbers
 from harness.report.sampling import sample_rows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.evaluation.trial import ranked
-from harness.pipeline.resampling import make_sampler, sampler_name
+from harness.model.resampling import make_sampler, sampler_name
 from harness.report.blocks import Panel, bars
 from harness.report.subject import Subject
 from harness.report.text import cut

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from harness.analysis.verdict import number
 from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.report.blocks import Panel, table
 from harness.report.subject import Subject, label
 from harness.report.text import cut
 from harness.settings.secrets import redact
+from harness.stats.verdict import number
 
 ROWS = 10
 

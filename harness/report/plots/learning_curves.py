@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness.analysis.advice import read_curve
-from harness.analysis.curves import Curve
 from harness.report.blocks import Panel
 from harness.report.canvas import svg
 from harness.report.curves import curve_title, draw_curve
 from harness.report.subject import Subject, label
 from harness.report.text import cell
+from harness.stats.advice import read_curve
+from harness.stats.curves import Curve
 
 
 def panels(subject: Subject) -> Iterator[Panel]:

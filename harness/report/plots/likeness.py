@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from harness.evaluation.trial import Trial
-from harness.pipeline.predictors import opinion
+from harness.model.predictors import opinion
 from harness.report.blocks import Panel, correlation_map, is_wide
 from harness.report.subject import Subject, label
 from harness.report.text import cut

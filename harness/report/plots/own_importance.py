@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.pipeline.matrix import dense
+from harness.features.matrix import dense
 from harness.report.blocks import Panel, bars
 from harness.report.subject import Subject, label
 from harness.report.text import cut

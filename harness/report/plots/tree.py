@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.pipeline.predictors import Fitted
+from harness.model.predictors import Fitted
 from harness.report.blocks import Panel, macro
 from harness.report.canvas import BLUE, COLOURS
 from harness.report.subject import Subject, label

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from harness.pipeline.predictors import opinion
+from harness.model.predictors import opinion
 from harness.report.blocks import Panel, table
 from harness.report.sampling import relevance
 from harness.report.subject import Subject

@@ -1,0 +1,131 @@
+"""Nested cross-validation: the whole study again inside each fold, scored on rows it never met."""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from harness.data.copies import first_alike
+from harness.data.fingerprint import fingerprint
+from harness.data.splits import Fold, Rows, split_folds
+from harness.errors import ConfigError
+from harness.evaluation.contributions import Error, contributions, standard_error
+from harness.evaluation.problem import Problem
+from harness.io.table import read_table
+from harness.model.predictions import Predictions
+from harness.report.wording import aligned
+from harness.search.scheduler import Executor
+from harness.search.study import Study
+from harness.settings.experiment import Experiment
+from harness.settings.location import SQLITE, Location
+from harness.settings.store import TrackingSettings
+from harness.stats.intervals import around_score, row_overlap_factor
+from harness.stats.verdict import Interval, number
+from harness.study.progress import Progress
+from harness.study.run import solve
+
+MOST_FOLDS = 25
+
+
+@dataclass(frozen=True)
+class Round:
+    """The study inside one outer fold."""
+
+    model: str
+    best: float
+    estimate: float
+    outer: float
+
+
+@dataclass(frozen=True)
+class Audit:
+    metric: str
+    nested: Interval
+    rounds: list[Round]
+    run_id: str = ""
+
+    def means(self) -> dict[str, float]:
+        inside = ("best", "estimate")
+        return {key: fmean(getattr(one, key) for one in self.rounds) for key in inside}
+
+    def as_text(self) -> str:
+        rows = [("fold", "best CV", "corrected", "outer score", "winner")] + [
+            (str(fold), number(one.best), number(one.estimate), number(one.outer), one.model)
+            for fold, one in enumerate(self.rounds)
+        ]
+        best, estimate = map(number, self.means().values())
+        closing = (
+            f"Nested {self.metric}: {self.nested.describe()}. Inside the folds, the best CV score "
+            f"promised {best} and the corrected estimate {estimate}."
+        )
+        return "\n".join(["", *aligned(rows), "", closing])
+
+
+def run_audit(experiment: Experiment, executor: Executor, progress: Progress) -> Audit:
+    """The outer folds are the study's own, so the holdout is not consulted."""
+    table = read_table(experiment.data)
+    problem, studies = Problem.of(table, experiment), list[Study]()
+    if len(problem.folds) > MOST_FOLDS:
+        raise ConfigError(
+            f"An audit runs a study for each fold, and there are {len(problem.folds):,}; the "
+            f"limit is {MOST_FOLDS}. Use cv=auto, or lower cv.folds."
+        )
+    for fold in problem.folds:
+        progress.say(f"Outer fold {len(studies) + 1} of {len(problem.folds)}")
+        inner = _inside(problem, fold, experiment, table.frame)
+        studies.append(solve(inner, _aside(experiment), executor, Progress(quiet=True)))
+    rounds = [_round(study) for study in studies]
+    answers = Predictions.join([s.holdout_predictions for s in studies if s.holdout_predictions])
+    size, blocks = standard_error(contributions(problem, problem.scored_rows, answers))
+    error = Error(size * math.sqrt(row_overlap_factor(problem)), blocks)
+    nested = around_score(problem, problem.scored_rows, fmean(r.outer for r in rounds), error)
+    audit = Audit(problem.metric.name, nested, rounds)
+    key = fingerprint([(study.id, len(study.trials)) for study in studies])
+    return replace(audit, run_id=_record(audit, experiment, key))
+
+
+def _inside(problem: Problem, fold: Fold, experiment: Experiment, frame: pd.DataFrame) -> Problem:
+    """The problem that a fold's training rows pose, with its other rows as the holdout."""
+    data, train = experiment.data, np.sort(fold.train)
+    groups = None if problem.groups is None else problem.groups[train]
+    rows = Rows(
+        count=len(train),
+        labels=problem.y[train] if problem.target.classes else None,
+        groups=groups if data.group else None,
+        times=pd.factorize(frame[data.time][problem.X.index[train]])[0] if data.time else None,
+        originals=None if groups is None or data.group else first_alike(groups),
+    )
+    folds = [Fold(train[a], train[b]) for a, b in split_folds(rows, experiment.cv, problem.seed)]
+    return replace(problem, train=train, holdout=fold.validation, folds=folds)
+
+
+def _aside(experiment: Experiment) -> Experiment:
+    """In a store of their own, the inner studies can be resumed but register nothing here."""
+    folder = Location.of(experiment).private / "audits"
+    changes = {
+        "store": str(folder),
+        "tracking": TrackingSettings(uri=f"{SQLITE}{folder / 'mlflow.db'}"),
+        "log": experiment.log.model_copy(update={"trials": "best"}),
+        "refit": "folds" if experiment.refit == "folds" else "train",
+    }
+    return experiment.model_copy(update=changes)
+
+
+def _round(study: Study) -> Round:
+    winner, verdict = study.winner, study.verdict
+    assert verdict.estimate and verdict.holdout
+    model = winner.describe()
+    return Round(model, winner.score, verdict.estimate.score, verdict.holdout.score)
+
+
+def _record(audit: Audit, experiment: Experiment, key: str) -> str:
+    from harness.tracking.auxiliary_runs import Entry, log_auxiliary_run
+
+    name, nested = f"nested_{audit.metric}", audit.nested
+    metrics = {name: nested.score, f"{name}_low": nested.low, f"{name}_high": nested.high}
+    metrics |= {f"inner_{label}_{audit.metric}": mean for label, mean in audit.means().items()}
+    by_fold = {f"fold_{name}": list(enumerate(one.outer for one in audit.rounds))}
+    entry = Entry(f"audit-{key[:8]}", {"metric": audit.metric}, metrics, by_fold)
+    return log_auxiliary_run(Location.of(experiment), experiment.title, key, entry)

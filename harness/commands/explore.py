@@ -1,0 +1,42 @@
+"""Writing the page that looks at a table before any model does."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from pydantic import Field
+
+from harness.errors import ConfigError, suggest
+from harness.evaluation.problem import Problem
+from harness.io.table import read_table
+from harness.settings.base import Settings
+from harness.settings.experiment import Experiment
+from harness.settings.location import Location
+from harness.stats.checks import check_table
+from harness.study.report import page_path, save_page
+
+
+class ExploreSettings(Settings):
+    by: str | None = None
+    k: int | None = Field(None, ge=2, le=10)
+    output: str | None = None
+
+
+def explore(
+    experiment: Experiment, settings: ExploreSettings, frame: pd.DataFrame | None = None
+) -> tuple[Path, Problem]:
+    """The page, and the problem with a study's checks among its notes."""
+    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    problem = replace(problem, notes=(*problem.notes, *check_table(problem, experiment.data)))
+    usable = [name for name, kind in problem.context.kinds.items() if kind != "text"]
+    if settings.by is not None and settings.by not in usable:
+        raise ConfigError(
+            f"by: '{settings.by}' is no feature of numbers, categories or dates. "
+            + suggest(settings.by, usable)
+        )
+    from harness.report.explore.contents import explore_page
+    from harness.report.explore.view import View
+
+    page = explore_page(experiment.title, View(problem, settings.by, settings.k))
+    usual = page_path(Location.of(experiment), f"{experiment.title}-explore")
+    return save_page(page.html(), Path(settings.output or usual)), problem

@@ -1,0 +1,102 @@
+"""Running a past study again from its logged config, in an empty store, and comparing."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from harness.config.validate import validate
+from harness.report.wording import aligned
+from harness.search.scheduler import Executor
+from harness.search.study import Study
+from harness.settings.data import DataSettings
+from harness.settings.experiment import Experiment
+from harness.settings.location import SQLITE
+from harness.study.progress import Progress
+from harness.study.run import run_study
+from harness.tracking.entries import study_metrics, study_tags
+from harness.tracking.past import Past
+
+TOLERANCE = 1e-9
+MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    run_id: str
+    differences: dict[str, list[str]]  # of data, versions and scores; none where they match
+
+    def as_data(self) -> dict[str, Any]:
+        matches = {aspect: not found for aspect, found in self.differences.items()}
+        return {"reproduced": all(matches.values()), "matches": matches, **vars(self)}
+
+    def as_text(self) -> str:
+        rows = []
+        for aspect, found in self.differences.items():
+            shown = found[:MOST_SHOWN]
+            if len(found) > MOST_SHOWN:
+                shown.append(f"and {len(found) - MOST_SHOWN} more")
+            rows.append((aspect, "differ" if found else "match", "; ".join(shown)))
+        outcome = "is not reproduced exactly" if any(self.differences.values()) else "is reproduced"
+        return "\n".join(["", f"Run {self.run_id} {outcome}.", *aligned(rows)])
+
+
+def logged_experiment(past: Past, data: DataSettings) -> Experiment:
+    """As it ran, but on this machine's cores. `data` may say where the table is now."""
+    config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
+    config["data"] |= data.model_dump(exclude_unset=True)
+    config["log"] |= {"trials": "best"}
+    config["search"] |= {"seconds": None}
+    if config["search"]["method"] != "halving":  # a time budget only decided where it ended
+        config["search"]["trials"] = int(past.metrics["trials"])
+    return validate(Experiment, config)
+
+
+def reproduce(past: Past, experiment: Experiment, executor: Executor) -> Reproduction:
+    with TemporaryDirectory() as folder:  # so that no kept fit is taken on trust
+        where = {"store": folder, "tracking": {"uri": f"{SQLITE}{Path(folder, 'mlflow.db')}"}}
+        study = run_study(
+            validate(Experiment, experiment.model_dump() | where), executor, Progress()
+        )
+        study.kept.ledger.close()
+    tags = study_tags(study)
+    differences = {
+        "data": _data(past, tags, study),
+        "versions": _versions(past, tags),
+        "scores": _scores(past, study),
+    }
+    return Reproduction(past.run_id, differences)
+
+
+def _data(past: Past, tags: dict[str, str], study: Study) -> list[str]:
+    if past.tags.get("harness.data_fingerprint") != tags["harness.data_fingerprint"]:
+        return [f"the table changed ({past.params['rows']} rows then, {len(study.problem.y)} now)"]
+    if past.tags.get("harness.problem") != tags["harness.problem"]:
+        return ["the splits changed"]
+    return []
+
+
+def _versions(past: Past, tags: dict[str, str]) -> list[str]:
+    return [
+        f"{key.removeprefix('version.')} was {then}, is {tags.get(key, 'absent')}"
+        for key, then in sorted(past.tags.items())
+        if key.startswith("version.") and then != tags.get(key)
+    ]
+
+
+def _scores(past: Past, study: Study) -> list[str]:
+    name = study.problem.metric.name
+    now = {metric.key: metric.value for metric in study_metrics(study, 0)}
+    keys = (f"{label}_{name}" for label in ("best_val", "estimate", "holdout"))
+    pairs = {
+        key: (past.metrics[key], now.get(key, math.nan)) for key in keys if key in past.metrics
+    }
+    for trial in study.trials:
+        if trial.state == "complete" and trial.number in past.trial_scores:
+            pairs[f"trial {trial.number}"] = past.trial_scores[trial.number], trial.score
+    return [
+        f"{label} was {then:.10g}, is {again:.10g}"
+        for label, (then, again) in pairs.items()
+        if not math.isclose(then, again, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    ]

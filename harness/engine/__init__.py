@@ -1,1 +1,0 @@
-"""The search loop, racing, budgets and the record that makes resuming possible."""

@@ -1,0 +1,38 @@
+"""Matching what a config says to what a table holds."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from harness.errors import ConfigError, suggest
+from harness.space.recipe import Context
+
+# YAML reads a bare yes or no as a boolean, whatever the table calls it.
+TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+def _loosely(value: Any) -> Any:
+    text = str(value).casefold()
+    try:
+        return TRUTH[text] if text in TRUTH else float(text)
+    except ValueError:
+        return text
+
+
+def position_of(value: Any, options: Iterable[Any]) -> int | None:
+    """Where `value` is among `options`; failing an exact match, 1, 1.0, "1" and true are alike."""
+    options = list(options)
+    for spell in (str, _loosely):
+        spellings = [spell(option) for option in options]
+        if spell(value) in spellings:
+            return spellings.index(spell(value))
+    return None
+
+
+def class_position(label: Any, context: Context, key: str) -> int:
+    """The number by which estimators know one of the user's labels."""
+    position = position_of(label, context.classes)
+    if position is None:
+        raise ConfigError(
+            f"{key}: the target has no class '{label}'. {suggest(label, context.classes)}"
+        )
+    return position

@@ -1,0 +1,127 @@
+"""The step that turns a table into the numeric matrix that suits what comes after it."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from harness.errors import ConfigError
+from harness.features.matrix import Matrix, fill_blanks, medians, numbers, side_by_side
+from harness.features.steps.base import kind_of
+from harness.features.steps.encoders import DateParts, OneHot, TargetMeans, TextTopics, Words
+from harness.space.recipe import Context
+
+# Trees split poorly on many thin 0/1 columns; models that weigh columns do not mind them.
+MAX_LEVELS_FOR_TREES = 15
+MAX_LEVELS = 40
+MOSTLY_LEVELS = 0.6  # of the columns
+
+
+def squash(standardised: np.ndarray) -> np.ndarray:
+    """Nearly unchanged about the mean and logarithmic far out, so outliers do not dominate."""
+    return 2 * np.arcsinh(standardised / 2)
+
+
+class Auto:
+    """Encodes what is not a number, then fills and scales as `needs` asks.
+
+    Its columns are the numbers, the other columns' encodings, was-blank flags, and sparse words.
+    """
+
+    def __init__(self, max_levels: int | None = None, flag_blanks: bool = True) -> None:
+        self.max_levels = max_levels
+        self.flag_blanks = flag_blanks
+
+    def set_problem(self, context: Context, needs: Collection[str]) -> None:
+        self.context = context
+        self.needs = frozenset(needs)
+
+    def fit_transform(
+        self, table: pd.DataFrame, y: Any, text: Collection[str], words: list[Matrix]
+    ) -> Matrix:
+        """`text` names the columns of free text; `words` are earlier steps' sparse matrices."""
+        self.numeric_ = [name for name, dtype in table.dtypes.items() if dtype.kind in "fiub"]
+        self.encoders_ = {
+            name: self._encoder(table[name], name in text)
+            for name in table.columns.difference(self.numeric_, sort=False)
+            if table[name].nunique(dropna=False) > 1
+        }
+        blocks = {name: e.fit_transform(table[name], y) for name, e in self.encoders_.items()}
+        values, own_words = self._gather(table, blocks)
+        if not (values.shape[1] or own_words or words):
+            raise ConfigError("no feature column is left to learn from.")
+        self._learn(values, is_sparse=bool(own_words or words))
+        return self._finish(values, own_words + words)
+
+    def transform(self, table: pd.DataFrame, words: list[Matrix]) -> Matrix:
+        blocks = {name: encoder.transform(table[name]) for name, encoder in self.encoders_.items()}
+        values, own_words = self._gather(table, blocks)
+        return self._finish(values, own_words + words)
+
+    def _encoder(self, column: pd.Series, is_text: bool) -> Any:
+        scaled, signless = "scaled" in self.needs, "non_negative" in self.needs
+        if kind_of(column) == "date":
+            return DateParts(circular=scaled and not signless)
+        if is_text:
+            by_word = signless or (scaled and self.needs.isdisjoint({"dense", "topics"}))
+            return Words() if by_word else TextTopics(self.context.seed)
+        max_levels = self.max_levels or (MAX_LEVELS if scaled else MAX_LEVELS_FOR_TREES)
+        return OneHot() if column.nunique() <= max_levels else TargetMeans(self.context)
+
+    def _gather(
+        self, table: pd.DataFrame, blocks: dict[str, Matrix]
+    ) -> tuple[np.ndarray, list[Matrix]]:
+        encoded = [block for block in blocks.values() if not sparse.issparse(block)]
+        words = [block for block in blocks.values() if sparse.issparse(block)]
+        return side_by_side([numbers(table[self.numeric_]), *encoded]), words
+
+    def _learn(self, values: np.ndarray, is_sparse: bool) -> None:
+        names = list(self.numeric_)
+        word_names: list[str] = []
+        self.indicators_: dict[str, str] = {}
+        for name, encoder in self.encoders_.items():
+            (word_names if isinstance(encoder, Words) else names).extend(encoder.names_)
+            if isinstance(encoder, OneHot):
+                self.indicators_ |= dict.fromkeys(encoder.names_, name)
+
+        # Hardly any estimator takes blanks in a sparse matrix.
+        self.fills_ = medians(values) if "no_blanks" in self.needs or is_sparse else None
+        flagged = self.flag_blanks and self.fills_ is not None
+        self.flagged_ = np.flatnonzero(np.isnan(values).any(axis=0) & flagged)
+        flags = [f"{names[i]}_missing" for i in self.flagged_]
+        self.indicators_ |= {flag: flag for flag in flags}
+        self.names_ = names + flags + word_names
+
+        if "scaled" in self.needs:
+            self._learn_scale(values, names)
+        if "blank_zeros" in self.needs:
+            levels = np.array([name in self.indicators_ for name in names], dtype=bool)
+            # Skipping blanks has a cost of its own, which only many zeros repay.
+            self.thinned_ = levels & (self.fills_ is None and levels.mean() > MOSTLY_LEVELS)
+
+    def _learn_scale(self, values: np.ndarray, names: list[str]) -> None:
+        filled = values
+        if np.isnan(values).any():
+            fills = medians(values) if self.fills_ is None else self.fills_
+            filled = fill_blanks(values.copy(), fills)
+        centre, spread = filled.mean(axis=0), filled.std(axis=0)
+        scalable = np.array([name not in self.indicators_ for name in names], dtype=bool)
+        varies = np.ptp(filled, axis=0) > 0
+        self.scaled_ = np.flatnonzero(scalable)
+        self.centre_ = np.where(scalable & ("non_negative" not in self.needs), centre, 0.0)
+        self.spread_ = np.where(scalable & varies, spread, 1.0)
+
+    def _finish(self, values: np.ndarray, words: list[Matrix]) -> Matrix:
+        flags = [np.isnan(values[:, self.flagged_]).astype(float)] if len(self.flagged_) else []
+        if self.fills_ is not None:
+            fill_blanks(values, self.fills_)
+        if "scaled" in self.needs:
+            values -= self.centre_
+            values /= self.spread_
+            if "squashed" in self.needs:
+                values[:, self.scaled_] = squash(values[:, self.scaled_])
+        if "blank_zeros" in self.needs and self.thinned_.any():
+            values[(values == 0) & self.thinned_] = np.nan
+        return side_by_side([values, *flags, *words])

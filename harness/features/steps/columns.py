@@ -1,0 +1,101 @@
+"""Steps that choose columns or compute new ones."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.errors import ConfigError, suggest
+from harness.features.steps.base import ALL_KINDS, TableStep, kind_of, with_columns
+
+
+def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
+    """The value of a pandas expression over the table's columns, for each row."""
+    try:
+        value = table.eval(str(expression), engine="python", local_dict={}, global_dict={})
+    except pd.errors.UndefinedVariableError as error:
+        name = str(error).split("'")[1]
+        raise ConfigError(
+            f"'{expression}' uses '{name}', which is not a feature column. "
+            f"{suggest(name, table.columns)} Text goes in quotes, a name with spaces in backticks."
+        ) from error
+    except (SyntaxError, TypeError, ValueError, AttributeError, NotImplementedError) as error:
+        raise ConfigError(f"cannot compute '{expression}': {error}") from error
+    if isinstance(value, pd.DataFrame):
+        raise ConfigError(f"'{expression}' must be one value, such as `a + b`, not an assignment.")
+    return pd.Series(value, index=table.index)
+
+
+class Drop(TableStep):
+    def __init__(self, columns: list[str] | None = None) -> None:
+        self.columns = columns
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns=self.columns_)
+
+
+class Keep(TableStep):
+    def __init__(self, columns: list[str] | None = None) -> None:
+        self.columns = columns
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[self.columns_]
+
+
+class Derive(TableStep):
+    """A column computed from others in the same row."""
+
+    default_kinds = ALL_KINDS
+
+    def __init__(self, expression: str, into: str) -> None:
+        self.expression = expression
+        self.into = into
+
+    def learn(self, table: pd.DataFrame, y: Any) -> None:
+        # `Age - Age.mean()` would answer differently for a row alone and in a batch.
+        whole = evaluate(self.expression, table)
+        for row in {0, len(table) // 2, len(table) - 1}:
+            alone, among = evaluate(self.expression, table.iloc[[row]]).iloc[0], whole.iloc[row]
+            close = isinstance(alone, float) and np.isclose(alone, among, equal_nan=True)
+            if not (close or (pd.isna(alone) and pd.isna(among)) or alone == among):
+                raise ConfigError(
+                    f"'{self.expression}' depends on other rows, so a prediction would depend on "
+                    "its batch. Use a step that learns, such as standard_scale, impute or bins."
+                )
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        with np.errstate(all="ignore"):
+            value = evaluate(self.expression, table)
+        if value.dtype.kind == "m":
+            value = value / pd.Timedelta(days=1)
+        if kind_of(value) == "numeric":
+            value = value.astype("float64").replace([np.inf, -np.inf], np.nan)
+        return with_columns(table, {self.into: value})
+
+
+class Extract(TableStep):
+    """The first group of a regular expression, or its whole match; blank where there is none."""
+
+    def __init__(
+        self, pattern: str, into: str, columns: list[str] | None = None, numeric: bool = False
+    ) -> None:
+        self.pattern = pattern
+        self.into = into
+        self.columns = columns
+        self.numeric = numeric
+
+    def learn(self, table: pd.DataFrame, y: Any) -> None:
+        if len(self.columns_) != 1:
+            raise ConfigError("extract reads one column; use a step for each.")
+        try:
+            has_group = re.compile(self.pattern).groups > 0
+        except re.error as error:
+            raise ConfigError(f"'{self.pattern}' is not a regular expression: {error}.") from error
+        self.pattern_ = self.pattern if has_group else f"({self.pattern})"
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        found = table[self.columns_[0]].astype("str").str.extract(self.pattern_).iloc[:, 0]
+        if self.numeric:
+            found = pd.to_numeric(found, errors="coerce").astype("float64")
+        return with_columns(table, {self.into: found})

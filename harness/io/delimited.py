@@ -1,0 +1,170 @@
+"""CSV and its relatives: through Arrow while a file is regular, line by line where it is not."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from harness.errors import DataError
+from harness.features.columns.cells import MISSING
+from harness.features.columns.names import find_names
+from harness.io.dialect import find_dialect
+from harness.io.layout import HEAD_ROWS, find_layout
+from harness.io.limits import LONGEST_LINE, check_shape
+from harness.io.request import Request, batch_rows
+from harness.io.textfile import TextFile
+
+_HEAD_BYTES = 4 * 2**20
+_BLOCK_BYTES = 4 * 2**20
+# No leading zero and at most 15 digits, or it may be a code that a float would spoil.
+_PLAIN_NUMBER = re.compile(r" *-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)? *")
+_COMMA_NUMBER = re.compile(r"\W*\d[\d. ]*,\d+\W*")
+_MAYBE_THOUSANDS = re.compile(r" *-?[1-9]\d{0,2}\.\d{3} *")
+
+
+class _IrregularError(Exception):
+    """Arrow may have misread the file."""
+
+
+def _has_line_break(text: pa.ChunkedArray) -> bool:
+    contents = (bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
+    return any(b"\n" in content or b"\r" in content for content in contents)
+
+
+class DelimitedFile:
+    def __init__(self, file: TextFile, request: Request) -> None:
+        self.file, self.request = file, request
+        self.head = self._first_lines()
+        if not self.head:
+            raise DataError(f"{file.path.name} is empty.")
+        self.dialect = find_dialect(self.head, request)
+        rows: list[list[str]] = []
+        with closing(file.lines()) as lines:
+            for number, row, _ in self.dialect.records(lines):
+                rows += [[]] * (number - 1 - len(rows))  # one entry a line, though a row spans many
+                rows.append(row)
+                if number >= len(self.head):
+                    break
+        layout = find_layout(rows, request)
+        self.names, self.start = layout.names, layout.start
+        if layout.header is not None:
+            # Read again as pandas would, which keeps the spaces that follow a separator.
+            with suppress(csv.Error, StopIteration):
+                header = next(csv.reader(self.head[layout.header :], delimiter=self.dialect.sep))
+                request.written_names.update(layout.written_names(header))
+        # A name with a line break in it leaves empty entries behind; data starts after them.
+        while self.start < len(rows) and not rows[self.start]:
+            self.start += 1
+        self.first_rows = [row for row in rows[self.start :] if row]
+
+    def batches(self) -> Iterator[pd.DataFrame]:
+        if not self.first_rows:
+            yield pd.DataFrame(columns=self.names)
+            return
+        if not self.request.streaming:
+            size = self.file.expanded_size()
+            lines = self.head[self.start :]
+            check_shape(size * len(lines) / sum(map(len, lines)), len(self.names), size)
+        # Each reader is slower and more tolerant than the last, and takes over where it stopped.
+        done = 0
+        for floats in self._arrow_attempts():
+            with suppress(pa.ArrowInvalid, _IrregularError, UnicodeError):
+                seen = 0
+                for table in self._by_arrow(floats):
+                    fresh, seen = table.slice(max(done - seen, 0)), seen + len(table)
+                    done += len(fresh)
+                    yield fresh.to_pandas(split_blocks=True)
+                return
+        rows = islice(self._by_line(), done, None)
+        while batch := list(islice(rows, batch_rows(len(self.names)))):
+            yield pd.DataFrame(batch, columns=self.names, dtype="str")
+
+    def _first_lines(self) -> list[str]:
+        head, size, skip = [], 0, self.request.settings.skip or 0
+        with closing(self.file.lines()) as lines:
+            for line in islice(lines, skip + HEAD_ROWS):
+                head.append(line)
+                if (size := size + len(line)) > _HEAD_BYTES and len(head) > skip + 5:
+                    break
+        return head
+
+    def _arrow_attempts(self) -> list[set[str]]:
+        """For each try, the columns that Arrow reads as floats; the rest come as text."""
+        sep, quote = self.dialect.sep, self.dialect.quote
+        pads_quotes = quote and any(f"{sep} {quote}" in line for line in self.head)
+        is_ragged = any(len(row) != len(self.names) for row in self.first_rows)
+        if sep == " " or pads_quotes or is_ragged:
+            return []
+        columns = dict(zip(self.names, map(set, zip(*self.first_rows, strict=True)), strict=True))
+        if self.request.settings.decimal_mark == "," or any(
+            _COMMA_NUMBER.fullmatch(cell) for cells in columns.values() for cell in cells
+        ):
+            return [set()]
+        floats = {name for name, cells in columns.items() if self._are_plain(cells - MISSING)}
+        floats -= set(find_names(self.request.as_written, self.names).values())
+        return [floats, set()] if floats else [set()]
+
+    def _are_plain(self, cells: set[str]) -> bool:
+        if not cells or not all(map(_PLAIN_NUMBER.fullmatch, cells)):
+            return False
+        pointed = [cell for cell in cells if "." in cell]
+        may_be_grouped = pointed and all(map(_MAYBE_THOUSANDS.fullmatch, pointed))
+        return self.dialect.sep == "," or not may_be_grouped
+
+    def _by_arrow(self, floats: set[str]) -> Iterator[pa.Table]:
+        types = {name: pa.float64() if name in floats else pa.large_string() for name in self.names}
+        dialect, block_size = self.dialect, max(_BLOCK_BYTES, 200 * len(self.head[-1]))
+        for source, skip in self._pieces():
+            table = arrow_csv.read_csv(
+                source,
+                arrow_csv.ReadOptions(
+                    column_names=self.names, skip_rows=skip, block_size=block_size
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=dialect.sep,
+                    quote_char=dialect.quote or False,
+                    newlines_in_values=True,
+                ),
+                arrow_csv.ConvertOptions(column_types=types, null_values=list(MISSING)),
+            )
+            # Only the line reader can tell a line break in a cell from a stray quote.
+            if any(_has_line_break(table[name]) for name in types.keys() - floats):
+                raise _IrregularError
+            yield table
+
+    def _pieces(self) -> Iterator[tuple[Any, int]]:
+        """What Arrow reads at once, and how many of its lines to skip."""
+        if not self.request.streaming and self.file.is_plain():
+            yield self.file.path, self.start
+            return
+        # Arrow's own streaming reads ahead in a thread, which can hang a process that stops early.
+        size = batch_rows(len(self.names)) * sum(map(len, self.head)) // len(self.head)
+        for block in self.file.blocks(min(max(size, 2**20), LONGEST_LINE), self.start):
+            yield pa.BufferReader(pa.scalar(block).as_buffer()), 0
+
+    def _by_line(self) -> Iterator[list[str]]:
+        width, shortest = len(self.names), len(self.names)
+        lines = islice(self.file.lines(), self.start, None)
+        for number, row, ended in self.dialect.records(lines, self.start + 1):
+            if not row or (width > 1 and len(row) == 1 and not row[0].strip()):
+                continue
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise DataError(
+                    f"Line {number} has {len(row)} cells, but the table has {width} columns. "
+                    "Quote any value that holds the separator, or set data.sep or data.skip."
+                )
+            is_first_short_row = 1 < len(row) < width and shortest == width
+            if is_first_short_row and not ended and self.request.settings.footer is None:
+                raise DataError(
+                    f"{self.file.path.name} seems cut off: it stops in line {number}, after "
+                    f"{len(row)} of {width} cells. Copy it again, or set data.footer=1 to leave "
+                    "that row out (data.footer=0 keeps it)."
+                )
+            shortest = min(shortest, len(row))
+            yield row if len(row) == width else (row + [""] * width)[:width]

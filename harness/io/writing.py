@@ -1,0 +1,101 @@
+"""Writing a table in batches, so that it appears whole or not at all."""
+
+import gzip
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from harness.errors import ConfigError
+from harness.io.request import Notes
+
+SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
+FORMATS = (*SEPARATORS, ".jsonl", ".parquet")
+_FORMULA = r"(?:\s*(?:=|[-+@]\s*\S)|[\t\r])"
+_SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?"
+
+
+def check_output(output: Path, source: Path | None) -> None:
+    if source and output.exists() and output.samefile(source):
+        raise ConfigError(f"output: '{output}' is the input. Name another file.")
+    if output.exists() and not output.is_file():
+        raise ConfigError(f"output: '{output}' is a folder or a device. Name a file.")
+    if _format(output) not in FORMATS:
+        raise ConfigError(
+            f"output: '{output}' should end in {', '.join(FORMATS)}, with .gz added to compress it."
+        )
+
+
+def write_batches(batches: Iterable[pd.DataFrame], output: Path, notes: Notes) -> int:
+    """Write in the format that the extension names, and return the number of rows."""
+    form, rows = _format(output), 0
+    with _replacing(output.resolve()) as raw, ExitStack() as stack:
+        file: Any = raw
+        if output.suffix.lower() == ".gz":
+            file = stack.enter_context(gzip.GzipFile(output.name, "wb", 6, raw))
+        for batch in batches:
+            if form == ".parquet":
+                from pyarrow.parquet import ParquetWriter
+
+                table = pa.Table.from_pandas(batch, preserve_index=False)
+                if not rows:
+                    writer = stack.enter_context(ParquetWriter(file, table.schema))
+                writer.write_table(table)
+            elif form == ".jsonl":
+                batch.to_json(file, orient="records", lines=True, double_precision=15)
+            else:
+                safe = _without_formulas(batch, notes)
+                safe.to_csv(file, sep=SEPARATORS[form], header=not rows, index=False)
+            rows += len(batch)
+    return rows
+
+
+def writes_text(output: Path) -> bool:
+    return _format(output) in SEPARATORS
+
+
+def _format(output: Path) -> str:
+    return Path(output.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[IO[bytes]]:
+    draft = output.with_name(f".{token_hex(4)}.part")
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                if output.exists():
+                    shutil.copymode(output, draft)
+                yield file
+            draft.replace(output)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ConfigError(f"output: cannot write '{output}': {error.strerror or error}.") from error
+
+
+def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+
+    def defuse(text: pd.Series) -> pd.Series:
+        risky = text.str.match(_FORMULA)
+        if risky.any():
+            risky &= ~text.str.fullmatch(_SIGNED_NUMBER)
+        if not risky.any():
+            return text
+        finding = "Text that would open as a spreadsheet formula starts with ' in"
+        notes.add(finding, ".parquet and .jsonl output keep it as it is", str(text.name))
+        return text.mask(risky, "'" + text)
+
+    columns = [
+        defuse(column.astype("str")) if column.dtype.kind == "O" else column
+        for _, column in batch.items()
+    ]
+    names = defuse(pd.Series(batch.columns, name="the header"))
+    return pd.concat(columns, axis="columns").set_axis(names, axis="columns")

@@ -1,0 +1,1 @@
+"""Fitting estimators, and the fitted model that users load."""

@@ -1,0 +1,43 @@
+"""A model as MLflow serves it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from harness.errors import DataError
+from harness.model.model import Model
+
+
+@dataclass(frozen=True)
+class Served:
+    model: Model
+
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        rows = pd.DataFrame(model_input)
+        try:
+            return self.model.answer(rows)
+        except DataError as error:
+            # MLflow has dropped the columns that it does not know; here, that was all of them.
+            raise _bad_request(str(error) if len(rows.columns) else self._unknown()) from error
+
+    def _unknown(self) -> str:
+        features = self.model.schema.features
+        named = ", ".join(f"'{name}'" for name in features[:10]) + ", ..." * (len(features) > 10)
+        return (
+            f"The rows have none of the model's columns ({named}). "
+            "Posted CSV must be comma-separated, with a header in its first line."
+        )
+
+    def get_raw_model(self) -> Model:
+        return self.model
+
+
+def _bad_request(message: str) -> DataError:
+    """MLflow's server hides the message of any error but its own."""
+    from mlflow.exceptions import BAD_REQUEST, MlflowException
+
+    class RequestError(MlflowException, DataError):
+        pass
+
+    return RequestError(message, BAD_REQUEST)

@@ -1,1 +1,0 @@
-"""Feature steps, estimators, and the fitted model that users load."""

@@ -1,0 +1,144 @@
+"""A finished study as plain data, and as a few lines for a person."""
+
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from harness.evaluation.trial import Trial, ranked
+from harness.report.wording import aligned
+from harness.search.study import Study
+from harness.settings.location import Location
+from harness.stats.advice import read_curve
+from harness.stats.verdict import number
+
+LEADERBOARD_ROWS = 5
+
+
+def as_data(study: Study) -> dict[str, Any]:
+    problem, winner, verdict = study.problem, study.winner, study.verdict
+    baselines = {label: trial.score for label, trial in study.baselines.items()}
+    return {
+        "name": study.name,
+        "run_id": study.links.run_id,
+        "study": study.optuna_name,
+        "storage": Location.of(study.experiment).optuna,
+        "metric": problem.metric.name,
+        "task": problem.target.task,
+        "report": study.report,
+        "rows": len(problem.y),
+        "columns": dict(problem.schema.kinds),
+        "trials": [_trial_data(study, trial) for trial in (*study.trials, *study.ensembles)],
+        "best": {
+            "number": winner.number,
+            "params": winner.candidate.params,
+            "score": winner.score,
+            "model_uri": study.links.model_uri,
+            "version": study.links.version,
+            "alias": study.links.alias,
+            "threshold": study.model and study.model.cutoff,
+        },
+        "pareto": [trial.number for trial in study.pareto_front()],
+        "baselines": {"dummy": None, "untuned": None} | baselines,
+        **{key: value for key, value in asdict(verdict).items() if key != "remarks"},
+        "notes": [*study.notes, *_remarks(study)],
+        "fits": study.fits,
+    }
+
+
+def as_text(study: Study) -> str:
+    states = Counter(trial.state for trial in study.trials)
+    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    sections = [
+        [f"{study.name}: {len(study.trials)} trials ({counts}), by {study.problem.metric.name}"],
+        _leaderboard(study),
+        aligned(_scores(study)),
+        [f"  - {remark}" for remark in _remarks(study)],
+        aligned(_next_steps(study)),
+    ]
+    return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _remarks(study: Study) -> list[str]:
+    advice = [read_curve(curve) for curve in study.curves if curve.kind == "learning"]
+    if _ensemble_trails(study):
+        advice.append(
+            f"The ensemble is served although trial {study.best_trial.number} scores higher, which "
+            "may be the luck of being picked. ensemble=none would serve that trial."
+        )
+    return [*study.verdict.remarks, *advice, *study.remarks]
+
+
+def _ensemble_trails(study: Study) -> bool:
+    return study.winner.score < study.best_trial.score
+
+
+def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
+    return {
+        "number": trial.number,
+        "run_id": study.links.trial_runs.get(trial.number),
+        "state": trial.state,
+        "model": trial.family,
+        "params": trial.candidate.params,
+        "folds": trial.folds,
+        "score": trial.score,
+        "reason": trial.reason or None,
+    }
+
+
+def _leaderboard(study: Study) -> list[str]:
+    """The best few trials; with several families, the best of each."""
+    best_first = ranked(study.trials)
+    by_family = {trial.family: trial for trial in reversed(best_first)}
+    shown = ranked(by_family.values()) if len(by_family) > 1 else best_first[:LEADERBOARD_ROWS]
+    rows = [("trial", "model", "CV", "spread", "train", "fit s", "parameters")]
+    for trial in (*ranked(study.ensembles), *(study.pareto_front() or shown)):
+        scores = map(number, (trial.score, trial.spread, trial.train_score))
+        described = f"{trial.fit_time:.2f}", trial.candidate.describe()
+        rows.append((str(trial.number), trial.family, *scores, *described))  # type: ignore[arg-type]
+    objective = study.experiment.search.objective
+    return [f"  Pareto front against {objective}:", *aligned(rows)] if objective else aligned(rows)
+
+
+def _scores(study: Study) -> list[tuple[str, ...]]:
+    verdict, cutoff = study.verdict, study.model and study.model.cutoff
+    label = "Ensemble's CV score" if _ensemble_trails(study) else "Best CV score"
+    rows: list[tuple[str, ...]] = [(label, number(study.winner.score))]
+    if verdict.estimate:
+        rows.append(("Corrected estimate", verdict.estimate.describe()))
+    if verdict.holdout:
+        uses = "once" if verdict.holdout_uses == 1 else f"{verdict.holdout_uses} times"
+        rows.append(("Holdout score", f"{verdict.holdout.describe()}; holdout consulted {uses}"))
+    if cutoff is not None:
+        rows.append(("Cutoff", f"{cutoff:.4g}"))
+    baselines = (f"{label} {number(trial.score)}" for label, trial in study.baselines.items())
+    rows.append(("Baselines", ", ".join(baselines)))
+    if verdict.gain:
+        rows.append(("Gain over untuned", verdict.gain.describe(signed=True)))
+    return rows
+
+
+def _next_steps(study: Study) -> list[tuple[str, ...]]:
+    experiment, links, location = study.experiment, study.links, Location.of(study.experiment)
+    where = [f"store={location.folder}"] if location.folder != Path.cwd() else []
+    if experiment.tracking.uri:
+        where.append(f"tracking.uri={experiment.tracking.uri}")
+    model = f"{study.name}@{links.alias}" if links.alias else f"{study.name}/{links.version}"
+    files = ["input=new.csv", "output=predictions.csv"]
+    if experiment.data.path == "harness:titanic":
+        files = ["input=harness:titanic_test", "output=submission.csv"]
+    mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
+
+    def command(*words: str) -> str:
+        return shlex.join(["python", "-m", "harness", *words, *where])
+
+    return [
+        ("Registered", f"{model} (version {links.version})"),
+        *([("Report", study.report)] if study.report else []),
+        ("Predict", command("predict", f"model={model}", *files)),
+        *([("Promote", command("promote", study.name))] if links.alias == "challenger" else []),
+        ("Both UIs", command("ui")),
+        ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
+        ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
+    ]

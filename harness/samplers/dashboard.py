@@ -1,0 +1,92 @@
+"""The copy of a study that Optuna and its dashboard read."""
+
+import warnings
+from bisect import bisect_left
+from datetime import datetime
+from itertools import accumulate
+from time import sleep
+
+import optuna
+from filelock import FileLock
+from optuna.storages import RDBStorage
+from optuna.trial import TrialState
+from sqlalchemy.exc import SQLAlchemyError
+
+from harness.evaluation.trial import Trial
+from harness.samplers.distributions import directions, frozen, objectives
+from harness.search.study import Study
+from harness.settings.location import Location
+from harness.settings.secrets import redact
+from harness.space.space import Space
+from harness.storage.databases import drafted, prepare_sqlite, reach, sqlite_file
+from harness.storage.faults import explained
+
+MOST_TRIALS = 2**24
+STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}
+
+
+class OptunaCopy:
+    """Only closed trials are added, each in one transaction, so none is ever left running."""
+
+    def __init__(self, location: Location, study: Study, space: Space) -> None:
+        self._space, self._search = space, study.experiment.search
+        self._url = location.optuna
+        with explained(self._url, (Exception,)):
+            self._storage = _open_storage(location)
+            name = study.optuna_name
+            copy = optuna.create_study(
+                storage=self._storage,
+                study_name=name,
+                directions=directions(self._search),
+                load_if_exists=True,
+            )
+            self._id = self._storage.get_study_id_from_name(name)
+            # Optuna counts trials by reading them all, which takes seconds in a long study.
+            self._count = bisect_left(range(MOST_TRIALS), True, key=self._lacks)
+            if not self._count:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+                    metrics = [study.problem.metric.name, self._search.objective]
+                    copy.set_metric_names([metric for metric in metrics if metric])
+
+    def add(self, trial: Trial, run_id: str) -> None:
+        if trial.number < self._count:
+            return
+        sums = enumerate(accumulate(trial.folds), 1)
+        copy = frozen(
+            trial,
+            self._space,
+            STATES[trial.state],
+            objectives(trial, self._search) if trial.state == "complete" else None,
+            # The running mean by fold shows where a raced trial was stopped.
+            intermediate_values={n: total / n for n, total in sums if self._search.race},
+            user_attrs={"mlflow_run_id": run_id}
+            | ({"reason": redact(trial.reason)} if trial.reason else {}),
+        )
+        copy.datetime_start = datetime.fromtimestamp(trial.started)
+        copy.datetime_complete = datetime.fromtimestamp(trial.ended)
+        with explained(self._url, (Exception,)):
+            self._storage.create_new_trial(self._id, copy)  # a Study would keep each in memory
+        self._count += 1
+
+    def _lacks(self, number: int) -> bool:
+        try:
+            self._storage.get_trial_id_from_study_id_trial_number(self._id, number)
+        except KeyError:
+            return True
+        return False
+
+
+def _open_storage(location: Location) -> RDBStorage:
+    with FileLock(location.private / "optuna.lock"):  # creating the tables twice crashes
+        if file := sqlite_file(location.optuna):
+            prepare_sqlite(file, lambda: drafted(RDBStorage))
+        reach(location.optuna)
+        if file:
+            return RDBStorage(location.optuna)
+        options = {"pool_pre_ping": True}  # a connection does not survive a laptop's sleep
+        try:
+            return RDBStorage(location.optuna, options)
+        except SQLAlchemyError:  # a teammate, whom our lock does not stop, is creating the tables
+            sleep(2)
+            return RDBStorage(location.optuna, options)

@@ -1,0 +1,89 @@
+"""Successive halving: many candidates on a little of the resource, the best few on all of it."""
+
+import math
+import random
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+from harness.errors import ConfigError
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial
+from harness.samplers.distributions import draw
+from harness.samplers.listed import grid_cells
+from harness.settings.search import SearchSettings
+from harness.space.space import Space
+
+DEFAULT_CANDIDATES = 27
+FEWEST_TREES = 5
+FEWEST_ROWS_PER_CLASS = 15
+TREES = "n_estimators"
+
+
+class Halving:
+    def __init__(self, space: Space, search: SearchSettings, problem: Problem) -> None:
+        self._space, self._search = space, search
+        self._first = _first_rung(space, search, problem)
+        if search.resource == "trees":
+            room = min(map(_tree_count, self._first)) / FEWEST_TREES
+        else:
+            fewest = FEWEST_ROWS_PER_CLASS * max(2, len(problem.target.classes))
+            room = len(problem.folds[0].train) / fewest
+        cuts = math.floor(math.log(max(1, min(len(self._first), room)), search.factor) + 1e-9)
+        sizes = [math.ceil(len(self._first) / search.factor**rung) for rung in range(cuts + 1)]
+        self._starts = [0, *accumulate(sizes)]
+        self.size: int | None = self._starts[-1]
+
+    def horizon(self, number: int) -> int:
+        return self._starts[self._rung(number)]
+
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        return [str(candidate.params.get("search.share"))]
+
+    def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
+        rung = self._rung(number)
+        if number >= self._starts[-1]:
+            return None
+        if rung == 0:
+            return self._on_rung(self._first[number], rung)
+        below = trials[self._starts[rung - 1] : self._starts[rung]]
+        best_first = sorted((t for t in below if t.state != "failed"), key=lambda t: -t.score)
+        if (place := number - self._starts[rung]) >= len(best_first):
+            return None if not best_first else self._promoted(below[place], rung)
+        return self._promoted(best_first[place], rung)
+
+    def _rung(self, number: int) -> int:
+        return bisect_right(self._starts, number) - 1
+
+    def _promoted(self, trial: Trial, rung: int) -> Candidate:
+        return self._on_rung(Candidate.at(self._space.point(trial.candidate.picks)), rung)
+
+    def _on_rung(self, whole: Candidate, rung: int) -> Candidate:
+        share = float(self._search.factor) ** (rung - (len(self._starts) - 2))
+        params = whole.params | {"search.share": share}
+        candidate = replace(whole, params=params, smaller=(), provisional=share < 1)
+        if self._search.resource == "rows":
+            return replace(candidate, rows=share)
+        return candidate.with_parameter(TREES, round(_tree_count(whole) * share))
+
+
+def _first_rung(space: Space, search: SearchSettings, problem: Problem) -> list[Candidate]:
+    count = search.trials or DEFAULT_CANDIDATES
+    if search.candidates == "grid":
+        return grid_cells(space, search, problem.context)[: search.trials]
+    generator = random.Random(problem.seed)
+    drawn = (Candidate.at(space.resolve(partial(draw, generator))) for _ in range(10 * count))
+    return list({candidate.key: candidate for candidate in drawn}.values())[:count]
+
+
+def _tree_count(candidate: Candidate) -> int:
+    if not isinstance(count := candidate.recipe.params.get(TREES), int):
+        family = candidate.recipe.family
+        raise ConfigError(
+            f"search.resource=trees needs model.{family}.params.{TREES}. Set it, if {family} "
+            "is made of trees, or use search.resource=rows."
+        )
+    return count

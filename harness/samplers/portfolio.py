@@ -1,0 +1,89 @@
+"""`model=auto`: proven starting points first, then search in the families where it pays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.samplers.sampling import Sampling
+from harness.settings.experiment import Experiment
+from harness.settings.portfolio import StartingPoint
+from harness.space.space import FAMILY, Space
+from harness.space.tree import Choice
+
+DEFAULT_TRIALS = 30
+FEWEST_FOLD_SHARE = 0.6  # of the training rows, for a fold's model to be worth serving
+
+
+class Portfolio(Sampling):
+    def __init__(self, space: Space, experiment: Experiment, problem: Problem) -> None:
+        super().__init__(space, experiment.search, experiment.seed)
+        starts = (_starting_point(space, entry, problem) for entry in experiment.portfolio)
+        self._starts = list({candidate.key: candidate for candidate in starts}.values())
+        self._costs = {entry.model: entry.cost for entry in experiment.portfolio}
+
+    def horizon(self, number: int) -> int:
+        """Starting points follow each other closely, so that all but the first two can be raced."""
+        return max(super().horizon(number), min(number, len(self._starts)) - 1)
+
+    def rivals(self, candidate: Candidate) -> Sequence[str]:
+        """A family's best is worth having even when it trails: the ensemble may want it."""
+        return [candidate.recipe.family, "all"]
+
+    def _choose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
+        if number < len(self._starts):
+            return self._starts[number]
+        return super()._choose(number, trials)
+
+    def _families(self, number: int, trials: Sequence[Trial]) -> list[str]:
+        """Effort falls with the square of a family's rank. Costs are nominal: clocks differ."""
+        if self._search.per_family:
+            return super()._families(number, trials)
+        best_first = dict.fromkeys(t.family for t in ranked(trials[: self.horizon(number)]))
+        ranks = {family: rank for rank, family in enumerate(best_first, 1)}
+
+        def effort(family: str) -> float:
+            rank = ranks.get(family, len(self._costs))
+            return (self._by_family[family] + 1) * self._costs[family] * rank**2
+
+        return sorted(self._costs, key=effort)
+
+
+def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
+    """Without the entries that are too slow for this table, and with a budget if none is set."""
+    if not experiment.portfolio:
+        return experiment
+    rows, columns = len(problem.train), problem.X.shape[1]
+    outputs = len(problem.target.classes) if problem.target.task == "multiclass" else 1
+    entries = tuple(e for e in experiment.portfolio if e.suits(rows, rows * columns * outputs))
+    families = {entry.model for entry in entries}
+    search = experiment.search
+    if search.method == "sampler" and not (search.trials or search.seconds or search.per_family):
+        seconds = min(600, 60 * (1 + rows * columns // 500_000))
+        search = search.model_copy(update={"trials": DEFAULT_TRIALS, "seconds": seconds})
+    model = {name: entry for name, entry in experiment.model.items() if name in families}
+    if not problem.target.classes:
+        model = {name: entry | {"calibrate": None} for name, entry in model.items()}
+    changes: dict[str, object] = {"portfolio": entries, "model": model, "search": search}
+    # As in time order, where the first folds learn from a few early rows alone.
+    if experiment.refit == "folds" and len(problem.folds[0].train) < FEWEST_FOLD_SHARE * rows:
+        changes["refit"] = "train"
+    return experiment.model_copy(update=changes)
+
+
+def _starting_point(space: Space, entry: StartingPoint, problem: Problem) -> Candidate:
+    """The entry's values, as far as the space, which the user may have narrowed, has them."""
+    family, picks = entry.model, {FAMILY: entry.model}
+    wanted = {f"{FAMILY}.{family}.params.{k}": v for k, v in entry.params.items()}
+    for dimension in space.dimensions.values():
+        if dimension.key in wanted:
+            value = wanted[dimension.key]
+            pick = str(value) if isinstance(dimension.domain, Choice) else value
+            if pick in dimension.domain:
+                picks[dimension.name] = pick
+    candidate, rows = Candidate.at(space.point(picks)), len(problem.folds[-1].train)
+    if entry.sample is None or entry.sample >= rows:
+        return candidate
+    share = entry.sample / rows
+    return replace(candidate, rows=share, params=candidate.params | {"search.share": share})

@@ -1,0 +1,117 @@
+"""Hands jobs to the workers, unless the store already has their results, and keeps what returns."""
+
+import math
+from collections.abc import Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from itertools import chain
+from time import monotonic
+from typing import Protocol
+
+from cachetools import LRUCache
+
+from harness.evaluation.job import FoldResult, Job, Output
+from harness.evaluation.problem import Problem
+from harness.storage.fits import FitStore
+
+# A worker times its own fits. The coordinator allows this much more, for one that never starts.
+STARTING_SECONDS = 300
+RESTART_SECONDS = 1.0  # about what a new worker costs, so how long an unwanted job may go on
+
+
+class Executor(Protocol):
+    """Runs jobs somewhere. A job whose process dies yields an Output with an error."""
+
+    @property
+    def slots(self) -> int: ...
+    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None: ...
+    def submit(self, job: Job) -> Future[list[Output]]: ...
+    def abandon(self, future: Future[list[Output]]) -> None: ...
+
+
+@dataclass
+class Running:
+    answers: list[Job]
+    expires: float
+    wanted: bool = True
+
+
+class Scheduler:
+    def __init__(
+        self, executor: Executor, kept: FitStore, problem: Problem, fit_seconds: float
+    ) -> None:
+        executor.load(problem, fit_seconds)
+        self.executor, self.kept, self.context = executor, kept, problem.context
+        self.count = 0
+        self.alarm: Future[list[Output]] = Future()  # an exception set here ends any wait
+        self._fit_seconds = fit_seconds
+        self._running: dict[Future[list[Output]], Running] = {}
+        self._recent: LRUCache[tuple[str, int], FoldResult] = LRUCache(4096)
+
+    def result(self, job: Job) -> FoldResult | None:
+        result = self._recent.get(job.key) or self.kept.result(job)
+        if result is None:
+            return None
+        self._recent[job.key] = result
+        lacks_model = job.keep_model and not result.error and not self.kept.has_model(job)
+        return None if lacks_model else result
+
+    def advance(self, wanted: Iterable[Job], deadline: float = math.inf) -> None:
+        """Give idle workers the first jobs that are still to do, and wait for any to finish."""
+        claimed = {job.key for running in self._running.values() for job in running.answers}
+        for job in wanted:
+            if len(self._running) >= self.executor.slots:
+                break
+            if job.key not in claimed and self.result(job) is None:
+                answers = job.answers(self.context)
+                claimed.update(answer.key for answer in answers)
+                future = self.executor.submit(job)
+                self._running[future] = Running(
+                    answers, monotonic() + self._fit_seconds + STARTING_SECONDS
+                )
+        if not self._running:
+            return
+        until = min(deadline, *(running.expires for running in self._running.values()))
+        done, _ = wait([*self._running, self.alarm], max(0, until - monotonic()), FIRST_COMPLETED)
+        for future in done - {self.alarm}:
+            self._keep(self._running.pop(future).answers, future.result())
+        if self.alarm.done():
+            self.alarm.result()
+        self._abandon_overdue()
+
+    def gather(
+        self, jobs: Sequence[Job], deadline: float = math.inf, then: Sequence[Job] = ()
+    ) -> list[FoldResult | None]:
+        """The jobs' results, with None for those the deadline cut. Idle workers start on `then`."""
+        missing = list(jobs)[::-1]
+        while missing and monotonic() < deadline:
+            if self.result(missing[-1]) is None:
+                self.advance(chain(reversed(missing), then), deadline)
+            else:
+                missing.pop()
+        return [self.result(job) for job in jobs]
+
+    def release(self) -> None:
+        """Nothing now running is needed: free its worker soon."""
+        for running in self._running.values():
+            running.wanted, running.expires = False, monotonic() + RESTART_SECONDS
+
+    def close(self) -> None:
+        while self._running:
+            self.executor.abandon(self._running.popitem()[0])
+
+    def _keep(self, answers: list[Job], outputs: list[Output]) -> None:
+        self.count += 1
+        pairs = list(zip(answers, outputs, strict=False))
+        # A failure may be the machine's fault, so later commands try again.
+        self.kept.add([(job, output) for job, output in pairs if not output.result.error])
+        self._recent.update({job.key: output.result for job, output in pairs})
+
+    def _abandon_overdue(self) -> None:
+        for future, running in list(self._running.items()):
+            if monotonic() >= running.expires and not future.done():
+                self.executor.abandon(future)
+                del self._running[future]
+                if running.wanted:
+                    error = f"Timeout: a fit took over search.fit_seconds={self._fit_seconds:g}"
+                    self._keep(running.answers, [Output(FoldResult(error=error))])

@@ -1,0 +1,82 @@
+"""A Study: one search on one problem, and all that came of it."""
+
+from dataclasses import dataclass, field
+
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import ENSEMBLE, Trial, ranked
+from harness.model.model import Model
+from harness.model.predictions import Predictions
+from harness.settings.experiment import Experiment
+from harness.stats.curves import Curve
+from harness.stats.verdict import Verdict
+from harness.storage.fits import FitStore
+
+
+@dataclass
+class Links:
+    """Where a study is in MLflow."""
+
+    experiment_id: str = ""
+    run_id: str = ""
+    trial_runs: dict[int, str] = field(default_factory=dict)
+    model_uri: str = ""
+    version: str = ""
+    alias: str = ""
+
+
+@dataclass(eq=False)
+class Study:
+    id: str
+    experiment: Experiment
+    problem: Problem
+    kept: FitStore  # out-of-fold predictions of trials, ensembles and baselines alike
+
+    trials: list[Trial] = field(default_factory=list)  # the search's, by number
+    # Numbered after the trials. `candidate.recipe.model` has `method`, `members` (trial numbers)
+    # and, for votes, `weights`. Each fold is scored by weights that were set without it.
+    ensembles: list[Trial] = field(default_factory=list)
+    baselines: dict[str, Trial] = field(default_factory=dict)  # dummy, untuned
+
+    model: Model | None = None  # the winner as scored: it has not seen the holdout
+    served: Model | None = None  # as registered; only the command that made it has it at hand
+    holdout_predictions: Predictions | None = None
+    curves: list[Curve] = field(default_factory=list)  # of the best single trial
+    verdict: Verdict = field(default_factory=Verdict)
+
+    notes: list[str] = field(default_factory=list)  # about the table, before the first trial
+    remarks: list[str] = field(default_factory=list)  # about how the search went
+    links: Links = field(default_factory=Links)
+    report: str | None = None
+    fits: int = 0  # made by the latest command
+
+    @property
+    def name(self) -> str:
+        return self.experiment.title
+
+    @property
+    def optuna_name(self) -> str:
+        return f"{self.name}-{self.experiment.search.label}-{self.id[:8]}"
+
+    @property
+    def best_trial(self) -> Trial:
+        return ranked(self.trials)[0]
+
+    @property
+    def winner(self) -> Trial:
+        """An ensemble if one was asked for, otherwise the best trial."""
+        return ranked(self.ensembles or self.trials)[0]
+
+    def members(self, trial: Trial) -> list[Trial]:
+        """The trials whose models make up this one's."""
+        if trial.family != ENSEMBLE:
+            return [trial]
+        return [self.trials[number] for number in trial.candidate.recipe.model["members"]]
+
+    def pareto_front(self) -> list[Trial]:
+        """With a second objective: trials that no other beats on both score and time."""
+        front: list[Trial] = []
+        if objective := self.experiment.search.objective:
+            for trial in ranked(self.trials):
+                if not front or getattr(trial, objective) < getattr(front[-1], objective):
+                    front.append(trial)
+        return front

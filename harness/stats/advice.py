@@ -1,0 +1,68 @@
+"""Reading a search's traces: what its learning curve and its winner's position suggest."""
+
+import numpy as np
+
+from harness.evaluation.candidate import Candidate, short_key
+from harness.space.range import Range
+from harness.space.space import Space
+from harness.space.tree import Choice
+from harness.stats.curves import Curve
+from harness.stats.verdict import number
+
+EDGE = 0.03  # the share of a range, at each end, that counts as its edge
+
+
+def read_curve(curve: Curve) -> str:
+    """One line on a learning curve: would more rows help, or another model?"""
+    validation, train = np.array(curve.validation), np.array(curve.train)
+    steps = validation[-1] - validation[-2]
+    rise, gap = float(steps.mean()), float((train[-1] - validation[-1]).mean())
+    noise = steps.std(ddof=1) / np.sqrt(len(steps)) if len(steps) > 1 else 0.0
+    # A rise that is real but dwarfed by the differences between folds is not worth new rows.
+    if rise > max(2 * noise, validation[-1].std() / 4):
+        return (
+            f"More rows should help: the score rose {number(rise)} from {curve.x[-2]:,} "
+            f"to {curve.x[-1]:,} training rows."
+        )
+    if gap > 2 * validation[-1].std():
+        return (
+            f"The learning curve shows no clear rise, yet training rows score {number(gap)} "
+            "higher: try a simpler model or better features before more rows."
+        )
+    return "The learning curve has levelled off: try another model or new features, not more rows."
+
+
+def read_edges(candidate: Candidate, space: Space) -> str | None:
+    """One line on the parameters that ended where their range does, if there are any."""
+    found = []
+    for name, pick in candidate.picks.items():
+        dimension = space.dimensions[name]
+        domain, value = dimension.domain, candidate.params[dimension.key]
+        end = (
+            _end_of_range(domain, pick)
+            if isinstance(domain, Range)
+            else _end_of_list(domain, value)
+        )
+        if end:
+            found.append(f"{short_key(dimension.key)}={value:.3g} ({end} end)")
+    if not found:
+        return None
+    return f"The best trial is at the edge of its range in {', '.join(found)}: try a wider one."
+
+
+def _end_of_range(span: Range, value: float) -> str | None:
+    """Counts start at 0 or 1 and shares stop at 1, so such ends cannot be moved."""
+    if span.low == span.high:
+        return None
+    if value <= span.at(EDGE) and span.low not in (0, 1 if span.integer else 0):
+        return "low"
+    is_share = span.high == 1 and not span.log
+    return "high" if value >= span.at(1 - EDGE) and not is_share else None
+
+
+def _end_of_list(choice: Choice, value: float) -> str | None:
+    values = [option.shown for option in choice.options.values()]
+    if len(values) < 3 or any(type(item) not in (int, float) for item in values):
+        return None
+    span = Range(min(values), max(values), all(isinstance(item, int) for item in values))
+    return _end_of_range(span, value) if value in (span.low, span.high) else None

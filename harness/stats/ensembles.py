@@ -1,0 +1,128 @@
+"""Combining finished trials by their out-of-fold predictions, with no new fits."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.model.predictions import Predictions
+from harness.model.predictors import Stack, Vote, opinion
+from harness.settings.experiment import EnsembleSettings
+
+FEWEST_MEMBERS = 5  # offered when there is only one family
+GREEDY_MEMBERS_PER_FAMILY = 4
+GREEDY_ROUNDS = 20
+GREEDY_ROWS = 20_000
+POWERS = (1.0, 1.1, 1.2, 1.35, 1.5, 1.75)
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: list[Trial]
+    combiner: Vote | Stack  # set on all out-of-fold rows; this one is served
+    folds: list[Predictions]  # each from a combiner that never saw that fold's rows
+
+
+def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]:
+    """The best trial of each family, or its best few where the method can drop members."""
+    best_first = ranked(trials)
+    most = GREEDY_MEMBERS_PER_FAMILY if settings.method == "greedy" else 1
+    if len({trial.family for trial in best_first}) == 1:
+        most *= FEWEST_MEMBERS
+    taken: Counter[str] = Counter()
+    members = []
+    for trial in best_first:
+        taken[trial.family] += 1
+        if taken[trial.family] <= most:
+            members.append(trial)
+    return members
+
+
+def build_ensemble(
+    settings: EnsembleSettings, problem: Problem, members: list[Trial], kept: list[Predictions]
+) -> Ensemble:
+    """`kept` holds each member's predictions for `problem.scored_rows`."""
+    rows = problem.scored_rows
+
+    def combiner_from(usable: np.ndarray) -> Vote | Stack:
+        if settings.method.startswith("vote"):
+            weights = tuple(settings.weights.get(member.family, 1.0) for member in members)
+            return Vote(weights, hard=settings.method == "vote_hard")
+        fit = _stack if settings.method == "stack" else _greedy
+        return fit(problem, rows[usable], [part.take(usable) for part in kept])
+
+    folds, start = [], 0
+    for fold in problem.folds:
+        own = slice(start, start := start + len(fold.validation))
+        combiner = combiner_from(~np.isin(rows, fold.validation))
+        folds.append(combiner.combine([part.take(own) for part in kept], problem.target))
+    combiner = combiner_from(np.ones(len(rows), dtype=bool))
+    if isinstance(combiner, Vote):
+        members = [member for member, w in zip(members, combiner.weights, strict=True) if w]
+        combiner = replace(combiner, weights=tuple(filter(None, combiner.weights)))
+    return Ensemble(members, combiner, folds)
+
+
+def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stack:
+    classes = problem.target.classes
+    estimator = LogisticRegression(max_iter=1000) if classes else LinearRegression(positive=True)
+    return Stack(estimator.fit(Stack.inputs(parts, problem.target), problem.y[rows]))
+
+
+def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vote:
+    """Caruana's selection: each round adds the member, used or not, that helps the mean most."""
+    stride = slice(None, None, -(-len(rows) // GREEDY_ROWS))
+    rows, parts = rows[stride], [part.take(stride) for part in parts]
+    opinions, losses = _objective(problem, rows, parts)
+    counts, total = np.zeros(len(parts)), np.zeros_like(opinions[0])
+    best_loss, best_counts = np.inf, counts
+    for size in range(1, GREEDY_ROUNDS + 1):
+        loss = losses((total + opinions) / size)
+        chosen = int(np.nanargmin(loss))
+        counts[chosen] += 1
+        total += opinions[chosen]
+        if loss[chosen] < best_loss - 1e-12:
+            best_loss, best_counts = loss[chosen], counts.copy()
+    vote = Vote(tuple((best_counts / best_counts.sum()).tolist()))
+    if problem.metric.name != "neg_log_loss":
+        return vote
+    mean = opinion(vote.combine(parts, problem.target), problem.target)
+    return replace(vote, sharpness=_sharpness(problem.y[rows], mean))
+
+
+def _sharpness(y: np.ndarray, probabilities: np.ndarray) -> float:
+    """A mean of probabilities is less sure than it should be; this power puts that right."""
+    logs = np.log(np.maximum(probabilities, 1e-15))
+    own = logs[np.arange(len(y)), y].mean()
+    losses = [np.log(np.exp(power * logs).sum(axis=1)).mean() - power * own for power in POWERS]
+    return POWERS[int(np.argmin(losses))]
+
+
+def _objective(
+    problem: Problem, rows: np.ndarray, parts: list[Predictions]
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """What is averaged for each member, and the loss of each of several such averages.
+
+    Classes are weighed by a proper scoring rule even when the metric is another: ranks and
+    labels move in jumps, which a greedy search overfits.
+    """
+    y, name = problem.y[rows], problem.metric.name
+    if problem.target.classes:
+        on_truth = np.array(
+            [opinion(p, problem.target)[np.arange(len(y)), y] for p in parts], float
+        )
+        if problem.target.task == "binary" and name != "neg_log_loss":
+            return 1 - on_truth, _mean_square
+        return on_truth, lambda mixes: -np.log(np.maximum(mixes, 1e-15)).mean(axis=1)
+    values = np.array([part.values for part in parts], float)
+    if name in ("neg_root_mean_squared_error", "neg_mean_squared_error", "r2"):
+        return values - y, _mean_square
+    return values, lambda mixes: -np.array([problem.score(rows, Predictions(m)) for m in mixes])
+
+
+def _mean_square(errors: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", errors, errors) / errors.shape[1]

@@ -1,0 +1,75 @@
+"""Whether a challenger may replace a champion."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from harness.errors import DataError
+from harness.evaluation.contributions import FEWEST_ROWS
+from harness.evaluation.problem import Problem
+from harness.model.model import Model
+from harness.stats.intervals import gap_on
+from harness.stats.verdict import number
+
+GIVE_ROWS = "Give labelled rows that are new to both with data.path=FILE."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    passed: bool
+    reason: str
+    evidence: dict[str, object] = field(default_factory=dict)
+
+
+def signature_mismatch(challenger: Model, champion: Model) -> str | None:
+    """What would break for the champion's callers, if anything would."""
+    new, old = challenger.schema, champion.schema
+    if more := [name for name in new.features if name not in old.features]:
+        return f"it needs input columns that the champion does not: {', '.join(more[:10])}"
+    for name in new.features:
+        if new.kinds[name] != old.kinds[name] and new.kinds[name] in ("numeric", "date"):
+            return f"it needs the input '{name}' to be {new.kinds[name]}, not {old.kinds[name]}"
+    ours, theirs = (_answers(model) for model in (challenger, champion))
+    return None if ours == theirs else f"it predicts {ours}, and the champion {theirs}"
+
+
+def rule(
+    challenger: Model, champion: Model, table: Problem, rows: np.ndarray, margin: float
+) -> Ruling:
+    """It passes if the whole 95% interval of its paired gain on `rows` is above `margin`."""
+    if len(rows) < FEWEST_ROWS:
+        return Ruling(False, f"only {len(rows)} row(s) are new to both models. {GIVE_ROWS}")
+    name, X = table.metric.name, table.X.iloc[rows]
+    try:
+        ours, theirs = (m.predictions(m.schema.conform(X)) for m in (challenger, champion))
+        scores = table.score(rows, ours), table.score(rows, theirs)
+    except DataError as error:
+        return Ruling(False, f"the two do not accept the same rows: {error}")
+    except (ValueError, AttributeError):
+        return Ruling(False, f"{name} cannot score both on these rows. Set another metric=.")
+    if ours.probabilities is None and theirs.probabilities is not None:
+        return Ruling(False, "it gives no probabilities, and the champion does. Calibrate it.")
+    if not all(map(math.isfinite, scores)):
+        return Ruling(False, f"{name} is undefined on the {len(rows):,} new rows. {GIVE_ROWS}")
+    gain = gap_on(table, rows, ours, theirs)
+    passed = gain.low is not None and gain.low > margin
+    if passed:
+        finding = "it is better" if margin >= 0 else f"it is no more than {-margin:g} worse"
+    elif gain.finding == "better":
+        finding = f"it is better, but not clearly by margin={margin:g}"
+    else:
+        finding = "it is worse" if gain.finding == "worse" else "it is not clearly better"
+    reason = (
+        f"{finding}: {name} {number(scores[0])} against {number(scores[1])} on {len(rows):,} rows "
+        f"that neither trained on, a gain of {gain.describe(signed=True)}."
+    )
+    evidence: dict[str, object] = {"metric": name, "rows": len(rows), "margin": margin}
+    evidence |= {"score": scores[0], "champion_score": scores[1]}
+    evidence |= {"gain": gain.score, "gain_low": gain.low, "gain_high": gain.high}
+    return Ruling(passed, reason, evidence)
+
+
+def _answers(model: Model) -> str:
+    target = model.target
+    return f"'{target.name}' as {list(target.classes) or 'a number'}"

@@ -1,0 +1,106 @@
+"""95% intervals for scores and for paired differences. Groups and stretches of time stay whole."""
+
+import math
+import re
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from scipy.special import stdtr
+
+from harness.evaluation.contributions import Error, contributions, standard_error
+from harness.evaluation.problem import Problem
+from harness.model.predictions import Predictions
+from harness.stats.verdict import Interval
+
+SHARES = re.compile("roc_auc|average_precision|(balanced_|top_k_)?accuracy|f1|prec|recall|jaccard")
+EXPLAINED = re.compile("r2|d2_|explained_variance")  # one minus a ratio of losses
+
+
+def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
+    """A fixed model's score on rows that it did not learn from."""
+    error = standard_error(contributions(problem, rows, predictions))
+    return around_score(problem, rows, problem.score(rows, predictions), error)
+
+
+def gap_on(problem: Problem, rows: np.ndarray, one: Predictions, other: Predictions) -> Interval:
+    """How far one fixed model is ahead of another on the same rows."""
+    error = standard_error(contributions(problem, rows, one), contributions(problem, rows, other))
+    return around(problem.score(rows, one) - problem.score(rows, other), error)
+
+
+def around(value: float, error: Error) -> Interval:
+    reach = error.reach
+    return (
+        Interval(value, value - reach, value + reach) if math.isfinite(reach) else Interval(value)
+    )
+
+
+def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error) -> Interval:
+    """Scores are skewed near the best that they can be, and a symmetric interval misses there."""
+    name, reach = problem.metric.name, error.reach
+    if problem.metric.custom or not math.isfinite(reach):
+        return around(score, error)
+    if SHARES.match(name) and 0 <= score <= 1:
+        worth = _worth(name, problem.y[rows], score, error)
+        return _wilson(score, Error(1, error.blocks).reach ** 2 / worth)
+    best = 1 if EXPLAINED.match(name) else 0 if name.startswith("neg_") else -math.inf
+    if (loss := best - score) > reach / 2:
+        stretch = math.exp(reach / loss)
+        return Interval(score, best - loss * stretch, best - loss / stretch)
+    return around(score, error)
+
+
+def fold_weights(problem: Problem) -> np.ndarray:
+    """In time order, folds count by their training rows: early ones say less of the final model."""
+    return np.array([len(fold.train) if problem.ordered else 1 for fold in problem.folds])
+
+
+def expected_score(problem: Problem, folds: Sequence[float]) -> float:
+    """What a model's scores on the folds promise for new rows, if it was not picked by them."""
+    return fmean(folds, fold_weights(problem).tolist())
+
+
+def overlap_factor(problem: Problem) -> float:
+    """How many times larger a CV score's variance is than if its folds were independent.
+
+    They are not, as they share training rows. This is Nadeau and Bengio's correction.
+    """
+    scored = sum(len(fold.validation) for fold in problem.folds)
+    return 1 + scored / fmean(len(fold.train) for fold in problem.folds)
+
+
+def row_overlap_factor(problem: Problem) -> float:
+    """The same, against independent rows: a row's repeats are already counted as one."""
+    return 1 + (overlap_factor(problem) - 1) / repeats_of(problem)
+
+
+def repeats_of(problem: Problem) -> float:
+    """How often a scored row is scored, on average."""
+    return len(problem.scored_rows) / int(np.count_nonzero(np.bincount(problem.scored_rows)))
+
+
+def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Interval, float]:
+    """The mean of paired fold differences with its interval, and the two-sided p-value."""
+    folds, mean = len(differences), fmean(differences)
+    error = Error(math.sqrt(overlap * np.var(differences, ddof=1) / folds), folds)
+    if not error.size:
+        return around(mean, error), float(mean == 0)
+    return around(mean, error), float(2 * stdtr(folds - 1, -abs(mean) / error.size))
+
+
+def _worth(metric: str, y: np.ndarray, share: float, error: Error) -> float:
+    """How many coin tosses would pin a share down as well as these rows do."""
+    counts = np.unique(y, return_counts=True)[1]
+    if error.size < 1e-9 or share in (0, 1):  # no row differs, so only their count says anything
+        return error.blocks if metric == "accuracy" else min(error.blocks, int(counts.min()))
+    worth = share * (1 - share) / error.size**2
+    # A sample that happens to lack hard rows has both a high AUC and too small an error.
+    return min(worth, 4 / float((1 / counts).sum())) if metric == "roc_auc" else worth
+
+
+def _wilson(share: float, slack: float) -> Interval:
+    """Wilson's interval; `slack` is the squared quantile over the effective count of rows."""
+    centre, reach = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
+    low, high = (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
+    return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))

@@ -1,0 +1,98 @@
+"""Building a Comparison: paired differences between contenders, and what they prove."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from harness.evaluation.problem import Problem
+from harness.model.predictions import Predictions
+from harness.stats.comparison import Comparison, Difference, Entry
+from harness.stats.intervals import corrected_t_test, expected_score, gap_on, overlap_factor
+from harness.stats.verdict import Finding, Interval, number
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Contender:
+    entry: Entry
+    on_holdout: Predictions | None = None
+
+    def luck(self, problem: Problem) -> float:
+        """What being picked from a search added to its CV score."""
+        if not self.entry.estimate:
+            return 0.0
+        return max(0.0, expected_score(problem, self.entry.folds) - self.entry.estimate.score)
+
+
+def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
+    best_first = sorted(contenders, key=lambda contender: -contender.entry.score)
+    pairs, overlap = list(combinations(best_first, 2)), overlap_factor(problem)
+    gaps = [np.subtract(one.entry.folds, other.entry.folds) for one, other in pairs]
+    tests = [corrected_t_test(gap.tolist(), overlap) for gap in gaps]
+    differences = tuple(
+        _difference(problem, one, other, cv, p_value)
+        for (one, other), (cv, _), p_value in zip(
+            pairs, tests, holm([p_value for _, p_value in tests]), strict=True
+        )
+    )
+    return Comparison(
+        metric=problem.metric.name,
+        rows=len(np.unique(problem.scored_rows)),
+        holdout_rows=len(problem.holdout),
+        entries=tuple(contender.entry for contender in best_first),
+        differences=differences,
+        remarks=(_headline(differences[: len(best_first) - 1]),),
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that, over all pairs, the chance of any false finding stays at the level."""
+    order = np.argsort(p_values)
+    scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
+
+
+def _difference(
+    problem: Problem, one: Contender, other: Contender, cv: Interval, p_value: float
+) -> Difference:
+    holdout = None
+    if one.on_holdout and other.on_holdout:
+        holdout = gap_on(problem, problem.holdout, one.on_holdout, other.on_holdout)
+    verdict, reason = _weigh(cv, p_value, one.luck(problem) - other.luck(problem), holdout)
+    if math.isclose(one.entry.score, other.entry.score, rel_tol=1e-12):  # there is no lead
+        favoured = {"better": one, "worse": other}.get(holdout.finding if holdout else "")
+        hint = f", though the holdout favours {favoured.entry.name}" if favoured else ""
+        verdict, reason = "cannot tell", f"They tie on the folds{hint}."
+    return Difference(one.entry.name, other.entry.name, cv, p_value, holdout, verdict, reason)
+
+
+def _weigh(
+    cv: Interval, p_value: float, more_luck: float, holdout: Interval | None
+) -> tuple[Finding, str]:
+    """The folds decide. The holdout can only cast doubt, or choosing by it would wear it out."""
+    on_holdout = holdout.finding if holdout else "cannot tell"
+    if p_value >= LEVEL:
+        hints = {
+            "better": ", though the holdout backs it",
+            "worse": ", and the holdout reverses it",
+        }
+        hint = hints.get(on_holdout, "")
+        return "cannot tell", f"The lead is within the noise of the folds (p={p_value:.2f}){hint}."
+    if cv.low is not None and cv.low <= more_luck:
+        return "cannot tell", f"A luckier search explains {number(more_luck)} of the lead."
+    if on_holdout == "worse":
+        return "cannot tell", "The folds and the holdout point opposite ways."
+    return "better", f"The lead is beyond the noise of the folds (p={p_value:.2g})."
+
+
+def _headline(leads: Sequence[Difference]) -> str:
+    leader = leads[0].one
+    beaten = ", ".join(lead.other for lead in leads if lead.verdict == "better")
+    unsettled = ", ".join(lead.other for lead in leads if lead.verdict != "better")
+    better = beaten and f"{leader} is better than {beaten}."
+    open_question = unsettled and f"Cannot tell {leader} from {unsettled}."
+    return f"{better} {open_question}".strip()

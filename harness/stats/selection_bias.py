@@ -1,0 +1,162 @@
+"""How much of the best CV score is luck: bootstrap bias correction, with no new fits.
+
+Each draw resamples the rows, picks the best trial on them, and scores that pick on the rows that
+were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from harness.evaluation.contributions import blocks_of
+from harness.evaluation.influence import ByRow, influence_of
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial, ranked
+from harness.model.predictions import Predictions
+from harness.stats.intervals import fold_weights, repeats_of, row_overlap_factor
+
+OutOfFold = Callable[[Trial], Predictions]
+
+DRAWS = 400
+SHUFFLES = 5
+MOST_BLOCKS = 128  # more are merged, which leaves the spread of their mean as it is
+# Beyond these, whole folds are resampled: their scores are at hand, and predictions cost time.
+MOST_FITS_READ = 1000
+MOST_CELLS = 1_000_000
+OUT_OF_REACH = 8  # standard errors behind the best; no draw would pick such a trial
+
+
+def optimism(
+    problem: Problem,
+    trials: Sequence[Trial],
+    kept: OutOfFold,
+    error: float,
+    hidden: float,
+    picks: int = 1,
+) -> float:
+    """By how much the mean CV score of the best `picks` trials flatters them."""
+    chosen = ranked(trials)[:picks]
+    others = [
+        trial
+        for trial in trials
+        if trial.state != "failed"
+        and not any(trial is one for one in chosen)
+        and not _behind(trial, chosen[-1]) > OUT_OF_REACH * error
+    ]
+    if not others:
+        return 0.0
+    random = np.random.default_rng(problem.seed)
+    totals, sizes, worth, repeats = _blocks(problem, [*chosen, *others], kept, random)
+    luck = bootstrap_optimism(totals, sizes, len(chosen), random, worth)
+    # Trials that differ no more than resampling explains, such as mere reseeds, hide no noise.
+    return luck * float(np.clip(_excess_spread(totals, sizes), 1, hidden * math.sqrt(repeats)))
+
+
+def hidden_noise(
+    problem: Problem, winner: Trial, predictions: Predictions, error: float, trials: int
+) -> float:
+    """How many times noisier a CV score can be than resampling shows; luck grows with noise.
+
+    A chance likeness between rows of two folds counts twice, as each is scored by a model that
+    learnt from the other. That matters less as the winner's skill outgrows what luck could give.
+    In time order, learning goes one way only.
+    """
+    if problem.ordered or trials < 2:
+        return 1.0
+    rows, random = problem.scored_rows, np.random.default_rng(problem.seed)
+    shuffled = (predictions.take(random.permutation(len(rows))) for _ in range(SHUFFLES))
+    skill = winner.score - fmean(problem.score(rows, guesses) for guesses in shuffled)
+    overlap = row_overlap_factor(problem)
+    by_luck = error * math.sqrt(overlap * squared_reach(trials))
+    doubt = (by_luck / skill) ** 2 if skill > by_luck else 1.0
+    return math.sqrt(1 + (overlap - 1) * doubt)
+
+
+def squared_reach(trials: int) -> float:
+    """The luckiest of so many trials is about the root of this ahead, in standard errors."""
+    return 2 * math.log(trials)
+
+
+def bootstrap_optimism(
+    totals: np.ndarray,
+    sizes: np.ndarray,
+    picks: int,
+    random: np.random.Generator,
+    worth: np.ndarray | float = 1.0,
+) -> float:
+    """`totals` has a row for each block and a column for each trial, the picked ones first.
+
+    A block's `worth` weighs it when a pick is scored, but not when it is picked.
+    """
+    drawn = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
+    drawn = drawn[(drawn == 0).any(axis=1)]
+    if not len(drawn):
+        return 0.0
+    inside, outside = (w @ totals / (w @ sizes)[:, None] for w in (drawn, (drawn == 0) * worth))
+    picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
+    luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
+    return max(0.0, float(luck))
+
+
+def _excess_spread(totals: np.ndarray, sizes: np.ndarray) -> float:
+    """The spread of the trials' scores, as a multiple of what independent blocks would give."""
+    apart = totals - totals.mean(axis=1, keepdims=True)
+    scores = apart.sum(axis=0) / sizes.sum()
+    residuals = (apart - np.outer(sizes, scores)) / sizes.sum()
+    noise = (residuals**2).sum() * len(sizes) / max(1, len(sizes) - 1)
+    return math.sqrt(scores @ scores / noise) if noise else 1.0
+
+
+def _behind(trial: Trial, leader: Trial) -> float:
+    """What the folds that it ran cost it, on the scale of a whole CV score."""
+    return (sum(leader.folds[: len(trial.results)]) - sum(trial.folds)) / len(leader.results)
+
+
+def _blocks(
+    problem: Problem, trials: list[Trial], kept: OutOfFold, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Totals by block and trial, the blocks' sizes and worth, and in how many blocks a row is."""
+    rows, folds = problem.scored_rows, len(problem.folds)
+    cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
+    affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
+    if not affordable or (by_row := influence_of(problem)) is None:
+        lengths = np.ones(folds, dtype=int)
+        table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
+        return table, lengths, fold_weights(problem), repeats_of(problem)
+    lengths = np.array([len(fold.validation) for fold in problem.folds])
+    y = problem.y[rows]
+    table = _filled([_shares(by_row, y, t, kept(t), lengths) for t in trials], lengths, random)
+    weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
+    blocks = blocks_of(problem, rows) % MOST_BLOCKS
+    totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
+    sizes = np.bincount(blocks, weights)
+    worth = np.bincount(blocks, weights * np.repeat(fold_weights(problem), lengths)) / sizes
+    return totals, sizes, worth, 1.0
+
+
+def _shares(
+    by_row: ByRow, y: np.ndarray, trial: Trial, predictions: Predictions, lengths: np.ndarray
+) -> np.ndarray:
+    """Each row's share, shifted so that a fold's rows average that fold's own score."""
+    lengths = lengths[: len(trial.results)]
+    shares = by_row(y[: lengths.sum()], predictions)
+    means = np.add.reduceat(shares, lengths.cumsum() - lengths) / lengths
+    return shares + np.repeat(trial.folds - means, lengths)
+
+
+def _filled(
+    columns: list[np.ndarray], lengths: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """One table, in which a stopped trial borrows each missing fold from a trial that ran it.
+
+    Leaving stopped trials out would hide how many tickets the winner's lottery had.
+    """
+    table, known = np.empty((lengths.sum(), len(columns))), np.array([len(c) for c in columns])
+    for place, column in enumerate(columns):
+        table[: len(column), place] = column
+    for end, length in zip(lengths.cumsum(), lengths, strict=True):
+        fold, stopped = table[end - length : end], known < end
+        fold[:, stopped] = fold[:, random.choice(np.flatnonzero(~stopped), stopped.sum())]
+    return table

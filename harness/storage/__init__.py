@@ -1,0 +1,1 @@
+"""The store: the ledger, kept fits, archived studies and locks."""

@@ -1,0 +1,47 @@
+"""The names under which stored models and configs refer to harness's classes and functions.
+
+A stored name never changes, so the code behind it can move or be renamed: edit its row here.
+Format 1 stored import paths, and the last part of such a path is the stored name.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# By module. `Stored=Current` is a class that has been renamed since.
+_HOMES = {
+    "data.target": "Target",
+    "features.schema": "Schema",
+    "features.steps.adapters": "OnColumns OnMatrix",
+    "features.steps.auto": "Auto",
+    "features.steps.columns": "Derive Drop Extract Keep",
+    "features.steps.encoders": "DateParts OneHot TargetMeans TextTopics Words",
+    "features.steps.encoding": "OneHotEncode TargetEncode Vectorize",
+    "features.steps.formula": "Formula",
+    "features.steps.levels": "Map Ordinal Rare",
+    "features.steps.numbers": "Bins BoxCox Impute",
+    "features.transformer": "Features",
+    "model.calibration": "Calibrated Scores",
+    "model.estimators": "penalised_regression",
+    "model.model": "Model",
+    "model.predictors": "Blend Fitted Stack Vote",
+    "model.rules": "RuleClassifier RuleRegressor",
+    "model.wrappers": "Renumbered Rescaled",
+    "space.recipe": "Context",
+}
+PATHS = {
+    entry.partition("=")[0]: f"harness.{module}:{entry.rpartition('=')[2]}"
+    for module, entries in _HOMES.items()
+    for entry in entries.split()
+}
+NAMES = {path: name for name, path in PATHS.items()}
+
+
+def find(name: str) -> Any:
+    """Return the class or function with this stored name. Stored models call this by its path."""
+    return resolve_name(PATHS[name])
+
+
+def current_path(path: str) -> str:
+    """Return where `harness.NAME`, or format 1's path to NAME, is today; leave any other as is."""
+    package, name = path.partition(".")[0], path.rpartition(".")[2]
+    return PATHS.get(name, path) if package == "harness" else path

@@ -1,0 +1,1 @@
+"""A study's stages: load, split, optimize, combine, assess."""

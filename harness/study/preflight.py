@@ -1,0 +1,130 @@
+"""Refusing, before any fit, what could only fail."""
+
+import math
+import re
+
+import numpy as np
+
+from harness.errors import ConfigError, DataError, suggest
+from harness.evaluation.candidate import Candidate, short_key
+from harness.evaluation.metric import Metric
+from harness.evaluation.problem import Problem
+from harness.model import build
+from harness.model.predictions import Predictions
+from harness.samplers.listed import untuned
+from harness.settings.experiment import Experiment
+from harness.space.space import Space
+from harness.stats.thresholds import check_rule
+
+FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
+
+
+def with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
+    """Log loss needs probabilities. If we chose it, we calibrate the models that have none."""
+    if experiment.metric or problem.target.task != "multiclass":
+        return experiment
+    space, model = Space(experiment), dict(experiment.model)
+    for family in space.families:
+        methods = build.responses(untuned(space, family).recipe, problem.context)
+        if methods == {"predict", "decision_function"}:
+            model[family] = {"calibrate": "sigmoid"} | model[family]
+    return experiment.model_copy(update={"model": model})
+
+
+def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
+    if re.search(r"[/:@]", experiment.title):
+        raise ConfigError(f"name: '{experiment.title}' names a model, so it cannot hold /, : or @.")
+    _check_metrics(problem)
+    if experiment.threshold is not None:
+        check_rule(experiment.threshold, problem)
+    _check_ensembles(experiment, problem)
+    X, y = problem.X.iloc[problem.train], problem.target.for_fitting(problem.y[problem.train])
+    checked, parameters = set(), set()
+    for point in space.corners():
+        recipe = Candidate.at(point).recipe
+        build.check(recipe, problem.context, X, y)
+        parameters |= {*recipe.params, *point.params, *map(short_key, point.params)}
+        methods = frozenset(build.responses(recipe, problem.context))
+        if problem.target.classes and methods not in checked:
+            checked.add(methods)
+            _check_pairing(experiment, problem, recipe.family, methods)
+    curve = experiment.log.curve
+    if curve and curve not in parameters and not experiment.log.curve_values:
+        raise ConfigError(
+            f"log.curve: '{curve}' is neither set nor searched. {suggest(curve, parameters)}"
+        )
+
+
+def _check_metrics(problem: Problem) -> None:
+    """Score perfect predictions: what fails on those fails for every model."""
+    for metric in problem.metrics:
+        classes_only = not metric.custom and not FOR_NUMBERS.search(metric.name)
+        reason = _failure(problem, metric, problem.train[:100_000])
+        if classes_only and not problem.target.classes:
+            reason = "it scores classes"
+        if reason:
+            multiclass = problem.target.task == "multiclass"
+            hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." if multiclass else ""
+            raise ConfigError(
+                f"metric: {metric.name} does not suit this {problem.target.task} task: "
+                f"{reason.rstrip('.')}.{hint} If the task is wrong, set data.task."
+            )
+    parts = {f"fold {number}": fold.validation for number, fold in enumerate(problem.folds)}
+    for name, rows in (parts | {"the holdout": problem.holdout}).items():
+        classes = len(np.unique(problem.y[rows]))
+        plainly_fine = len(rows) > 1 and classes >= len(problem.target.classes)
+        if len(rows) and not plainly_fine and _failure(problem, problem.metric, rows):
+            raise DataError(
+                f"{problem.metric.name} is undefined on {name}, which has {len(rows)} row(s) and "
+                f"{classes} different target value(s). Use fewer or larger folds (cv.folds), or a "
+                "metric of single rows: accuracy, neg_log_loss or neg_mean_absolute_error."
+            )
+
+
+def _check_pairing(
+    experiment: Experiment, problem: Problem, family: str, methods: frozenset[str]
+) -> None:
+    fix = f"Set model.{family}.calibrate=sigmoid to give it some"
+    for metric in problem.metrics:
+        if _failure(problem, metric, problem.train[:100_000], methods):
+            raise ConfigError(
+                f"{metric.name} needs probabilities, and {family} has none. {fix}, "
+                "or use a metric of labels, such as accuracy."
+            )
+    if "predict_proba" not in methods and any(e.method == "vote_soft" for e in experiment.ensemble):
+        raise ConfigError(
+            f"A soft vote averages probabilities, and {family} has none. {fix}, "
+            "or use ensemble=vote_hard."
+        )
+    if experiment.threshold is not None and methods == {"predict"}:
+        raise ConfigError(f"threshold needs scores to cut, and {family} gives only labels.")
+
+
+def _check_ensembles(experiment: Experiment, problem: Problem) -> None:
+    for ensemble in experiment.ensemble:
+        if ensemble.method == "vote_hard" and not problem.target.classes:
+            raise ConfigError(
+                "A hard vote counts labels, but the target is a number. Use vote_soft."
+            )
+        if unknown := [family for family in ensemble.weights if family not in experiment.model]:
+            raise ConfigError(
+                f"ensemble.weights: '{unknown[0]}' is not a chosen model. "
+                + suggest(unknown[0], experiment.model)
+            )
+
+
+def _failure(
+    problem: Problem, metric: Metric, rows: np.ndarray, methods: frozenset[str] | None = None
+) -> str | None:
+    """Why perfect answers from these methods get no score, if they get none."""
+    y, count = problem.y[rows], len(problem.target.classes)
+    probabilities = margins = None
+    if count and (methods is None or "predict_proba" in methods):
+        probabilities = np.eye(count)[y]
+    if count and methods and "decision_function" in methods:
+        margins = y - 0.5 if count == 2 else np.eye(count)[y]
+    try:
+        score = problem.score(rows, Predictions(y, probabilities, margins), metric)
+    except Exception as error:
+        return str(error) or type(error).__name__
+    return None if math.isfinite(score) else f"it gives {score}"

@@ -1,0 +1,66 @@
+"""Logging a result that is no study, such as a duel or an audit: a run, with runs below it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import time
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+
+from harness.settings.location import Location
+from harness.settings.secrets import redact
+from harness.tracking.connection import connect, experiment_id, search_runs
+from harness.tracking.entries import legal_key
+
+KEY = "harness.errand"
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    params: dict[str, object]
+    metrics: dict[str, float | None]
+    series: dict[str, list[tuple[int, float]]] = field(default_factory=dict)  # by step
+
+
+def log_auxiliary_run(
+    location: Location,
+    name: str,
+    key: str,
+    entry: Entry,
+    parts: Sequence[Entry] = (),
+    files: Sequence[Path] = (),
+) -> str:
+    """The id of its run. `key` stands for its content, so that it is logged once."""
+    client = connect(location, create=True)
+    experiment = experiment_id(client, location, name)
+    earlier = list(search_runs(client, experiment, f"tags.`{KEY}` = '{key}'"))
+    for run in earlier:
+        if "mlflow.parentRunId" not in run.data.tags and run.info.status == "FINISHED":
+            return run.info.run_id
+    for run in earlier:  # what an interrupted command left
+        client.delete_run(run.info.run_id)
+    run_id = _write(client, experiment, entry, {KEY: key})
+    for part in parts:
+        below = {KEY: key, "mlflow.parentRunId": run_id}
+        client.set_terminated(_write(client, experiment, part, below))
+    for file in files:
+        client.log_artifact(run_id, str(file))
+    client.set_terminated(run_id)
+    return run_id
+
+
+def _write(client: MlflowClient, experiment: str, entry: Entry, tags: dict[str, str]) -> str:
+    run_id, now = client.create_run(experiment, None, tags, entry.title).info.run_id, time()
+    series = {key: [(0, value)] for key, value in entry.metrics.items() if value is not None}
+    metrics = [
+        Metric(legal_key(key), value, int(1000 * now), step)
+        for key, points in (series | entry.series).items()
+        for step, value in points
+        if math.isfinite(value)
+    ]
+    params = [Param(legal_key(key), str(value)) for key, value in redact(entry.params).items()]
+    client.log_batch(run_id, metrics, params)
+    return run_id

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification
+
+from harness.evaluation.contributions import contributions
+from harness.evaluation.problem import Problem
+from harness.io.table import read_table
+from harness.model.predictions import Predictions
+from harness.settings.experiment import Experiment
+
+X, y = make_classification(900, 8, n_informative=6, random_state=0)
+TABLE = pd.DataFrame(X).add_prefix("x").assign(y=y, unit=np.arange(900) // 6)
+SEARCH = (
+    "data.target=y",
+    "model=knn",
+    "model.knn.params.n_neighbors=1..110@log",
+    "search=random",
+    "search.trials=12",
+    "log.trials=best",
+)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["data.drop=unit"],
+        ["metric=f1_macro", "data.group=unit"],
+        ["metric=neg_log_loss", "data.time=unit"],
+    ],
+)
+def test_racing_stops_losers_and_changes_no_score(run, words):
+    raced = run(*SEARCH, *words, "search.race=true", frame=TABLE)
+    whole = run(*SEARCH, *words, frame=TABLE)
+    stopped = [trial for trial in raced.trials if trial.state == "stopped"]
+    assert stopped
+    assert all("behind trial" in trial.reason and len(trial.folds) < 5 for trial in stopped)
+    assert {trial.state for trial in whole.trials} == {"complete"}
+    for short, full in zip(raced.trials, whole.trials, strict=True):
+        assert short.folds == full.folds[: len(short.folds)]
+    assert raced.winner.state == "complete"
+    assert raced.winner.score > whole.winner.score - 0.01
+
+
+@pytest.mark.parametrize(
+    "metric", ["roc_auc", "neg_log_loss", "accuracy", "f1", "neg_root_mean_squared_error", "r2"]
+)
+def test_contributions_give_the_standard_error_that_fresh_samples_show(metric):
+    random, size, samples = np.random.default_rng(0), 300, 60
+    signal = random.normal(size=size * samples)
+    chance = 1 / (1 + np.exp(-signal))
+    if metric in ("neg_root_mean_squared_error", "r2"):
+        truth, kept = signal + random.normal(size=len(signal)), Predictions(signal)
+    else:
+        truth = (random.random(len(signal)) < chance).astype(int)
+        kept = Predictions((signal > 0).astype(int), np.column_stack([1 - chance, chance]))
+    experiment = Experiment(data={"target": "y"}, metric=metric)
+    frame = pd.DataFrame({"x": signal, "y": truth})
+    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    scores, errors = [], []
+    for rows in np.arange(len(signal)).reshape(samples, size):
+        totals, sizes = contributions(problem, rows, kept.take(rows))
+        scores.append(problem.score(rows, kept.take(rows)))
+        errors.append(np.std(totals / sizes, ddof=1) / np.sqrt(len(sizes)))
+    assert np.mean(errors) == pytest.approx(np.std(scores), rel=0.25)
