@@ -9,7 +9,11 @@ PACKAGED = PACKAGE if (PACKAGE / "conf").is_dir() else PACKAGE.parent
 
 
 def config_files(extra_folders: Sequence[Path] = ()) -> dict[str, Path]:
-    """By Hydra's name for each, such as `model/rf` or `experiment/titanic_rf`."""
+    """Find the config files, by Hydra's name for each, such as `model/rf`.
+
+    Args:
+        extra_folders: More folders of config groups, which win over the usual ones.
+    """
     folders = [
         (root / name, prefix)
         for root in (PACKAGED, Path.cwd())
@@ -23,7 +27,7 @@ def config_files(extra_folders: Sequence[Path] = ()) -> dict[str, Path]:
 
 
 def groups(files: dict[str, Path]) -> dict[str, list[str]]:
-    """Each group's options."""
+    """List the options of each config group among `files`."""
     options: dict[str, list[str]] = {}
     for name in sorted(files):
         group, _, option = name.partition("/")

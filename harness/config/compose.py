@@ -27,10 +27,17 @@ FLOAT = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
 
 
 def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "Experiment":
-    """The Experiment that command-line `words` describe. `folders` hold more config groups."""
+    """Compose and validate the Experiment that a command line describes.
+
+    Args:
+        words: Overrides such as `model=rf` and `cv.folds=3`.
+        folders: More folders of config groups.
+    """
     files = config_files(folders)
     options = groups(files)
-    selection, changes = _sort_out([parse_override(word) for word in words], options)
+    selection, changes = _split_groups_from_values(
+        [parse_override(word) for word in words], options
+    )
     config = _compose(files, selection, changes)
     in_portfolio = _portfolio_models(config)
     if in_portfolio and set(_defined_models(config)) - in_portfolio:
@@ -38,8 +45,8 @@ def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "E
         config = _compose(files, selection | {"model": []}, changes)
     config["model"] = _chosen_models(config, changes, options["model"])
     for entry in config["model"].values():
-        if isinstance(params := entry.get("params"), dict):
-            entry["params"] = {name: _unquoted(value) for name, value in params.items()}
+        if isinstance(entry.get("params"), dict):
+            entry["params"] = {name: _unquoted(value) for name, value in entry["params"].items()}
     experiment = selection.get("experiment")
     if experiment and not config.get("name"):
         config["name"] = experiment[0].rpartition("/")[2]
@@ -49,7 +56,7 @@ def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "E
     return validate(Experiment, config)
 
 
-def _sort_out(
+def _split_groups_from_values(
     overrides: list[Override], options: dict[str, list[str]]
 ) -> tuple[Selection, list[Override]]:
     selection: Selection = {}
@@ -64,7 +71,8 @@ def _sort_out(
         if not isinstance(value, list):
             value = [value] if value else []
         for name in map(str, value):
-            if (option := re.sub(r"\.ya?ml$", "", name)) in options[key]:
+            option = re.sub(r"\.ya?ml$", "", name)
+            if option in options[key]:
                 selection[key].append(option)
             elif key == "model" and "." in name:
                 entry = {"classifier": name, "regressor": name}
@@ -117,7 +125,7 @@ def _compose_groups(files: dict[str, Path], selection: Selection) -> Config:
 
 
 def _portfolio_models(config: Config) -> set[str]:
-    """A malformed portfolio is left for validation to explain."""
+    """List the portfolio's models. A malformed one is left for validation to explain."""
     entries = config.get("portfolio")
     if not isinstance(entries, list):
         return set()
@@ -154,7 +162,7 @@ def _chosen_models(config: Config, changes: list[Override], known: list[str]) ->
 
 
 def _unquoted(value: Any) -> Any:
-    """'0.001' means the number. Quoted whole numbers stay text: they may be names or codes."""
+    """Read '0.001' as a number. Quoted whole numbers stay text: they may be names or codes."""
     match value:
         case str() if FLOAT.fullmatch(value):
             return float(value)

@@ -29,7 +29,7 @@ class Override:
     delete: bool = False
 
     def apply(self, config: dict[str, Any]) -> None:
-        """Set a value at any depth, with no need for Hydra's `+`: validation catches wrong keys."""
+        """Set or delete the key in `config`. Hydra's `+` is needless: validation checks keys."""
         *parents, last = self.key.split(".")
         node = config
         for name in parents:
@@ -45,22 +45,23 @@ class Override:
 
 
 def _merged(old: Any, new: Any) -> Any:
-    """Mappings merge. A choice, an empty mapping or any other value replaces what was there."""
+    """Merge two mappings. A choice, an empty mapping or any other value replaces the old one."""
     if not (isinstance(old, dict) and isinstance(new, dict) and new) or "one_of" in {*old, *new}:
         return new
     return old | {key: _merged(old.get(key), item) for key, item in new.items()}
 
 
 def parse_override(word: str) -> Override:
+    """Parse a command-line `word` such as `cv.folds=3` or `~features.scale`."""
     prefix, key, text = _split(word)
     if prefix == "~":
         return Override(key, delete=True)
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
     if VERBATIM.fullmatch(key) and not quoted and text != "null":
         return Override(key, text)
-    parsed = _by_hydra(text)
+    parsed = _parse_with_hydra(text)
     if parsed is None:
-        return Override(key, _beyond_hydra(key, text))
+        return Override(key, _parse_as_yaml(key, text))
     if parsed.is_sweep_override():
         raise ConfigError(
             f"{word} names several values. Write '{key}=[a,b]' for a list, "
@@ -70,13 +71,13 @@ def parse_override(word: str) -> Override:
 
 
 def sweep(words: list[str]) -> list[list[str]]:
-    """Every combination of the values in Hydra's sweep syntax: `a,b`, `range(1,4)`, ..."""
+    """List every combination that `words` give in Hydra's sweep syntax: `a,b`, `range(1,4)`."""
     return [list(combination) for combination in product(*map(_alternatives, words))]
 
 
 def _alternatives(word: str) -> list[str]:
     prefix, key, text = _split(word)
-    parsed = _by_hydra(text)
+    parsed = _parse_with_hydra(text)
     if parsed is None or not parsed.is_sweep_override():
         return [word]
     if not isinstance(parsed.value(), ChoiceSweep | RangeSweep):
@@ -93,15 +94,15 @@ def _split(word: str) -> tuple[str, str, str]:
     return match[1], match[2], match[3] or ""
 
 
-def _by_hydra(text: str) -> HydraOverride | None:
+def _parse_with_hydra(text: str) -> HydraOverride | None:
     try:
         return OverridesParser.create().parse_override(f"key={text}")
     except HydraException:
         return None
 
 
-def _beyond_hydra(key: str, text: str) -> Any:
-    """Lists and mappings with letters or signs that Hydra's grammar lacks are read as YAML."""
+def _parse_as_yaml(key: str, text: str) -> Any:
+    """Read as YAML a list or mapping with letters or signs that Hydra's grammar lacks."""
     if not text.startswith(("[", "{")):
         return text
     try:

@@ -12,9 +12,10 @@ from harness.errors import ConfigError
 
 
 class Stage:
-    """Hydra merges mappings, which would mix an experiment's `one_of` with the one it replaces.
+    """A folder of config files for Hydra to compose.
 
-    So an experiment's choices pass through Hydra as placeholder strings, which replace.
+    Hydra merges mappings, which would mix an experiment's `one_of` with the one it replaces. So
+    an experiment's choices pass through Hydra as placeholder strings.
     """
 
     def __init__(self, folder: Path, files: dict[str, Path]) -> None:
@@ -25,8 +26,9 @@ class Stage:
             shutil.copyfile(file, folder / f"{name}.yaml")
 
     def prepare_experiment(self, name: str) -> None:
-        """Make an experiment, and those it builds on, apply to the whole config."""
-        if (file := self._files.pop(f"experiment/{name}", None)) is None:
+        """Make the experiment `name`, and those it builds on, apply to the whole config."""
+        file = self._files.pop(f"experiment/{name}", None)
+        if file is None:
             return
         content = _read(file)
         # `model: rf` means what `override /model: rf` in the defaults list does.
@@ -42,6 +44,7 @@ class Stage:
         )
 
     def restore_choices(self, node: Any) -> Any:
+        """Put each `one_of` back in place of its placeholder in the composed `node`."""
         if isinstance(node, dict):
             return {key: self.restore_choices(item) for key, item in node.items()}
         return self._choices.get(node, node) if isinstance(node, str) else node
@@ -57,7 +60,8 @@ class Stage:
             return node
         if "one_of" not in node:
             return {key: self._hide_choices(item) for key, item in node.items()}
-        self._choices[placeholder := f"<one_of {len(self._choices)}>"] = node
+        placeholder = f"<one_of {len(self._choices)}>"
+        self._choices[placeholder] = node
         return placeholder
 
 

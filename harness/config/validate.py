@@ -12,6 +12,12 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def validate(kind: type[S], config: dict[str, Any]) -> S:
+    """Check a config against its settings class, or raise ConfigError.
+
+    Args:
+        kind: The settings class.
+        config: Nested keys and values.
+    """
     try:
         return kind.model_validate(config)
     except ValidationError as error:
@@ -21,7 +27,12 @@ def validate(kind: type[S], config: dict[str, Any]) -> S:
 
 
 def parse_settings(kind: type[S], words: Sequence[str]) -> S:
-    """Settings of a command that has no config groups, from its `key=value` words."""
+    """Read the settings of a command that has no config groups.
+
+    Args:
+        kind: The settings class.
+        words: The command's `key=value` words.
+    """
     from harness.config.overrides import parse_override
 
     config: dict[str, Any] = {}
@@ -31,7 +42,7 @@ def parse_settings(kind: type[S], words: Sequence[str]) -> S:
 
 
 def keys(kind: type[BaseModel]) -> Iterator[str]:
-    """Every dotted key."""
+    """List every dotted key of the settings class `kind`."""
     for name, field in kind.model_fields.items():
         yield name
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
@@ -59,7 +70,8 @@ def _explain(problem: Any, known: list[str]) -> str:
 def _nearest_key(key: str, known: list[str]) -> str:
     parent, _, last = key.rpartition(".")
     siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
-    if close := get_close_matches(last, siblings, n=1, cutoff=0.7):
+    close = get_close_matches(last, siblings, n=1, cutoff=0.7)
+    if close:
         return suggest(siblings[close[0]], known)
     by_last_part = {name.rpartition(".")[2]: name for name in reversed(known)}
     if last in by_last_part:

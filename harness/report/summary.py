@@ -17,6 +17,7 @@ LEADERBOARD_ROWS = 5
 
 
 def as_data(study: Study) -> dict[str, Any]:
+    """Return what `--json` prints of a finished `study`."""
     problem, winner, verdict = study.problem, study.winner, study.verdict
     baselines = {label: trial.score for label, trial in study.baselines.items()}
     return {
@@ -48,6 +49,7 @@ def as_data(study: Study) -> dict[str, Any]:
 
 
 def as_text(study: Study) -> str:
+    """Return what the terminal shows of a finished `study`."""
     states = Counter(trial.state for trial in study.trials)
     counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
     sections = [
@@ -88,7 +90,7 @@ def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
 
 
 def _leaderboard(study: Study) -> list[str]:
-    """The best few trials; with several families, the best of each."""
+    """Tabulate the best few trials or, with several families, the best of each."""
     best_first = ranked(study.trials)
     by_family = {trial.family: trial for trial in reversed(best_first)}
     shown = ranked(by_family.values()) if len(by_family) > 1 else best_first[:LEADERBOARD_ROWS]

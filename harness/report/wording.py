@@ -12,16 +12,24 @@ WORN_OUT = 10  # looks at one holdout
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lay `rows` of text out as indented lines with aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def shown(interval: Interval | None, signed: bool = False) -> str:
+    """Write an `interval`, `signed` if it is a difference, or a dash if there is none."""
     return interval.describe(signed) if interval else "-"
 
 
 def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Iterator[str]:
-    """What the verdict's numbers mean for the user, the headline first."""
+    """Say what a verdict's numbers mean for the user, the headline first.
+
+    Args:
+        study: The finished study.
+        verdict: Its estimate, holdout score and gain.
+        beats_dummy: Whether the winner is clearly better than a dummy model.
+    """
     estimate, holdout = verdict.estimate, verdict.holdout
     assert estimate is not None
     yield _headline(study, estimate, beats_dummy)

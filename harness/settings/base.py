@@ -11,6 +11,7 @@ class Settings(BaseModel):
 
 
 def as_list(value: Any) -> Any:
+    """Wrap a single value in a list, and turn None into an empty one."""
     if value is None:
         return []
     return value if isinstance(value, list | tuple) else [value]

@@ -54,6 +54,7 @@ class ReadingSettings(Settings):
 
     @property
     def decimal_mark(self) -> str | None:
+        """Return the decimal mark that is set, or the one that `thousands` implies."""
         return self.decimal or {",": ".", ".": ",", None: None}[self.thousands]
 
 
@@ -81,7 +82,7 @@ class DataSettings(ReadingSettings):
     @field_validator("types", mode="before")
     @classmethod
     def _dotted_names(cls, value: Any) -> Any:
-        """`data.types.emp.rate=numeric` arrives nested, but means the column emp.rate."""
+        """Flatten `data.types.emp.rate=numeric`, which arrives nested but means emp.rate."""
         if not isinstance(value, dict):
             return value
         flat: dict[str, Any] = {}

@@ -72,7 +72,7 @@ class Experiment(StoreSettings):
 
     @property
     def title(self) -> str:
-        """The name of the MLflow experiment and of the registered model."""
+        """Return the name of the MLflow experiment and of the registered model."""
         if self.name:
             return self.name
         if self.data.loader:
@@ -82,5 +82,5 @@ class Experiment(StoreSettings):
         return re.sub(r"[^\w.-]+", "_", stem).strip("_") or "table"
 
     def public(self) -> dict[str, Any]:
-        """The settings as plain data that is safe to print or log."""
+        """Return the settings as plain data that is safe to print or log."""
         return redact(self.model_dump())

@@ -10,7 +10,12 @@ from harness.stored_names import current_path
 
 
 def locate(path: str, key: str) -> Any:
-    """The object at `path`, which the user gave as the setting `key`."""
+    """Import the object that a setting names.
+
+    Args:
+        path: Its import path.
+        key: The setting, for the error message.
+    """
     try:
         return resolve_name(current_path(path))
     except (ImportError, AttributeError, ValueError) as error:
@@ -21,7 +26,7 @@ def locate(path: str, key: str) -> Any:
 
 
 def local_source(module: str) -> Path | None:
-    """The file or folder of a top-level module that is the user's own, not an installed one."""
+    """Return the file or folder of a top-level `module`, unless it is an installed one."""
     file = getattr(sys.modules.get(module), "__file__", None)
     search_path = list(getattr(sys.modules.get(module), "__path__", ()))
     if module in ("harness", "__main__", *sys.stdlib_module_names) or not (file or search_path):

@@ -21,6 +21,7 @@ class Location:
 
     @classmethod
     def of(cls, settings: StoreSettings) -> "Location":
+        """Find the store that `settings` and the environment name."""
         uri = settings.tracking.uri or os.environ.get("MLFLOW_TRACKING_URI")
         if uri and (uri.startswith("file:") or ("://" not in uri and uri != "databricks")):
             raise ConfigError(
@@ -43,8 +44,8 @@ class Location:
             optuna = f"{SQLITE}{(_launch_folder() / optuna.removeprefix(SQLITE)).resolve()}"
         return cls(
             folder,
-            _usable(uri) if uri else f"{SQLITE}{folder / 'mlflow.db'}",
-            _usable(optuna) if optuna else f"{SQLITE}{folder / 'optuna.db'}",
+            _connectable(uri) if uri else f"{SQLITE}{folder / 'mlflow.db'}",
+            _connectable(optuna) if optuna else f"{SQLITE}{folder / 'optuna.db'}",
         )
 
     def __repr__(self) -> str:
@@ -52,11 +53,11 @@ class Location:
 
     @property
     def private(self) -> Path:
-        """The folder for what only harness reads."""
+        """Return the folder for what only harness reads."""
         return self.folder / ".harness"
 
 
-def _usable(url: str) -> str:
+def _connectable(url: str) -> str:
     # Printed commands have stars for a password; the environment's then takes their place.
     url = url.replace(f":{STARS}@", "@")
     # SQLAlchemy would insist on psycopg 3, and harness[postgres] installs psycopg2.
@@ -65,7 +66,7 @@ def _usable(url: str) -> str:
 
 
 def _launch_folder() -> Path:
-    """Where the user typed the command: `mlflow run` moves to the project before starting us."""
+    """Find where the user typed the command, as `mlflow run` moves to the project's folder."""
     if "MLFLOW_RUN_ID" in os.environ:
         import psutil
 

@@ -17,4 +17,5 @@ class StartingPoint(Settings):
     cost: float = Field(1, gt=0)
 
     def suits(self, rows: int, cells: int) -> bool:
+        """Tell whether this entry is meant for a table of so many `rows` and `cells`."""
         return self.rows[0] <= rows <= self.rows[1] and self.cells[0] <= cells <= self.cells[1]

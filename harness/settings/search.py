@@ -28,11 +28,12 @@ class SearchSettings(Settings):
     candidates: Literal["random", "grid"] = "random"
 
     def identity(self) -> dict[str, Any]:
-        """What decides the sequence of trials. A budget only decides where it ends."""
+        """Return the settings that decide the sequence of trials; a budget only ends it."""
         decisive = self.model_dump(exclude={"trials", "seconds", "fit_seconds"})
         return decisive | {"first_rung": self.trials if self.method == "halving" else None}
 
     @property
     def label(self) -> str:
+        """Return the short name of the sampler or method, such as `tpe` or `grid`."""
         sampler = str(self.sampler.get("_target_", "")).rpartition(".")[2]
         return sampler.removesuffix("Sampler").lower() if self.method == "sampler" else self.method

@@ -13,7 +13,7 @@ IN_QUERY = re.compile(rf"(?i)(\b{SECRET_NAME}=|[?&]sig=)([^&;\s]+)")
 
 
 def redact(value: Any) -> Any:
-    """`value`, at any depth, with passwords replaced by stars and tuples by lists."""
+    """Replace the passwords in `value` by stars, at any depth. Tuples become lists."""
     if isinstance(value, str):
         return IN_QUERY.sub(r"\1***", IN_URL.sub(r"\1***\3", value))
     if isinstance(value, dict):
@@ -26,7 +26,14 @@ def redact(value: Any) -> Any:
 
 
 def without_password_of(url: str, text: str) -> str:
-    """A library that misreads `url` may quote pieces of its password as a host or a port."""
+    """Remove every piece of a URL's password from a message.
+
+    A library that misreads the URL may quote such pieces as a host or a port.
+
+    Args:
+        url: The address that holds the password.
+        text: The message.
+    """
     for found in (*IN_URL.finditer(url), *IN_QUERY.finditer(url)):
         for piece in filter(None, (found[2], unquote(found[2]), *re.split("[@/:?#]", found[2]))):
             text = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", STARS, text)

@@ -21,10 +21,16 @@ class Range:
 
     @classmethod
     def parse(cls, text: str, key: str) -> "Range | None":
-        """The range that `text` spells, or None if it is ordinary text."""
+        """Parse a range, or return None for ordinary text.
+
+        Args:
+            text: A value from a config, such as `3..12`.
+            key: The setting, for error messages.
+        """
         if not MEANT_AS_RANGE.match(text.strip()):
             return None
-        if not (match := RANGE.fullmatch(text.strip())):
+        match = RANGE.fullmatch(text.strip())
+        if not match:
             raise ConfigError(
                 f"{key}: '{text}' is not a range. Write 3..12 for integers, 0.1..1.0 for "
                 "floats, 1e-2..1e3@log for a log scale, or 1..23@2 for every second integer."
@@ -46,7 +52,7 @@ class Range:
         return cls(low, high, integer, suffix == "log", step)
 
     def count(self, resolution: int | None = None) -> float:
-        """How many values `points` gives."""
+        """Count the values that `points` gives at this `resolution`."""
         if resolution is not None:
             return len(self.points(resolution))
         if self.integer or self.low == self.high:
@@ -54,14 +60,14 @@ class Range:
         return math.inf
 
     def points(self, resolution: int | None = None) -> list[float]:
-        """Evenly spread values with both ends among them; without a resolution, all values."""
+        """List `resolution` evenly spread values, both ends among them, or else all values."""
         size = self.count()
         if resolution is None or resolution >= size:
             return [self.low + index * self.step for index in range(int(size))]
         return sorted({self.at(index / (resolution - 1)) for index in range(resolution)})
 
     def at(self, share: float) -> float:
-        """The value that lies `share` of the way along the range."""
+        """Return the value that lies `share` of the way along the range."""
         if self.log:
             value = self.low * (self.high / self.low) ** share
         else:

@@ -39,6 +39,7 @@ class Space:
         self.dimensions = {dimension.name: dimension for dimension in _dimensions(self._tree)}
 
     def only(self, family: str) -> "Space":
+        """Return the part of the space that belongs to one model `family`."""
         model = {family: self._experiment.model[family]}
         return Space(self._experiment.model_copy(update={"model": model}))
 
@@ -49,15 +50,15 @@ class Space:
         return point
 
     def point(self, picks: dict[str, Any]) -> Point:
-        """The point with these picks and nothing else tuned."""
+        """Return the point with these `picks` and nothing else tuned."""
         return self.resolve(lambda dimension: picks.get(dimension.name, _untuned(dimension)))
 
     def count(self, resolution: int | None = None) -> float:
-        """The size of the grid or, without a resolution, of the whole space."""
+        """Count the grid's points at this `resolution` or, without one, the whole space's."""
         return _count(self._tree, resolution)
 
     def grid(self, resolution: int | None = None) -> Iterator[Point]:
-        """Every cell once. The branches of a choice add up; they do not multiply."""
+        """Yield each point of the grid at this `resolution`. A choice's branches add up."""
         pending: list[dict[str, Any]] = [{}]
         while pending:
             chosen = pending.pop()
@@ -72,7 +73,7 @@ class Space:
             yield self.resolve(first_value)
 
     def corners(self) -> Iterator[Point]:
-        """A few points that between them use every option and both ends of every range."""
+        """Yield a few points that between them use every option and both ends of every range."""
         unused = {name: values(dimension, 2) for name, dimension in self.dimensions.items()}
 
         def least_used(dimension: Dimension) -> Any:
@@ -93,6 +94,7 @@ class Space:
 
 
 def values(dimension: Dimension, resolution: int | None) -> list[Any]:
+    """List a `dimension`'s labels, or its numbers at this `resolution`."""
     domain = dimension.domain
     return domain.points(resolution) if isinstance(domain, Range) else list(domain.options)
 
@@ -130,7 +132,8 @@ def _decide(dimension: Dimension, pick: Pick, point: Point) -> tuple[Any, dict[s
         (option,) = domain.options.values()
         return _resolve(option.value, pick, point), option.brings
     point.dimensions.append(dimension)
-    if (picked := pick(dimension)) is UNSET:
+    picked = pick(dimension)
+    if picked is UNSET:
         return UNSET, {}
     point.picks[dimension.name] = picked
     option = domain.options[picked] if isinstance(domain, Choice) else Option(picked, picked)
@@ -139,7 +142,7 @@ def _decide(dimension: Dimension, pick: Pick, point: Point) -> tuple[Any, dict[s
 
 
 def _not_set_beside(brings: dict[str, Any], node: dict[str, Any]) -> dict[str, Any]:
-    """A setting written beside a choice wins over one that a branch brings."""
+    """Drop what a branch brings if it is also set beside the choice, where it wins."""
     return {name: item for name, item in brings.items() if name not in node}
 
 

@@ -32,7 +32,13 @@ class Dimension:
 
 
 def parse(node: Any, path: tuple[str, ...], when: tuple[str, ...] = ()) -> Any:
-    """`node` with each range and `one_of` replaced by a Dimension."""
+    """Replace each range and `one_of` in a config by a Dimension.
+
+    Args:
+        node: A part of the config.
+        path: The keys that lead to it.
+        when: The labels of the options that it lies within.
+    """
     key = ".".join(path)
     if len(path) + len(when) > MAX_DEPTH:
         raise ConfigError(f"{key}: a space may be nested {MAX_DEPTH} levels deep. Flatten it.")
@@ -79,7 +85,7 @@ def _choice(node: dict[Any, Any], path: tuple[str, ...], when: tuple[str, ...]) 
 
 
 def _holds_a_step(path: tuple[str, ...]) -> bool:
-    """Here a label only names its option; elsewhere the label is the value."""
+    """Tell whether a label here only names its option; elsewhere the label is the value."""
     return path == ("resample",) or (path[0] == "features" and len(path) == 2)
 
 
