@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.report.text import alike, cell, shorten
+from harness.report.text import cell, same_decimals, shorten
 
 templates = Environment(
     loader=PackageLoader("harness.report"),
@@ -34,34 +34,41 @@ class Panel:
 
 
 def macro(name: str, *arguments: Any) -> Markup:
-    """Render one of templates/blocks.html's macros."""
+    """Render the macro `name` of templates/blocks.html with these `arguments`."""
     return getattr(templates.get_template("blocks.html").module, name)(*arguments)
 
 
 def table(frame: pd.DataFrame, marked: int | None = None) -> Markup:
-    """`marked` is the position of a row to highlight."""
+    """Render `frame` as a table, with the row at position `marked` highlighted."""
     rows = [[cell(value) for value in row] for row in frame.itertuples(index=False, name=None)]
     numeric = [all(map(NUMBER.fullmatch, column)) for column in zip(*rows, strict=True)]
     return macro("table", list(frame.columns), rows, numeric, marked)
 
 
 def bars(values: pd.Series, labels: list[str] | None = None) -> Markup:
-    """A bar for each value, by its size; negative ones have another colour."""
+    """Render `values` as bars, with `labels` or their numbers. Negative ones are orange."""
     sizes = values.abs().fillna(0)
     widths = 100 * sizes / (sizes.max() or 1)
-    rows = zip(values.index, widths, values < 0, labels or alike(values), strict=True)
+    rows = zip(values.index, widths, values < 0, labels or same_decimals(values), strict=True)
     return macro("bars", rows)
 
 
 def is_wide(values: pd.DataFrame) -> bool:
-    """Whether its heat map needs the page's whole width."""
+    """Tell whether a heat map of `values` needs the page's whole width."""
     return 44 * values.shape[1] + 9 * max(12, *(len(str(name)) for name in values.index)) > 380
 
 
 def heat_map(
     values: pd.DataFrame, shades: Any, write: Callable[[float], str], corner: str = ""
 ) -> Markup:
-    """`shades` run from -1 (orange) through 0 (white) to 1 (blue)."""
+    """Render a table of numbers with shaded cells.
+
+    Args:
+        values: The numbers, with the names of their rows and columns.
+        shades: Each cell's colour, from -1 (orange) through 0 (white) to 1 (blue).
+        write: Turns a number into text.
+        corner: The text of the top left cell.
+    """
     texts = [["" if np.isnan(value) else write(value) for value in row] for row in values.values]
     cells = [zip(*pair, strict=True) for pair in zip(texts, np.nan_to_num(shades), strict=True)]
     letters = (110 if is_wide(values) else 26) // values.shape[1]
@@ -70,6 +77,8 @@ def heat_map(
 
 
 def correlation_map(matrix: pd.DataFrame, shades: Any = None) -> Markup:
+    """Render a `matrix` of correlations, coloured by their values or by `shades`."""
+
     def write(value: float) -> str:
         return f"{value:.2f}".replace("0.", ".").replace("1.00", "1").replace("-.00", ".00")
 

@@ -51,12 +51,21 @@ _drawing = RLock()  # matplotlib's settings are global, and the recorder's threa
 
 @contextmanager
 def style() -> Iterator[None]:
+    """Draw in the pages' style, one thread at a time."""
     with _drawing, matplotlib.rc_context(STYLE):
         yield
 
 
 def new_axes(x: str, y: str, width: float = 4.3, height: float = 3.1, below: float = 0.5) -> Axes:
-    """Labelled axes on a figure of their own. Sizes are in inches."""
+    """Make labelled axes on a figure of their own.
+
+    Args:
+        x: The label of the x axis.
+        y: The label of the y axis.
+        width: The figure's width, in inches.
+        height: Its height.
+        below: The margin below the axes.
+    """
     left, right, top = 0.8, 0.2, 0.12
     inner_width, inner_height = width - left - right, height - below - top
     box = left / width, below / height, inner_width / width, inner_height / height
@@ -64,13 +73,19 @@ def new_axes(x: str, y: str, width: float = 4.3, height: float = 3.1, below: flo
     axes.set(xlabel=shorten(x, 44), ylabel=shorten(y, 36))
     axes.xaxis.set_label_coords(0.5, (0.2 - below) / inner_height)
     axes.yaxis.set_label_coords((0.17 - left) / inner_width, 0.5)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(tick)
+    round_ticks(axes, 6)
     return axes
 
 
+def round_ticks(axes: Axes, most: int) -> None:
+    """Mark `axes` at round numbers, which cut each axis into `most` steps at the most."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(tick)
+
+
 def log_x(axes: Axes, low: float, high: float) -> None:
+    """Give `axes` a logarithmic x axis for values from `low` to `high`."""
     axes.set_xscale("log")
     marks = (1,) if high > 100 * low else (1, 2, 5)
     axes.xaxis.set_major_locator(LogLocator(subs=marks, numticks=6))
@@ -79,11 +94,12 @@ def log_x(axes: Axes, low: float, high: float) -> None:
 
 
 def whole_numbers(axis: Axis) -> None:
+    """Put the ticks of `axis` at whole numbers only."""
     axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
 
 def name_x(axes: Axes, names: Sequence[object], letters: int = 40) -> None:
-    """Write `names` at 0, 1, ..., aslant if they need more than the `letters` that fit in a row."""
+    """Write `names` along `axes` at 0, 1, ..., aslant if they exceed a row of `letters`."""
     labels = [shorten(name, max(16, letters // len(names))) for name in names]
     axes.set_xticks(range(len(names)), labels)
     axes.set_xlim(-0.5, len(names) - 0.5)
@@ -93,26 +109,21 @@ def name_x(axes: Axes, names: Sequence[object], letters: int = 40) -> None:
 
 
 def legend(axes: Axes, handles: Sequence[Any], names: Sequence[object], **options: Any) -> None:
-    """For users' names: left to itself, matplotlib skips those that start with an underscore."""
+    """Add a legend of users' `names`: left alone, matplotlib skips those that start with `_`."""
     axes.legend(handles, [shorten(name, 24) for name in names], **options)
 
 
-def svg(drawn: Axes | Figure) -> Markup:
-    """The figure as an element for a page. Matplotlib escapes its text."""
-    file, unsaid = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    _figure(drawn).savefig(file, format="svg", metadata=unsaid, dpi=130)
+def svg(drawn: Any) -> Markup:
+    """Render the `drawn` axes or figure as an element for a page. Matplotlib escapes text."""
+    file, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    drawn.figure.savefig(file, format="svg", metadata=no_metadata, dpi=130)
     box, body = re.findall(r'<svg[^>]*(viewBox="[^"]*")[^>]*>(.*)', file.getvalue(), re.S)[0]
     return Markup(f'<svg role="img" {box}>' + re.sub(r'<g id="[^"]*"', "<g", body))
 
 
 def _make_room_below(axes: Axes, inches: float) -> None:
-    box, height = axes.get_position(), _figure(axes).get_figheight()
-    axes.set_position((box.x0, box.y0 + inches / height, box.width, box.height - inches / height))
-    axes.xaxis.set_label_coords(
-        0.5, (0.2 / height - box.y0 - inches / height) / axes.get_position().height
-    )
+    box, height = axes.get_position(), axes.figure.bbox.height / axes.figure.dpi
+    bottom = box.y0 + inches / height
+    axes.set_position((box.x0, bottom, box.width, box.y1 - bottom))
+    axes.xaxis.set_label_coords(0.5, (0.2 / height - bottom) / (box.y1 - bottom))
     axes.set_ylabel(shorten(axes.get_ylabel(), 28))
-
-
-def _figure(drawn: Any) -> Figure:
-    return drawn.figure

@@ -8,7 +8,7 @@ import pandas as pd
 from harness.report.blocks import Panel, table
 from harness.report.canvas import BLUE, GREY, ORANGE, legend, name_x, new_axes, svg
 from harness.report.page import Headline, Page
-from harness.report.text import cut, shorten
+from harness.report.text import shorten, shown_note
 from harness.settings.secrets import redact
 from harness.stats.comparison import Comparison
 from harness.stats.verdict import Interval, number
@@ -18,6 +18,7 @@ MOST_FOLDS = 50
 
 
 def comparison_page(comparison: Comparison) -> str:
+    """Render a `comparison` as a page."""
     verdict, *remarks = redact(comparison.remarks) or [""]
     subtitle = (
         f"Scored on the same {comparison.rows:,} rows of the folds and {comparison.holdout_rows:,} "
@@ -27,15 +28,13 @@ def comparison_page(comparison: Comparison) -> str:
         Headline(shorten(entry.name, 40), number(entry.score), "CV score")
         for entry in comparison.entries[:6]
     ]
+    contents = {"Scores": (ranking, scores_by_fold, lead), "Differences": (pairs,)}
     page = Page("Comparison", subtitle, verdict, headlines, remarks)
-    page.add("Scores", "ranking", _ranking, comparison)
-    page.add("Scores", "scores by fold", _folds, comparison)
-    page.add("Scores", "lead", _lead, comparison)
-    page.add("Differences", "pairs", _pairs, comparison)
-    return page.html()
+    return page.draw(contents, comparison).html()
 
 
-def _ranking(comparison: Comparison) -> Iterator[Panel]:
+def ranking(comparison: Comparison) -> Iterator[Panel]:
+    """Tabulate the entries, best first."""
     rows = [
         {
             "name": entry.name,
@@ -49,7 +48,8 @@ def _ranking(comparison: Comparison) -> Iterator[Panel]:
     yield Panel("Ranking", table(pd.DataFrame(rows).dropna(axis=1, how="all"), 0), wide=True)
 
 
-def _pairs(comparison: Comparison) -> Iterator[Panel]:
+def pairs(comparison: Comparison) -> Iterator[Panel]:
+    """Tabulate the difference between every two entries."""
     rows = [
         {
             "pair": f"{pair.one} - {pair.other}",
@@ -67,7 +67,8 @@ def _pairs(comparison: Comparison) -> Iterator[Panel]:
     yield Panel("Every pair", table(pd.DataFrame(rows).dropna(axis=1, how="all")), note, wide=True)
 
 
-def _folds(comparison: Comparison) -> Iterator[Panel]:
+def scores_by_fold(comparison: Comparison) -> Iterator[Panel]:
+    """Plot each entry's score on each fold."""
     entries = comparison.entries[:MOST_DRAWN]
     scores = np.array([entry.folds[:MOST_FOLDS] for entry in entries])
     axes = new_axes("", comparison.metric)
@@ -75,26 +76,29 @@ def _folds(comparison: Comparison) -> Iterator[Panel]:
     axes.plot([entry.score for entry in entries], "D", color=BLUE, markersize=7)
     name_x(axes, [entry.name for entry in entries])
     note = "A grey line is one fold; a diamond is the mean."
-    note += cut(len(entries), len(comparison.entries), "models")
-    yield Panel("Score by fold", svg(axes), note + cut(MOST_FOLDS, len(entries[0].folds), "folds"))
+    note += shown_note(len(entries), len(comparison.entries), "models")
+    yield Panel(
+        "Score by fold", svg(axes), note + shown_note(MOST_FOLDS, len(entries[0].folds), "folds")
+    )
 
 
-def _lead(comparison: Comparison) -> Iterator[Panel]:
+def lead(comparison: Comparison) -> Iterator[Panel]:
+    """Plot how far the first entry is ahead of each other one."""
     leader = comparison.entries[0].name
-    pairs = [pair for pair in comparison.differences if pair.one == leader][: MOST_DRAWN - 1]
+    behind = [pair for pair in comparison.differences if pair.one == leader][: MOST_DRAWN - 1]
     axes, handles = new_axes("", f"lead in {comparison.metric}"), {}
     axes.axhline(0, color=GREY)
 
-    def draw(x: float, lead: Interval, colour: str) -> object:
-        if lead.low is not None and lead.high is not None:
-            axes.plot([x, x], [lead.low, lead.high], color=colour)
-        return axes.plot(x, lead.score, "o", color=colour, markersize=6)[0]
+    def draw(x: float, gap: Interval, colour: str) -> object:
+        if gap.low is not None and gap.high is not None:
+            axes.plot([x, x], [gap.low, gap.high], color=colour)
+        return axes.plot(x, gap.score, "o", color=colour, markersize=6)[0]
 
-    for place, pair in enumerate(pairs):
+    for place, pair in enumerate(behind):
         handles["CV"] = draw(place - 0.1, pair.cv, BLUE)
         if pair.holdout:
             handles["holdout"] = draw(place + 0.1, pair.holdout, ORANGE)
-    name_x(axes, [pair.other for pair in pairs])
+    name_x(axes, [pair.other for pair in behind])
     legend(axes, list(handles.values()), list(handles))
     note = "With 95% intervals. One that crosses zero leaves the order open."
     yield Panel(f"Lead of {leader}", svg(axes), note)

@@ -12,12 +12,13 @@ from harness.stats.curves import Curve
 
 
 def curve_title(curve: Curve) -> str:
+    """Name a `curve` by its kind and its count of folds."""
     folds = len(curve.train[0])
     return f"{curve.kind.capitalize()} curve ({folds} {'folds' if folds > 1 else 'fold'})"
 
 
 def draw_curve(curve: Curve, metric: str) -> Axes:
-    """Mean scores, in a band of one standard deviation over the folds."""
+    """Draw a `curve`'s mean scores by `metric`, in a band of one standard deviation."""
     axes = new_axes(curve.parameter, metric)
     numeric = all(type(x) in (int, float) for x in curve.x)
     x = np.array(curve.x) if numeric else np.arange(len(curve.x))
@@ -41,7 +42,7 @@ def draw_curve(curve: Curve, metric: str) -> Axes:
 
 
 def curve_png(curve: Curve, metric: str) -> bytes:
-    """Drawn once, straight on a canvas: `savefig` would lay the figure out twice."""
+    """Render a `curve` as a PNG, straight on a canvas: `savefig` would lay it out twice."""
     with style():
         axes = draw_curve(curve, metric)
         box = axes.get_position()

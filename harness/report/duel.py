@@ -14,6 +14,8 @@ SETTLED = 0.3  # of the budget; the scores before it would squash the rest
 
 
 def duel_png(duel: Duel) -> bytes:
+    """Render a `duel` as a PNG."""
+    file = io.BytesIO()
     with style():
         figure = Figure((11, 3.9), dpi=120)
         figure.subplots_adjust(left=0.07, right=0.99, bottom=0.13, top=0.85, wspace=0.28)
@@ -23,7 +25,8 @@ def duel_png(duel: Duel) -> bytes:
             bouts = [bout for bout in duel.bouts if bout.searcher == name]
             _band(by_fits, bouts, np.array([bout.fits for bout in bouts]), colour)
             _band(by_seconds, bouts, np.array([bout.seconds for bout in bouts]), colour)
-            if holdout := next(s.holdout for s in duel.standings if s.searcher == name):
+            holdout = next(s.holdout for s in duel.standings if s.searcher == name)
+            if holdout:
                 spread = place + np.linspace(-0.2, 0.2, len(bouts))
                 on_holdout.plot(spread, [bout.holdout for bout in bouts], "o", color=colour)
                 limits = np.array([holdout.low, holdout.high], dtype=float)
@@ -39,7 +42,7 @@ def duel_png(duel: Duel) -> bytes:
             f"{duel.metric}: median and range over {len(duel.bouts) // len(names)} seeds.\n"
             "On the holdout, a dot is a seed's winner and a bar is the 95% interval of their mean."
         )
-        figure.savefig(file := io.BytesIO(), format="png")
+        figure.savefig(file, format="png")
     return file.getvalue()
 
 

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import monotonic
-from types import ModuleType
 from typing import Any
 
 import harness
 from harness.report.blocks import Panel, templates
 from harness.report.canvas import style
 from harness.settings.secrets import redact
+
+Plot = Callable[[Any], Iterable[Panel]]  # yields no panel where it does not apply
 
 
 class OutOfTime(Exception):
@@ -41,35 +42,34 @@ class Page:
 
     def draw(
         self,
-        contents: Mapping[str, Sequence[ModuleType]],
-        subject: Any,
+        contents: Mapping[str, Sequence[Plot]],
+        view: Any,
         end: float = math.inf,
-        always: Sequence[ModuleType] = (),
+        always: Sequence[Plot] = (),
     ) -> "Page":
-        """Add the plots of each section. A plot is a module with `panels(subject)`.
+        """Add the panels of each plot, and return this page.
 
-        After the monotonic time `end`, only those in `always` are drawn.
+        Args:
+            contents: The plots of each section.
+            view: What each plot is called with.
+            end: The monotonic time after which plots are left out.
+            always: The plots that are drawn even after that time.
         """
         for section, plots in contents.items():
             for plot in plots:
-                name = plot.__name__.rpartition(".")[2].replace("_", " ")
-                if monotonic() < end or plot in always:
-                    self.add(section, name, plot.panels, subject)
-                else:
+                name = plot.__name__.replace("_", " ")
+                try:
+                    if monotonic() >= end and plot not in always:
+                        raise OutOfTime
+                    with style(), warnings.catch_warnings(action="ignore"):  # of empty classes, say
+                        for panel in plot(view):
+                            self.sections.setdefault(section, []).append(panel)
+                except OutOfTime:
                     self.late.append(name)
+                except Exception as error:
+                    self.failures.append(redact(f"{name}: {type(error).__name__}: {error}")[:300])
         return self
 
-    def add(
-        self, section: str, name: str, panels: Callable[[Any], Iterable[Panel]], subject: Any
-    ) -> None:
-        try:
-            with style(), warnings.catch_warnings(action="ignore"):  # of empty classes, say
-                for panel in panels(subject):
-                    self.sections.setdefault(section, []).append(panel)
-        except OutOfTime:
-            self.late.append(name)
-        except Exception as error:
-            self.failures.append(redact(f"{name}: {type(error).__name__}: {error}")[:300])
-
     def html(self) -> str:
+        """Render the page as one file that needs no other."""
         return templates.get_template("page.html").render(page=self, version=harness.__version__)

@@ -13,7 +13,7 @@ RELEVANCE_ROWS = 20_000
 
 
 def sample(problem: Problem, rows: np.ndarray, count: int) -> np.ndarray:
-    """Positions in `rows` of a seeded sample, which keeps a row of even the rarest class."""
+    """Sample `count` positions in `rows` of a `problem`, keeping a row of every class."""
     if count >= len(rows):
         return np.arange(len(rows))
     order = np.random.default_rng(problem.seed).permutation(len(rows))
@@ -24,11 +24,12 @@ def sample(problem: Problem, rows: np.ndarray, count: int) -> np.ndarray:
 
 
 def sample_rows(problem: Problem, rows: np.ndarray, count: int) -> np.ndarray:
+    """Sample `count` of the `rows` of a `problem`, keeping a row of every class."""
     return rows[sample(problem, rows, count)]
 
 
 def relevance(problem: Problem) -> pd.Series:
-    """The share of the target's variance that each column explains alone, strongest first.
+    """Rank a `problem`'s columns by the share of the target's variance that each explains alone.
 
     Columns are cut into groups, so any shape of relation counts. Free text gets NaN, and comes
     first: groups say nothing about it.
@@ -44,7 +45,7 @@ def relevance(problem: Problem) -> pd.Series:
 
 
 def _groups(column: pd.Series) -> np.ndarray:
-    """Codes from 0, which stands for blanks. Rare levels share one."""
+    """Cut a column into groups numbered from 0, which is for blanks. Rare levels share one."""
     if column.dtype.kind in "fiu":
         values = column.to_numpy(float)
         known = np.sort(values[~np.isnan(values)])
@@ -58,7 +59,7 @@ def _groups(column: pd.Series) -> np.ndarray:
 
 
 def _explained(groups: np.ndarray, y: np.ndarray) -> float:
-    """Adjusted R² of the group means; for classes, of their indicator columns."""
+    """Compute the adjusted R² of the group means; for classes, of their indicator columns."""
     sizes = np.bincount(groups)
     if y.dtype.kind == "f":
         sums, squares = np.bincount(groups, y)[:, None], float(y @ y)

@@ -1,41 +1,34 @@
-"""A study's page. A new plot is a file in plots/ with `panels(subject)`, and its place here."""
+"""A study's page. A new plot is a function in plots/ that yields panels, and its place here."""
 
 import shlex
-from collections import Counter
 
 from harness.report.page import Headline, Page
-from harness.report.plots import (
-    boosting_rounds,
-    calibration,
-    class_balance,
-    confusion,
-    cutoff,
-    decision_regions,
+from harness.report.plots.boosting_rounds import boosting_rounds
+from harness.report.plots.confusion import confusion
+from harness.report.plots.decision_regions import decision_regions
+from harness.report.plots.errors import residuals, worst_rows
+from harness.report.plots.importance import own_importance, permutation_importance
+from harness.report.plots.leaderboard import (
     ensemble_weights,
     leaderboard,
-    learning_curves,
-    likeness,
-    own_importance,
-    parameter_importance,
-    parameter_scores,
     pareto_front,
-    permutation_importance,
-    progress,
-    ranking_curves,
-    reproduction,
-    residuals,
-    tree,
-    worst_rows,
+    prediction_correlations,
 )
+from harness.report.plots.learning import class_balance, learning_curves
+from harness.report.plots.probabilities import calibration, cutoff_curve, ranking_curves
+from harness.report.plots.reproduction import reproduction
+from harness.report.plots.search import parameter_importance, parameter_scores, search_progress
+from harness.report.plots.tree import tree
 from harness.report.subject import Subject, label
+from harness.report.wording import trial_states
 from harness.settings.secrets import redact
 from harness.stats.verdict import Interval, number
 
 CONTENTS = {
-    "Leaderboard": (leaderboard, ensemble_weights, likeness, pareto_front),
-    "Search": (progress, parameter_importance, parameter_scores),
+    "Leaderboard": (leaderboard, ensemble_weights, prediction_correlations, pareto_front),
+    "Search": (search_progress, parameter_importance, parameter_scores),
     "Learning": (learning_curves, boosting_rounds, class_balance),
-    "Predictions": (confusion, ranking_curves, calibration, cutoff, residuals),
+    "Predictions": (confusion, ranking_curves, calibration, cutoff_curve, residuals),
     "What the model uses": (permutation_importance, own_importance, decision_regions, tree),
     "Worst rows": (worst_rows,),
     "Reproduce": (reproduction,),
@@ -44,47 +37,40 @@ CONTENTS = {
 ALWAYS = (leaderboard, ensemble_weights, confusion, own_importance, reproduction)
 
 
-def study_page(subject: Subject) -> Page:
-    study = subject.study
+def study_page(view: Subject) -> Page:
+    """Draw the page of the study in `view`."""
+    study = view.study
     warnings = [note for note in study.notes if note not in study.problem.notes]
     verdict, *remarks = redact([*(study.verdict.remarks or [""]), *warnings, *study.remarks])
-    page = Page(study.name, _subtitle(subject), verdict, _headlines(subject), remarks)
+    page = Page(study.name, _subtitle(view), verdict, _headlines(view), remarks)
     page.late_advice = (
         f"The command `harness report {shlex.quote(study.name)}` adds those that apply."
     )
-    return page.draw(CONTENTS, subject, subject.end, ALWAYS)
+    return page.draw(CONTENTS, view, view.end, ALWAYS)
 
 
-def _subtitle(subject: Subject) -> str:
-    study, problem = subject.study, subject.problem
-    states = Counter(trial.state for trial in study.trials)
-    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+def _subtitle(view: Subject) -> str:
+    study, problem = view.study, view.problem
+    counts = trial_states(study)
     return (
         f"Predicting {problem.target.name} ({problem.target.task}) from {problem.X.shape[1]:,} "
         f"column(s) of {len(problem.y):,} rows, {len(problem.holdout):,} of them held out. "
         f"Trials by {study.experiment.search.label}, on {len(problem.folds)} folds: {counts}. "
-        f"Scores are {subject.metric}; higher is better."
+        f"Scores are {view.metric}; higher is better."
     )
 
 
-def _headlines(subject: Subject) -> list[Headline]:
-    study, winner = subject.study, subject.study.winner
-    intervals = {
-        "Holdout score": study.verdict.holdout,
-        "Corrected estimate": study.verdict.estimate,
-    }
-    headlines = [
-        Headline(name, number(interval.score), _limits(interval))
-        for name, interval in intervals.items()
-        if interval
-    ]
+def _headlines(view: Subject) -> list[Headline]:
+    study, winner, verdict = view.study, view.study.winner, view.study.verdict
+    intervals = {"Holdout score": verdict.holdout, "Corrected estimate": verdict.estimate}
+    headlines = [Headline(name, number(i.score), _limits(i)) for name, i in intervals.items() if i]
     headlines.append(Headline("Best CV score", number(winner.score), label(winner)))
     for name, trial in reversed(study.baselines.items()):
         detail = "uses no feature" if name == "dummy" else f"{trial.family}, before any search"
         headlines.append(Headline(f"{name.capitalize()} baseline", number(trial.score), detail))
-    if subject.model.cutoff is not None:
-        detail = f"for predicting {subject.target.classes[1]}"
-        headlines.append(Headline("Cutoff", f"{subject.model.cutoff:.4g}", detail))
+    if view.model.cutoff is not None:
+        detail = f"for predicting {view.target.classes[1]}"
+        headlines.append(Headline("Cutoff", f"{view.model.cutoff:.4g}", detail))
     return headlines
 
 

@@ -1,4 +1,4 @@
-"""A Subject: a finished study, and what several of its plots need to have worked out."""
+"""A Subject: a finished study, in the forms that its plots need."""
 
 import re
 from collections.abc import Callable
@@ -19,12 +19,12 @@ from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows
 from harness.search.study import Study
 
-MOST_JUDGED_ROWS = 50_000
+MOST_SCORED_ROWS = 50_000
 PROBE_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Judged:
+class ScoredRows:
     """Predictions for rows that their model had not seen."""
 
     name: str
@@ -33,6 +33,7 @@ class Judged:
     predictions: Predictions
 
     def describe(self, shown: int | None = None) -> str:
+        """Say for a caption which predictions these are, and whether only `shown` are drawn."""
         whole = f"{len(self.rows):,} {self.name} predictions"
         if shown and shown < len(self.rows):
             return f"A sample of {shown:,} of {whole}."
@@ -52,35 +53,40 @@ class Subject:
         self.target, self.metric = self.problem.target, self.problem.metric.name
 
     @cached_property
-    def out_of_fold(self) -> Judged:
-        rows, kept = self.problem.scored_rows, self.study.kept.out_of_fold(self.study.winner)
-        return Judged("out-of-fold", rows, self.problem.y[rows], kept.cut_at(self.model.cutoff))
+    def out_of_fold(self) -> ScoredRows:
+        """Return the winner's out-of-fold predictions, at the cutoff in use."""
+        rows, predictions = self.problem.scored_rows, self.study.kept.out_of_fold(self.study.winner)
+        return ScoredRows(
+            "out-of-fold", rows, self.problem.y[rows], predictions.cut_at(self.model.cutoff)
+        )
 
     @cached_property
-    def holdout(self) -> Judged | None:
-        rows, kept = self.problem.holdout, self.study.holdout_predictions
-        return None if kept is None else Judged("holdout", rows, self.problem.y[rows], kept)
+    def holdout(self) -> ScoredRows | None:
+        """Return the winner's holdout predictions, if there is a holdout."""
+        rows, held = self.problem.holdout, self.study.holdout_predictions
+        return None if held is None else ScoredRows("holdout", rows, self.problem.y[rows], held)
 
-    def thinned(self, judged: Judged, count: int = MOST_JUDGED_ROWS) -> Judged:
-        chosen = sample(self.problem, judged.rows, count)
-        kept = judged.predictions.take(chosen)
-        return Judged(judged.name, judged.rows[chosen], judged.y[chosen], kept)
+    def sample_of(self, scored: ScoredRows, count: int = MOST_SCORED_ROWS) -> ScoredRows:
+        """Sample `count` of the predictions in `scored`."""
+        chosen = sample(self.problem, scored.rows, count)
+        predictions = scored.predictions.take(chosen)
+        return ScoredRows(scored.name, scored.rows[chosen], scored.y[chosen], predictions)
 
     @cached_property
-    def leaders(self) -> list[Trial]:
-        """The best trial of each family, best first."""
+    def family_bests(self) -> list[Trial]:
+        """List the best trial of each family, best first."""
         return ranked({t.family: t for t in reversed(ranked(self.study.trials))}.values())
 
     @cached_property
     def members(self) -> list[tuple[Trial, Fitted]]:
-        """The winner's parts. Where one is the mean of its fold models, the last stands for all."""
+        """List the winner's parts. Of a part that averages its fold models, take the last."""
         trials, predictor = self.study.members(self.study.winner), self.model.predictor
         parts: Any = predictor.members if self.study.ensembles else [predictor]  # type: ignore[union-attr]
         single = (part.members[-1] if isinstance(part, Blend) else part for part in parts)
         return list(zip(trials, single, strict=True))  # type: ignore[arg-type]
 
     def best_model(self, kind: str) -> tuple[Trial, Fitted] | None:
-        """The best stored model whose estimator's import path matches the pattern `kind`."""
+        """Find the best stored model whose estimator's import path matches the pattern `kind`."""
         role = "classifier" if self.target.classes else "regressor"
 
         def matches(trial: Trial) -> bool:
@@ -89,14 +95,15 @@ class Subject:
         for trial, fitted in self.members:
             if matches(trial):
                 return trial, fitted
-        for trial in filter(matches, self.leaders):
-            if self.study.kept.has_model(job := Job(trial.candidate, TRAINING_ROWS)):
+        for trial in filter(matches, self.family_bests):
+            job = Job(trial.candidate, TRAINING_ROWS)
+            if self.study.kept.has_model(job):
                 return trial, unpack(self.study.kept.model(job).content).predictor  # type: ignore[return-value]
         return None
 
     @property
     def unseen(self) -> tuple[str, np.ndarray]:
-        """The rows that are fairest for new predictions by `members`, and what to call them."""
+        """Name and return the rows that are fairest for new predictions by `members`."""
         if len(self.problem.holdout):
             return "holdout rows", self.problem.holdout
         if self.study.experiment.refit == "folds":
@@ -104,32 +111,39 @@ class Subject:
         return "training rows", self.problem.train
 
     @property
-    def stand_in(self) -> str:
-        """A note for plots that are made from `members`."""
+    def members_note(self) -> str:
+        """Return the note for plots that are made from `members`."""
         by_folds = self.study.experiment.refit == "folds"
         return " The last fold's models stand for all." if by_folds else ""
 
     def predict(self, X: pd.DataFrame) -> Predictions:
+        """Predict the rows `X` with `members`."""
         parts = [fitted.predictions(X, self.target) for _, fitted in self.members]
         if self.study.ensembles:
             parts = [self.model.predictor.combiner.combine(parts, self.target)]  # type: ignore[union-attr]
         return parts[0].cut_at(self.model.cutoff)
 
     def affordable(self, row_seconds: float, fewest: int, call_seconds: float = 0) -> int:
-        """How many rows fit in `seconds`; `fewest` anyway, if the time budget allows."""
+        """Count the rows that there is time to predict, or raise OutOfTime.
+
+        Args:
+            row_seconds: What one row costs.
+            fewest: The count to return even if it takes over `seconds`, as long as it ends in time.
+            call_seconds: What a call costs before its first row.
+        """
         left = self.end - monotonic() - call_seconds
         if fewest * row_seconds > left:
             raise OutOfTime
         return max(fewest, int(min(self.seconds, left / 2) / max(row_seconds, 1e-9)))
 
     def affordable_rows(self, fewest: int) -> int:
-        """The same for a call of `predict`."""
+        """Count the rows, `fewest` at least, that there is time to give to `predict`."""
         call, row = self._costs
         return self.affordable(row, fewest, call)
 
     @cached_property
     def _costs(self) -> tuple[float, float]:
-        """Seconds for a call of `predict`, and for each row in it."""
+        """Measure the seconds for a call of `predict`, and for each row in it."""
         recorded = sum(trial.predict_time for trial, _ in self.members)
         self.affordable(recorded / len(self.problem.folds[-1].validation), PROBE_ROWS)
         rows = np.resize(sample_rows(self.problem, self.problem.train, PROBE_ROWS), PROBE_ROWS)
@@ -143,5 +157,5 @@ class Subject:
 
 
 def label(trial: Trial) -> str:
-    """As its MLflow run is named."""
+    """Name a `trial` as its MLflow run is named."""
     return f"{trial.family}-{trial.number:03}"

@@ -1,13 +1,12 @@
 """A finished study as plain data, and as a few lines for a person."""
 
 import shlex
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from harness.evaluation.trial import Trial, ranked
-from harness.report.wording import aligned
+from harness.report.wording import aligned, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.advice import read_curve
@@ -50,8 +49,7 @@ def as_data(study: Study) -> dict[str, Any]:
 
 def as_text(study: Study) -> str:
     """Return what the terminal shows of a finished `study`."""
-    states = Counter(trial.state for trial in study.trials)
-    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    counts = trial_states(study)
     sections = [
         [f"{study.name}: {len(study.trials)} trials ({counts}), by {study.problem.metric.name}"],
         _leaderboard(study),

@@ -8,7 +8,7 @@ import pandas as pd
 
 
 def shorten(value: object, most: int) -> str:
-    """Cut in the middle, since long names tend to differ at one end or the other."""
+    """Cut `value` to `most` letters, in the middle: long names tend to differ at their ends."""
     text = " ".join(str(value).split())
     if len(text) <= most:
         return text
@@ -17,6 +17,7 @@ def shorten(value: object, most: int) -> str:
 
 
 def tick(value: float, position: object = None) -> str:
+    """Write `value` for an axis, with k, M or G. Matplotlib also passes a `position`."""
     for least, unit, suffix in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
         if least <= abs(value) < 1e12:
             return f"{value / unit:.5g}{suffix}"
@@ -24,6 +25,7 @@ def tick(value: float, position: object = None) -> str:
 
 
 def cell(value: Any) -> str:
+    """Write `value` for a table's cell; a missing one is blank."""
     if pd.isna(value) is True:
         return ""
     if isinstance(value, pd.Timestamp):
@@ -36,13 +38,13 @@ def cell(value: Any) -> str:
     return f"{float(value):.4g}"
 
 
-def alike(values: pd.Series) -> list[str]:
-    """With the same decimals, enough for three digits of the largest."""
+def same_decimals(values: pd.Series) -> list[str]:
+    """Write `values` with the same decimals, enough for three digits of the largest."""
     largest = float(values.abs().max())
     decimals = max(0, 2 - math.floor(math.log10(largest))) if 0 < largest < math.inf else 0
     return [f"{value:z,.{decimals}f}" for value in values]
 
 
-def cut(shown: int, total: int, what: str) -> str:
-    """A sentence for when not everything is shown, and otherwise nothing."""
+def shown_note(shown: int, total: int, what: str) -> str:
+    """Say that `shown` of `total` things called `what` are shown, unless all are."""
     return f" Shown: {shown:,} of {total:,} {what}." if shown < total else ""

@@ -1,5 +1,6 @@
 """Putting findings into words and columns. `list` uses this, so it imports nothing heavy."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,12 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def shown(interval: Interval | None, signed: bool = False) -> str:
     """Write an `interval`, `signed` if it is a difference, or a dash if there is none."""
     return interval.describe(signed) if interval else "-"
+
+
+def trial_states(study: "Study") -> str:
+    """Count the trials of a `study` by state, as in `9 complete, 3 stopped`."""
+    states = Counter(trial.state for trial in study.trials)
+    return ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
 
 
 def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Iterator[str]:

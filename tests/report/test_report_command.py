@@ -4,7 +4,7 @@ from time import monotonic
 import pytest
 from mlflow import MlflowClient
 
-from harness.report.plots import calibration
+from harness.report.plots import probabilities
 from harness.study import report as reporting
 
 STUDY = (
@@ -52,10 +52,10 @@ def test_report_adds_what_time_left_out_without_a_fit(run, cli, read, store, mon
 
 
 def test_a_broken_plot_costs_only_itself(run, read, monkeypatch):
-    def broken(subject):
+    def broken(*arguments, **options):
         raise RuntimeError("on purpose, with password=hunter2")
 
-    monkeypatch.setattr(calibration, "panels", broken)
+    monkeypatch.setattr(probabilities, "calibration_curve", broken)
     page = read(run(*STUDY).report)
     assert "calibration: RuntimeError: on purpose" in page.text and "hunter2" not in page.source
     assert page.has("Cutoff curve")

@@ -13,8 +13,8 @@ from harness.report.comparison import comparison_page
 from harness.report.curves import curve_png
 from harness.report.explore.relations import means
 from harness.report.explore.view import grouped
-from harness.report.plots.cutoff import rates_at
-from harness.report.plots.permutation_importance import plan
+from harness.report.plots.importance import plan
+from harness.report.plots.probabilities import rates_at
 from harness.stats.comparison import Comparison, Difference, Entry
 from harness.stats.curves import Curve
 from harness.stats.verdict import Interval

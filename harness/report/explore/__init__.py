@@ -1,1 +1,1 @@
-"""The page that looks at a table. Each plot is a file with `panels(view)`."""
+"""The page that looks at a table. Each plot is a function of a View that yields panels."""

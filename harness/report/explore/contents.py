@@ -4,31 +4,25 @@ from collections import Counter
 
 from threadpoolctl import threadpool_limits
 
-from harness.report.explore import (
-    clusters,
-    columns,
-    correlations,
-    distributions,
-    pairs,
-    profiles,
-    projections,
-    relations,
-    target,
-)
+from harness.report.explore.correlations import correlations, pair_plot
+from harness.report.explore.overview import column_summaries, distributions, target_distribution
+from harness.report.explore.relations import relations
+from harness.report.explore.structure import clusters, profiles, projections
 from harness.report.explore.view import View
 from harness.report.page import Headline, Page
 from harness.settings.secrets import redact
 
 CONTENTS = {
-    "Overview": (target, columns),
+    "Overview": (target_distribution, column_summaries),
     "Distributions": (distributions,),
     "Relation to the target": (relations,),
-    "Between features": (correlations, pairs),
+    "Between features": (correlations, pair_plot),
     "Structure": (projections, clusters, profiles),
 }
 
 
 def explore_page(name: str, view: View) -> Page:
+    """Draw the page about the table in `view`, under the title `name`."""
     problem = view.problem
     kinds = Counter(problem.context.kinds.values())
     held = f"{len(problem.holdout):,} holdout rows are left out"

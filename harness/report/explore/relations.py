@@ -10,16 +10,17 @@ from harness.report.blocks import Panel
 from harness.report.canvas import legend, name_x, new_axes, svg
 from harness.report.explore.view import View, grouped
 from harness.report.sampling import FEWEST_ROWS
-from harness.report.text import cut, shorten
+from harness.report.text import shorten, shown_note
 
 MOST_FEATURES, MOST_SPLIT = 24, 6
 RANGES, LEVELS, SPLIT_LEVELS, CLASSES = 6, 10, 3, 4
 Z = 1.96
 
 
-def panels(view: View) -> Iterator[Panel]:
+def relations(view: View) -> Iterator[Panel]:
+    """Plot the target's mean by each feature, then again split by a second feature."""
     rows, names = view.rows(), view.features("numeric", "category", "date", "text")
-    outcomes, said = _outcomes(view, rows)
+    outcomes, y_label = _outcomes(view, rows)
 
     def feature(name: str) -> pd.Series:
         column = view.problem.X[name].iloc[rows].reset_index(drop=True)
@@ -34,24 +35,25 @@ def panels(view: View) -> Iterator[Panel]:
 
     names.sort(key=lambda name: np.isnan(view.relevance[name]))  # free text last
     note = "Bars are 95% intervals that take rows as independent. Strongest features first."
-    note += cut(MOST_FEATURES, len(names), "features") + view.sampled(rows)
-    note += cut(CLASSES, len(view.problem.target.classes), "classes, the commonest")
+    note += shown_note(MOST_FEATURES, len(names), "features") + view.sampled(rows)
+    note += shown_note(CLASSES, len(view.problem.target.classes), "classes, the commonest")
     for place, name in enumerate(names[:MOST_FEATURES]):
         x = levels(name)
         lines = {label: means(values, x) for label, values in outcomes.items()}
-        yield _panel(str(x.name), x, said, lines, note if place == 0 else "")
+        yield _panel(str(x.name), x, y_label, lines, note if place == 0 else "")
 
-    if by := view.by or _splitter(view, rows):
+    by = view.by or _splitter(view, rows)
+    if by:
         label, values = next(iter(outcomes.items()))
         sides = grouped(feature(by), LEVELS // 2 if feature(by).nunique() <= 5 else SPLIT_LEVELS)
         for name in [name for name in names if name != by][:MOST_SPLIT]:
-            x, only = levels(name), said if len(outcomes) == 1 else f"share of {label}"
+            x, only = levels(name), y_label if len(outcomes) == 1 else f"share of {label}"
             lines = {side: means(values[sides == side], x) for side in sides.cat.categories}
             yield _panel(f"{x.name}, split by {by}", x, only, lines)
 
 
 def means(values: pd.Series, groups: pd.Series) -> pd.DataFrame:
-    """Each group's mean with its 95% limits: Wilson's for a share, otherwise Student's."""
+    """Average `values` by `groups`, with 95% limits: Wilson's for a share, else Student's."""
     table = values.groupby(groups, observed=False).agg(["mean", "sem", "count"])
     centre, count = table["mean"], table["count"]
     if values.dtype == bool:
@@ -65,7 +67,7 @@ def means(values: pd.Series, groups: pd.Series) -> pd.DataFrame:
 
 
 def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
-    """What is averaged for each line, and the axis's label."""
+    """Return what is averaged for each line, and the axis's label."""
     target, values = view.problem.target, view.target(rows)
     if not target.classes:
         return {"": values}, f"mean {target.name}"
@@ -76,16 +78,16 @@ def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
 
 
 def _splitter(view: View, rows: np.ndarray) -> str | None:
-    """The strongest feature that has few values, or else the strongest."""
+    """Choose the strongest feature that has few values, or else the strongest."""
     names = view.features("numeric", "category", "date")[:MOST_FEATURES]
     few = (name for name in names if 2 <= view.problem.X[name].iloc[rows].nunique() <= SPLIT_LEVELS)
     return next(few, names[0] if names else None)
 
 
 def _panel(
-    title: str, x: pd.Series, said: str, lines: dict[str, pd.DataFrame], note: str = ""
+    title: str, x: pd.Series, y_label: str, lines: dict[str, pd.DataFrame], note: str = ""
 ) -> Panel:
-    axes, handles = new_axes(str(x.name), said, height=3.3), []
+    axes, handles = new_axes(str(x.name), y_label, height=3.3), []
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * 0.1
     for shift, line in zip(shifts, lines.values(), strict=True):
         reach = (line[["low", "high"]].sub(line["mean"], axis=0)).abs().T

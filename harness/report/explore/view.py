@@ -29,53 +29,55 @@ class View:
         return relevance(self.problem)
 
     def features(self, *kinds: str) -> list[str]:
-        """Of these kinds, the most related to the target first."""
+        """List the features of these `kinds`, the most related to the target first."""
         return [name for name in self.relevance.index if self.problem.schema.kinds[name] in kinds]
 
     @cached_property
     def blanks(self) -> pd.Series:
-        """The share of each column."""
+        """Return each column's share of missing values."""
         return self.problem.X.isna().iloc[self.problem.train].mean()
 
     def rows(self, count: int = SAMPLE_ROWS) -> np.ndarray:
-        """Every plot takes its rows from here or from `problem.train`, so none sees the holdout."""
+        """Sample `count` training rows. No plot sees the holdout."""
         return sample_rows(self.problem, self.problem.train, count)
 
     def sampled(self, rows: np.ndarray) -> str:
-        """A note for a plot of only these rows."""
+        """Return the note for a plot of only these `rows`."""
         total = len(self.problem.train)
         return f" From a sample of {len(rows):,} of {total:,} rows." if len(rows) < total else ""
 
     def target(self, rows: np.ndarray) -> pd.Series:
+        """Return the target of these `rows`, as the user wrote it."""
         target = self.problem.target
         return pd.Series(target.decode(self.problem.y[rows]), name=target.name)
 
     def groups(self, rows: np.ndarray) -> pd.Series:
-        """The target as a few groups to colour by: the commonest classes, or quarters."""
+        """Group the target of these `rows` to colour by: the commonest classes, or quarters."""
         return self._groups.loc[rows].reset_index(drop=True)
 
     @cached_property
     def _groups(self) -> pd.Series:
-        """Made once, so that every plot has the same ones. Each smaller sample is within this."""
-        values = self.target(rows := self.rows()).set_axis(rows)
+        """Group the target once, so that all plots agree. Smaller samples lie within this one."""
+        rows = self.rows()
+        values = self.target(rows).set_axis(rows)
         if self.problem.target.classes:
             return grouped(values.astype(str), len(COLOURS) + 1)
         return grouped(values, 4)
 
     def numbers(self, rows: np.ndarray, most: int) -> pd.DataFrame:
-        """The numeric features that vary, the most related to the target first."""
+        """Return `rows` of the `most` numeric features that vary and best explain the target."""
         X = self.problem.X[self.features("numeric")[: 4 * most]].iloc[rows].reset_index(drop=True)
         return X.loc[:, X.nunique() > 1].iloc[:, :most]
 
     def chosen(self, count: int) -> str:
-        """A note for a plot of only this many numeric features."""
+        """Return the note for a plot of only `count` numeric features."""
         total = len(self.features("numeric"))
         note = f" The {count} of {total:,} numeric features most related to the target."
         return note if count < total else ""
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, pd.DataFrame]:
-        """Rows, and their numeric features in standard deviations, with blanks at the median."""
+        """Sample rows, and standardise their numeric features with blanks at the median."""
         rows = self.rows(MAP_ROWS)
         X = self.numbers(rows, MAP_COLUMNS)
         X = X.fillna(X.median())
@@ -83,7 +85,7 @@ class View:
 
 
 def grouped(column: pd.Series, most: int) -> pd.Series:
-    """At most `most` ordered labels, and one for blanks: values, quantile ranges or top levels."""
+    """Cut a `column` into `most` ordered groups (values, ranges or top levels), and blanks."""
     if column.dtype.kind not in "fiuM":
         column = column.astype("str")
         counts = column.value_counts()
@@ -105,12 +107,12 @@ def grouped(column: pd.Series, most: int) -> pd.Series:
 
 
 def _quantile_codes(column: pd.Series, count: int) -> pd.Series:
-    """By mean rank, so that a value which fills most rows gets a group to itself."""
+    """Cut by mean rank, so that a value which fills most rows gets a group to itself."""
     return np.ceil(column.rank(pct=True) * count)
 
 
 def _spans(ends: pd.DataFrame, write: Callable[[Any], str]) -> pd.Series:
-    """`1 to 5` for each group's lowest and highest value, or `1` where they are written alike."""
+    """Write `1 to 5` for each group's lowest and highest value, or `1` if they look alike."""
     pairs = ends.itertuples(index=False)
     return pd.Series([" to ".join(dict.fromkeys(map(write, pair))) for pair in pairs], ends.index)
 

@@ -18,10 +18,12 @@ POINTS = 12
 FEWEST_ROWS, MOST_ROWS = 100, 1000
 
 
-def panels(subject: Subject) -> Iterator[Panel]:
-    if not (found := subject.best_model("Boost|XGB|LGBM")):
+def boosting_rounds(view: Subject) -> Iterator[Panel]:
+    """Plot the best booster's score after each number of rounds."""
+    found = view.best_model("Boost|XGB|LGBM")
+    if not found:
         return
-    (trial, fitted), problem = found, subject.problem
+    (trial, fitted), problem = found, view.problem
     estimator = fitted.estimator
     booster = estimator.estimator if isinstance(estimator, Renumbered) else estimator
     if (rounds := _rounds(booster)) < 2:
@@ -29,13 +31,13 @@ def panels(subject: Subject) -> Iterator[Panel]:
     # Closer together at the start, where the score moves most.
     sizes = sorted({round(root**2) for root in np.linspace(1, rounds**0.5, POINTS).tolist()})
     row_seconds = trial.predict_time / len(problem.folds[-1].validation)
-    count = min(MOST_ROWS, subject.affordable(2 * sum(sizes) / rounds * row_seconds, FEWEST_ROWS))
-    axes = new_axes("rounds", subject.metric)
-    sides = dict([("training rows", problem.folds[-1].train), subject.unseen])
+    count = min(MOST_ROWS, view.affordable(2 * sum(sizes) / rounds * row_seconds, FEWEST_ROWS))
+    axes = new_axes("rounds", view.metric)
+    sides = dict([("training rows", problem.folds[-1].train), view.unseen])
     for (name, every_row), colour in zip(sides.items(), (ORANGE, BLUE), strict=False):
         rows = sample_rows(problem, every_row, count)
         inputs = fitted.transformer.transform(problem.X.iloc[rows])
-        stages = _stages(subject, estimator, booster, inputs, sizes)
+        stages = _stages(view, estimator, booster, inputs, sizes)
         scores = [problem.score(rows, stage) for stage in stages]
         axes.plot(sizes, scores, "o-", color=colour, label=name)
     if (best := getattr(booster, "best_iteration", None)) is not None:
@@ -43,7 +45,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
     whole_numbers(axes.xaxis)
     axes.legend()
     note = f"On at most {count:,} rows a line."
-    yield Panel(f"Score by boosting round of {label(trial)}", svg(axes), note + subject.stand_in)
+    yield Panel(f"Score by boosting round of {label(trial)}", svg(axes), note + view.members_note)
 
 
 def _rounds(booster: Any) -> int:
@@ -59,19 +61,19 @@ def _rounds(booster: Any) -> int:
 
 
 def _stages(
-    subject: Subject, estimator: Any, booster: Any, inputs: Any, sizes: list[int]
+    view: Subject, estimator: Any, booster: Any, inputs: Any, sizes: list[int]
 ) -> list[Predictions]:
     if keyword := {"lightgbm": "num_iteration", "catboost": "ntree_end"}.get(library_of(booster)):
-        staged = [_first_rounds(subject, estimator, booster, inputs, {keyword: n}) for n in sizes]
+        staged = [_first_rounds(view, estimator, booster, inputs, {keyword: n}) for n in sizes]
     else:
         staged = staged_responses(estimator, inputs, sizes)
-    return [Predictions.from_answers(answers, estimator, subject.target) for answers in staged]
+    return [Predictions.from_answers(answers, estimator, view.target) for answers in staged]
 
 
 def _first_rounds(
-    subject: Subject, estimator: Any, booster: Any, inputs: Any, limit: dict[str, int]
+    view: Subject, estimator: Any, booster: Any, inputs: Any, limit: dict[str, int]
 ) -> dict[str, np.ndarray]:
-    if not subject.target.classes:
+    if not view.target.classes:
         return {"predict": booster.predict(inputs, **limit)}
     shares = booster.predict_proba(inputs, **limit)
     return {

@@ -7,40 +7,43 @@ import numpy as np
 import pandas as pd
 
 from harness.report.blocks import Panel, heat_map, is_wide, table
-from harness.report.subject import Judged, Subject
-from harness.report.text import cut
+from harness.report.subject import ScoredRows, Subject
+from harness.report.text import shown_note
 
 MOST_CLASSES = 30
 FEW_CLASSES = 7
 CORNER = "actual ↓ predicted →"
 
 
-def panels(subject: Subject) -> Iterator[Panel]:
-    if not (classes := subject.target.classes):
+def confusion(view: Subject) -> Iterator[Panel]:
+    """Show the confusion matrices, and each class's scores."""
+    classes = view.target.classes
+    if not classes:
         return
-    judged, cutoff = subject.out_of_fold, subject.model.cutoff
+    scored, cutoff = view.out_of_fold, view.model.cutoff
     at = "" if cutoff is None else f" At the cutoff {cutoff:.4g}."
-    counts = confusion(judged, classes)
-    yield _matrix("Confusion matrix: counts", counts, judged.describe() + at)
+    counts = confusion_counts(scored, classes)
+    yield _matrix("Confusion matrix: counts", counts, scored.describe() + at)
     yield _matrix("Confusion matrix: shares", counts, "Each row adds up to 100%.", as_shares=True)
-    yield _by_class(counts, judged.describe() + at)
+    yield _by_class(counts, scored.describe() + at)
     if cutoff is not None:
-        plain = replace(judged, predictions=subject.study.kept.out_of_fold(subject.study.winner))
+        plain = replace(scored, predictions=view.study.kept.out_of_fold(view.study.winner))
         note = "The same rows, as the model would label them with no threshold set."
-        yield _matrix("Confusion matrix: default cutoff", confusion(plain, classes), note)
-    if subject.holdout and len(classes) <= FEW_CLASSES:
-        held = confusion(subject.holdout, classes)
-        yield _matrix("Confusion matrix: holdout", held, subject.holdout.describe() + at)
+        yield _matrix("Confusion matrix: default cutoff", confusion_counts(plain, classes), note)
+    if view.holdout and len(classes) <= FEW_CLASSES:
+        held = confusion_counts(view.holdout, classes)
+        yield _matrix("Confusion matrix: holdout", held, view.holdout.describe() + at)
 
 
-def confusion(judged: Judged, classes: Sequence[object]) -> pd.DataFrame:
+def confusion_counts(scored: ScoredRows, classes: Sequence[object]) -> pd.DataFrame:
+    """Count the `scored` rows by their actual and predicted `classes`."""
     size, names = len(classes), list(map(str, classes))
-    pairs = np.bincount(judged.y * size + judged.predictions.values, minlength=size**2)
+    pairs = np.bincount(scored.y * size + scored.predictions.values, minlength=size**2)
     return pd.DataFrame(pairs.reshape(size, size), names, names)
 
 
 def class_scores(counts: pd.DataFrame) -> pd.DataFrame:
-    """Blank where a score is undefined, as precision is for a class that is never predicted."""
+    """Score each class from a confusion matrix's `counts`. An undefined score is blank."""
     right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     scores = {"precision": right / predicted, "recall": right / actual}
     return pd.DataFrame(scores | {"F1": 2 * right / (actual + predicted), "rows": actual})
@@ -57,7 +60,7 @@ def _matrix(title: str, counts: pd.DataFrame, note: str, as_shares: bool = False
         note += " Blank cells round to zero."
     write = ("{:.0%}" if many else "{:.1%}") if as_shares else "{:,.0f}"
     body = heat_map(values, shares.loc[shown, shown] ** 0.6, write.format, CORNER)
-    note += cut(len(shown), len(counts), "classes, the most missed")
+    note += shown_note(len(shown), len(counts), "classes, the most missed")
     return Panel(title, body, note, is_wide(values))
 
 
@@ -67,4 +70,6 @@ def _by_class(counts: pd.DataFrame, note: str) -> Panel:
         scores, note = scores.sort_values("F1").head(MOST_CLASSES), note + " Lowest F1 first."
     shares = scores.drop(columns="rows").map("{:.3f}".format, na_action="ignore")
     body = table(shares.assign(rows=scores["rows"]).reset_index(names="class"))
-    return Panel("Precision, recall and F1", body, note + cut(len(scores), len(counts), "classes"))
+    return Panel(
+        "Precision, recall and F1", body, note + shown_note(len(scores), len(counts), "classes")
+    )

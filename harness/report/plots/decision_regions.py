@@ -18,13 +18,14 @@ FEWEST_STEPS, MOST_STEPS = 20, 80
 CODE_VALUES = 12  # a column with no more values than this may hold codes
 
 
-def panels(subject: Subject) -> Iterator[Panel]:
-    problem, classes = subject.problem, subject.target.classes
+def decision_regions(view: Subject) -> Iterator[Panel]:
+    """Plot the predicted class behind the training rows."""
+    problem, classes = view.problem, view.target.classes
     numeric = set(problem.context.kinds.values()) == {"numeric"}
     few = 0 < len(classes) <= len(COLOURS_AND_GREY) and 2 <= problem.X.shape[1] <= MOST_COLUMNS
     if not (numeric and few):
         return
-    steps = min(MOST_STEPS, int((subject.affordable_rows(FEWEST_STEPS**2) / 2) ** 0.5))
+    steps = min(MOST_STEPS, int((view.affordable_rows(FEWEST_STEPS**2) / 2) ** 0.5))
     rows = sample_rows(problem, problem.train, MOST_DOTS)
     X = problem.X.iloc[rows]
     centre, spread = X.mean().fillna(0), X.std().replace(0, 1).fillna(1)
@@ -33,7 +34,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
     x, y = np.linspace(dots.min(axis=0), dots.max(axis=0), max(steps, FEWEST_STEPS)).T
     points = plane.inverse_transform(np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2))
     grid = pd.DataFrame(points, columns=X.columns) * spread + centre
-    regions = subject.predict(grid.apply(lambda column: _possible(column, X[column.name]))).values
+    regions = view.predict(grid.apply(lambda column: _possible(column, X[column.name]))).values
 
     shares = plane.explained_variance_ratio_
     axes = new_axes(f"component 1 ({shares[0]:.0%})", f"component 2 ({shares[1]:.0%})")
@@ -58,11 +59,11 @@ def panels(subject: Subject) -> Iterator[Panel]:
         f"Colour behind {len(rows):,} training rows is the predicted class on this plane. Rows lie "
         "off the plane, so a dot on another colour need not be a mistake."
     )
-    yield Panel("Decision regions", svg(axes), note + subject.stand_in)
+    yield Panel("Decision regions", svg(axes), note + view.members_note)
 
 
 def _possible(values: pd.Series, seen: pd.Series) -> pd.Series:
-    """Steps may refuse a value outside the column's range, or one between two codes."""
+    """Move values into the column's range, and onto its codes, as steps may refuse others."""
     known = seen.dropna().unique()
     if not 0 < len(known) <= CODE_VALUES:
         return values.clip(seen.min(), seen.max())

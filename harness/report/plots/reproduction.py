@@ -17,8 +17,9 @@ NO_DEFAULTS: Any = [{f"override /{group}": []} for group in ("features", "model"
 UNSET: tuple[Any, ...] = (None, [], {})
 
 
-def panels(subject: Subject) -> Iterator[Panel]:
-    study, data = subject.study, subject.study.experiment.data
+def reproduction(view: Subject) -> Iterator[Panel]:
+    """Show the commands, the config and the notes on reading the table."""
+    study, data = view.study, view.study.experiment.data
     file = re.sub(r"\W+", "_", study.name, flags=re.A).strip("_") + "_again"
     table = "" if data.path or data.loader else " data.path=TABLE"  # it was a DataFrame
     model = shlex.quote(f"model={study.name}/{study.links.version}")
@@ -39,6 +40,7 @@ def panels(subject: Subject) -> Iterator[Panel]:
 
 
 def experiment_file(experiment: Experiment) -> dict[str, Any]:
+    """Return the contents of an experiment file that gives this `experiment` again."""
     config: dict[str, Any] = experiment.public() | {"name": experiment.title}
     config["data"] = {key: value for key, value in config["data"].items() if value not in UNSET}
     where = ("store", "tracking", "executor", "workers")  # the reader's own are different

@@ -9,7 +9,7 @@ from harness.model.predictors import Fitted
 from harness.report.blocks import Panel, macro
 from harness.report.canvas import BLUE, COLOURS
 from harness.report.subject import Subject, label
-from harness.report.text import cell, cut, shorten
+from harness.report.text import cell, shorten, shown_note
 
 MOST_LEVELS = 4
 
@@ -22,19 +22,20 @@ class Node:
     branches: tuple["Node", ...]  # for yes, then for no
 
 
-def panels(subject: Subject) -> Iterator[Panel]:
-    found = subject.best_model(r"(Decision|Extra)Tree(Classifier|Regressor)")
+def tree(view: Subject) -> Iterator[Panel]:
+    """Show the top levels of the best decision tree."""
+    found = view.best_model(r"(Decision|Extra)Tree(Classifier|Regressor)")
     if not found or not hasattr(found[1].estimator, "tree_"):
         return
     trial, fitted = found
     note = "Each box gives the prediction for the training rows that reach it."
-    note += cut(MOST_LEVELS, fitted.estimator.get_depth(), "levels") + subject.stand_in
-    body = macro("tree", _node(subject, fitted, 0, MOST_LEVELS))
+    note += shown_note(MOST_LEVELS, fitted.estimator.get_depth(), "levels") + view.members_note
+    body = macro("tree", _node(view, fitted, 0, MOST_LEVELS))
     yield Panel(f"The tree of {label(trial)}", body, note, wide=True)
 
 
-def _node(subject: Subject, fitted: Fitted, index: int, levels: int) -> Node:
-    tree, target = fitted.estimator.tree_, subject.target
+def _node(view: Subject, fitted: Fitted, index: int, levels: int) -> Node:
+    tree, target = fitted.estimator.tree_, view.target
     value, rows = tree.value[index, 0], f"{tree.n_node_samples[index]:,}"
     if target.classes:
         position = int(fitted.estimator.classes_[value.argmax()])
@@ -49,5 +50,5 @@ def _node(subject: Subject, fitted: Fitted, index: int, levels: int) -> Node:
     name = shorten(fitted.transformer.get_feature_names_out()[tree.feature[index]], 50)
     threshold = tree.threshold[index]
     question = f"{name} is known" if np.isinf(threshold) else f"{name} ≤ {cell(threshold)}"
-    branches = tuple(_node(subject, fitted, side, levels - 1) for side in sides)
+    branches = tuple(_node(view, fitted, side, levels - 1) for side in sides)
     return Node(question, summary, colour, branches)

@@ -1,0 +1,91 @@
+"""How far off the predictions are, and on which rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from harness.model.predictors import opinion
+from harness.report.blocks import Panel, table
+from harness.report.canvas import BLUE, ORANGE, new_axes, svg
+from harness.report.sampling import relevance
+from harness.report.subject import Subject
+from harness.report.text import cell, shown_note
+
+MOST_DOTS = 1500
+DOTS = {"marker": "o", "linestyle": "", "markersize": 3, "markeredgewidth": 0, "alpha": 0.4}
+ROWS = 10
+MOST_COLUMNS = 12
+
+
+def residuals(view: Subject) -> Iterator[Panel]:
+    """Plot a numeric target's predicted against its actual values, and the errors."""
+    if view.target.classes:
+        return
+    whole = view.out_of_fold
+    scored = view.sample_of(whole, MOST_DOTS)
+    actual, predicted, note = scored.y, scored.predictions.values, whole.describe(MOST_DOTS)
+
+    axes = new_axes(f"actual {view.target.name}", "predicted")
+    axes.plot(actual, predicted, color=BLUE, **DOTS)  # type: ignore[arg-type]
+    ends = actual.min(), actual.max()
+    axes.plot(ends, ends, color=ORANGE, linewidth=1)
+    yield Panel("Predicted against actual", svg(axes), f"{note} Perfect ones lie on the line.")
+
+    axes = new_axes("predicted", "actual - predicted")
+    axes.plot(predicted, actual - predicted, color=BLUE, **DOTS)  # type: ignore[arg-type]
+    axes.axhline(0, color=ORANGE, linewidth=1)
+    yield Panel("Residuals", svg(axes), f"{note} A bend or a funnel is a pattern left unlearnt.")
+
+    errors = whole.y - whole.predictions.values
+    counts, edges = np.histogram(errors.clip(*np.quantile(errors, [0.005, 0.995])), bins=40)
+    axes = new_axes("actual - predicted", "rows")
+    axes.stairs(counts, edges, fill=True, color=BLUE)
+    half, most = map(cell, np.quantile(np.abs(errors), [0.5, 0.9]))
+    note = (
+        f"{whole.describe()} Half are within {half} of the truth, and nine in ten within {most}. "
+        "The end bars include the outermost 1%."
+    )
+    yield Panel("Size of the residuals", svg(axes), note)
+
+
+def worst_rows(view: Subject) -> Iterator[Panel]:
+    """Tabulate the worst predictions: often wrong labels, or a sign of a missing feature."""
+    problem, worst = view.problem, _worst_predictions(view)
+    if worst.empty:
+        return
+    X = problem.X.iloc[worst.index]
+    if X.shape[1] > MOST_COLUMNS:
+        X = X[relevance(problem).index[:MOST_COLUMNS]]
+    shown = pd.concat([worst.set_axis(X.index), X], axis="columns")
+    shown.insert(0, "row", X.index + 1, allow_duplicates=True)
+    note = "Out of fold. Rows are counted from 1, below the table's header."
+    note += shown_note(X.shape[1], problem.X.shape[1], "columns, those most related to the target")
+    yield Panel("Worst-predicted rows", table(shown), note, wide=True)
+
+
+def _worst_predictions(view: Subject) -> pd.DataFrame:
+    """Tabulate the worst predictions, indexed by position in the problem."""
+    scored, target = view.out_of_fold, view.target
+    predictions, y, extra = scored.predictions, scored.y, {}
+    if not target.classes:
+        extra["error"] = predictions.values - y
+        badness = np.abs(predictions.values - y)
+    elif (
+        predictions.probabilities is None
+        and predictions.margins is not None
+        and predictions.margins.ndim == 1
+    ):
+        badness = np.abs(predictions.margins)
+    else:
+        on_truth = opinion(predictions, target)[np.arange(len(y)), y]
+        extra = {} if predictions.probabilities is None else {"p(actual)": on_truth}
+        badness = 1 - on_truth
+    wrong = np.flatnonzero(predictions.values != y)
+    order = wrong[np.argsort(-badness[wrong], kind="stable")]
+    order = order[~pd.Index(scored.rows[order]).duplicated()][:ROWS]  # repeated folds repeat rows
+    labels = {
+        "actual": target.decode(y[order]),
+        "predicted": target.decode(predictions.values[order]),
+    }
+    return pd.DataFrame(labels | {name: v[order] for name, v in extra.items()}, scored.rows[order])

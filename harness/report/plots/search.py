@@ -1,0 +1,129 @@
+"""How the search went, and which parameters mattered."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import optuna
+import pandas as pd
+from matplotlib.axes import Axes
+
+from harness.evaluation.candidate import short_key
+from harness.evaluation.trial import Trial, ranked
+from harness.report.blocks import Panel, bars
+from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, svg, whole_numbers
+from harness.report.subject import Subject
+from harness.report.text import shown_note
+from harness.settings.secrets import redact
+from harness.space.space import FAMILY
+
+FEWEST_TRIALS = 6
+MOST_TRIALS = 1000
+MOST_PARAMETERS = 10
+MOST_OPTIONS = 12
+
+
+def search_progress(view: Subject) -> Iterator[Panel]:
+    """Plot each trial's score in the order tried, and the best so far."""
+    trials = view.study.trials
+    if len(trials) < 2:
+        return
+    axes = new_axes("trial", view.metric)
+    for state, marker, colour in (("stopped", "x", GREY), ("complete", "o", BLUE)):
+        points = [(trial.number, trial.score) for trial in trials if trial.state == state]
+        if points:
+            axes.plot(*zip(*points, strict=True), marker, color=colour, alpha=0.75, label=state)
+    best = np.fmax.accumulate([t.score if t.state == "complete" else np.nan for t in trials])
+    axes.step([t.number for t in trials], best, where="post", color=ORANGE, label="best so far")
+    whole_numbers(axes.xaxis)
+    axes.legend()
+    any_stopped = any(trial.state == "stopped" for trial in trials)
+    note = "A stopped trial is shown at its mean over the folds it ran." if any_stopped else ""
+    note += _hide_outliers(axes, [trial.score for trial in trials if trial.state != "failed"])
+    yield Panel("Search progress", svg(axes), note)
+
+
+def _hide_outliers(axes: Axes, scores: Sequence[float]) -> str:
+    """Keep a few terrible scores from flattening the rest, and say so."""
+    low, best = np.quantile(scores, [0.25, 1])
+    floor = low - 4 * (best - low)
+    hidden = sum(score < floor for score in scores)
+    if low == best or not hidden:
+        return ""
+    lowest = min(score for score in scores if score >= floor)
+    axes.set_ylim(lowest - (best - lowest) / 20, best + (best - lowest) / 20)
+    return f" {hidden} far lower score(s) are off the chart."
+
+
+def parameter_importance(view: Subject) -> Iterator[Panel]:
+    """Show which parameters set the best trials apart, as the Optuna dashboard does."""
+    family = view.study.best_trial.family
+    trials = [t for t in view.study.trials if t.family == family and t.state != "failed"]
+    trials = trials[-MOST_TRIALS:]
+    if len(trials) < FEWEST_TRIALS or len({trial.score for trial in trials}) < 2:
+        return
+    picks = pd.DataFrame([trial.candidate.picks for trial in trials]).dropna(axis="columns")
+    names = [name for name in picks if picks[name].nunique() > 1]
+    if len(names) < 2:
+        return
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        copy = optuna.create_study(direction="maximize")
+        copy.add_trials(map(view.as_optuna, trials))
+        shares = optuna.importance.get_param_importances(copy, params=names)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    note = (
+        f"How far each parameter sets the best of {len(trials)} {family} trials apart from the "
+        "rest (Optuna's PED-ANOVA). With few trials this is rough."
+    )
+    body = bars(pd.Series(shares).rename(short_key), [f"{s:.0%}" for s in shares.values()])
+    yield Panel("Parameter importance", body, note)
+
+
+def parameter_scores(view: Subject) -> Iterator[Panel]:
+    """Plot score against each searched parameter."""
+    study = view.study
+    scored = [trial for trial in study.trials if trial.state != "failed"]
+    # The better trials' parameters come first.
+    keys = dict.fromkeys(key for t in (*ranked(scored), *scored) for key in t.candidate.params)
+    having = {key: [trial for trial in scored if key in trial.candidate.params] for key in keys}
+    varied = [key for key in keys if len({str(t.candidate.params[key]) for t in having[key]}) > 1]
+    if len(view.family_bests) > 1:  # two or three points say nothing
+        varied = [key for key in varied if key == FAMILY or len(having[key]) > 3]
+    for place, key in enumerate(varied[:MOST_PARAMETERS], 1):
+        more = (
+            shown_note(MOST_PARAMETERS, len(varied), "parameters")
+            if place == MOST_PARAMETERS
+            else ""
+        )
+        yield _panel(view, key, having[key], more)
+
+
+def _panel(view: Subject, key: str, trials: list[Trial], more: str) -> Panel:
+    values = [trial.candidate.params[key] for trial in trials]
+    scores, note = np.array([trial.score for trial in trials]), ""
+    axes = new_axes(short_key(key), view.metric)
+    if all(type(value) in (int, float) for value in values):
+        x = np.array(values)
+        if x.max() > 30 * x.min() > 0:
+            log_x(axes, x.min(), x.max())
+        elif x.dtype.kind == "i":
+            whole_numbers(axes.xaxis)
+    else:
+        names = pd.Series([redact(str(value)) for value in values])
+        best_first = pd.Series(scores).groupby(names).max().sort_values(ascending=False).index
+        x = best_first[:MOST_OPTIONS].get_indexer(names).astype(float)
+        x[x < 0] = np.nan
+        name_x(axes, best_first[:MOST_OPTIONS])
+        note = shown_note(MOST_OPTIONS, len(best_first), "options, the best ones")
+    stopped = np.array([trial.state == "stopped" for trial in trials])
+    best = np.array([trial.number for trial in trials]) == view.study.best_trial.number
+    axes.plot(x[stopped], scores[stopped], "x", color=GREY)
+    axes.plot(x[~stopped], scores[~stopped], "o", color=BLUE, alpha=0.6)
+    axes.plot(x[best], scores[best], "*", color=ORANGE, markersize=11)
+    note += _hide_outliers(axes, scores.tolist())
+    title = f"Score by {short_key(key)}"
+    if len(view.family_bests) > 1 and key.startswith(f"{FAMILY}."):
+        title += f" ({trials[0].family})"
+    return Panel(title, svg(axes), note + more)
