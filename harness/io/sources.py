@@ -18,7 +18,7 @@ from harness.io.request import Request
 from harness.io.textfile import TextFile
 
 BUNDLED = "harness:"
-TABLES = Path(__file__).parents[1] / "tables"
+TABLES = Path(__file__).parents[1] / "data" / "tables"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq", ".parq")
 JSON = (".jsonl", ".ndjson", ".json")
