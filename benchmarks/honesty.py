@@ -188,7 +188,7 @@ def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
         for k, (train, scored) in enumerate(problem.folds):
             kept[candidate.key, k] = learn(candidate, X[train], y[train], X[scored])
             scores.append(auc(y[scored], kept[candidate.key, k]))
-            if leaders and (loss := race.loss(candidate, scores, leaders[0])):
+            if leaders and (loss := race.judge(candidate, scores, leaders[0])):
                 break
         results = tuple(FoldResult({"roc_auc": score}) for score in scores)
         trials.append(Trial(number, candidate, "stopped" if loss else "complete", results))

@@ -3,7 +3,7 @@
 import math
 import warnings
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,21 +12,19 @@ from harness.errors import SearchError
 from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial
 from harness.executors.start import start_executor
-from harness.samplers.proposers import make_proposer, trial_limit
-from harness.search.loop import Search
-from harness.search.scheduler import Executor, Scheduler
+from harness.search.scheduler import Executor
 from harness.search.study import Links
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.settings.secrets import redact
-from harness.space.space import Space
-from harness.storage.fits import FitStore
 from harness.storage.ledger import Ledger
-from harness.study.optimize import search
+from harness.study.optimize import optimize
 from harness.study.progress import Progress
-from harness.study.session import open_session
+from harness.study.recorder import OptunaRecorder, Recorder
+from harness.study.search import search
+from harness.study.session import Callback, Session
 
 
 class InThisProcess:
@@ -43,7 +41,14 @@ class InThisProcess:
         return future
 
     def abandon(self, future: Future[list[Output]]) -> None:
-        """Every job is over by the time it is submitted."""
+        """Do nothing: every job is over by the time it is submitted."""
+
+
+class KeepStudy(Callback):
+    """Keeps hold of the study, whose trials are wanted even if they all fail."""
+
+    def on_trial(self, session: Session, trial: Trial) -> None:
+        self.study = session.study
 
 
 def executor_for(experiment: Experiment) -> AbstractContextManager[Any]:
@@ -53,20 +58,29 @@ def executor_for(experiment: Experiment) -> AbstractContextManager[Any]:
 def tracked_trials(
     problem: Problem, experiment: Experiment, executor: Executor, quiet: bool
 ) -> tuple[list[Trial], Links]:
-    space = Space(experiment)
-    proposer = make_proposer(experiment, space, problem)
-    try:
-        with open_session(experiment, space, problem, executor, Progress(quiet)) as session:
-            search(session, proposer)
-            session.recorder.later(lambda runs: runs.log_outcome())
-    except SearchError:
-        if ranked(session.study.trials):
-            raise
-    return session.study.trials, session.study.links
+    """Run the search stage alone, with MLflow and Optuna. Return its trials and its links."""
+    kept, recorder = KeepStudy(), Recorder()
+    callbacks = [kept, Progress(quiet), recorder, OptunaRecorder(recorder)]
+    with suppress(SearchError):
+        ledger = Ledger(Location.of(experiment).private)
+        optimize(problem, experiment, ledger, executor, callbacks, stages=[search])
+    return kept.study.trials, kept.study.links
+
+
+def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:
+    """Run the search stage alone, leaving no record. Return its trials."""
+    kept = KeepStudy()
+    with (
+        TemporaryDirectory() as folder,
+        closing(Ledger(Path(folder))) as ledger,
+        suppress(SearchError),
+    ):
+        optimize(problem, experiment, ledger, executor, [kept], stages=[search])
+    return kept.study.trials
 
 
 def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:
-    """The model's URI. A failure must not cost the user a finished search."""
+    """Log the estimator and return its URI. A failure only warns, to save the finished search."""
     from harness.tracking.models import log_estimator
 
     try:
@@ -74,12 +88,3 @@ def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:
     except Exception as error:
         warnings.warn(redact(f"best_estimator_ could not be logged: {error}"), stacklevel=3)
         return None
-
-
-def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:
-    space, settings = Space(experiment), experiment.search
-    proposer = make_proposer(experiment, space, problem)
-    with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
-        fits = Scheduler(executor, FitStore(ledger, "only"), problem, settings.fit_seconds)
-        loop = Search.of(proposer, fits, problem, experiment)
-        return list(loop.run([], trial_limit(settings, space), lambda: math.inf))

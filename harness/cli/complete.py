@@ -4,19 +4,16 @@ python -m harness complete NAME trial=17
 """
 
 from harness.cli.arguments import Arguments
-from harness.commands.complete import CompleteSettings, complete_trial, stored_study
+from harness.commands.complete import CompleteSettings, complete_trial
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
-from harness.executors.start import start_executor
 
 
 def main(arguments: Arguments) -> int:
     if len(arguments.names) != 1:
         raise ConfigError("Name one study: python -m harness complete NAME trial=17")
     settings = parse_settings(CompleteSettings, arguments.words)
-    study = stored_study(arguments.names[0], settings)
-    with start_executor(study.experiment) as executor:
-        trial, model_uri = complete_trial(study, settings.trial, executor)
+    study, trial, model_uri = complete_trial(arguments.names[0], settings)
     arguments.show(
         {
             "number": trial.number,

@@ -14,7 +14,7 @@ from harness.errors import ConfigError
 def main(arguments: Arguments) -> int:
     if len(arguments.names) != 1:
         raise ConfigError("Name one study: report NAME. The list command shows their names.")
-    from harness.study.report import ReportSettings, rebuild_report
+    from harness.commands.report import ReportSettings, rebuild_report
 
     path, notes = rebuild_report(parse_settings(ReportSettings, arguments.words), *arguments.names)
     data = {"report": str(path), "notes": notes}

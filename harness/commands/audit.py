@@ -19,18 +19,19 @@ from harness.report.wording import aligned
 from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
-from harness.settings.location import SQLITE, Location
-from harness.settings.store import TrackingSettings
+from harness.settings.location import Location
 from harness.stats.intervals import around_score, row_overlap_factor
 from harness.stats.verdict import Interval, number
+from harness.storage.ledger import Ledger
+from harness.study.optimize import optimize
+from harness.study.preflight import prepare
 from harness.study.progress import Progress
-from harness.study.run import solve
 
 MOST_FOLDS = 25
 
 
 @dataclass(frozen=True)
-class Round:
+class OuterFold:
     """The study inside one outer fold."""
 
     model: str
@@ -43,7 +44,7 @@ class Round:
 class Audit:
     metric: str
     nested: Interval
-    rounds: list[Round]
+    rounds: list[OuterFold]
     run_id: str = ""
 
     def means(self) -> dict[str, float]:
@@ -64,7 +65,13 @@ class Audit:
 
 
 def run_audit(experiment: Experiment, executor: Executor, progress: Progress) -> Audit:
-    """The outer folds are the study's own, so the holdout is not consulted."""
+    """Run the study inside each of its own folds. The holdout is not consulted.
+
+    Args:
+        experiment: The study's settings.
+        executor: The workers that fit.
+        progress: Tells the user which fold is running.
+    """
     table = read_table(experiment.data)
     problem, studies = Problem.of(table, experiment), list[Study]()
     if len(problem.folds) > MOST_FOLDS:
@@ -72,11 +79,16 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
             f"An audit runs a study for each fold, and there are {len(problem.folds):,}; the "
             f"limit is {MOST_FOLDS}. Use cv=auto, or lower cv.folds."
         )
+    ledger = Ledger(Location.of(experiment).private)
+    # Only the model that is scored on the outer fold is needed, and no time for the others' curves.
+    refit = "folds" if experiment.refit == "folds" else "train"
+    log = experiment.log.model_copy(update={"trials": "best"})
+    settings = experiment.model_copy(update={"log": log, "refit": refit})
     for fold in problem.folds:
-        progress.say(f"Outer fold {len(studies) + 1} of {len(problem.folds)}")
-        inner = _inside(problem, fold, experiment, table.frame)
-        studies.append(solve(inner, _aside(experiment), executor, Progress(quiet=True)))
-    rounds = [_round(study) for study in studies]
+        progress.on_message(f"Outer fold {len(studies) + 1} of {len(problem.folds)}")
+        inner = _inner_problem(problem, fold, experiment, table.frame)
+        studies.append(optimize(inner, prepare(inner, settings), ledger, executor))
+    rounds = [_outer_fold(study) for study in studies]
     answers = Predictions.join([s.holdout_predictions for s in studies if s.holdout_predictions])
     size, blocks = standard_error(contributions(problem, problem.scored_rows, answers))
     error = Error(size * math.sqrt(row_overlap_factor(problem)), blocks)
@@ -86,8 +98,10 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
     return replace(audit, run_id=_record(audit, experiment, key))
 
 
-def _inside(problem: Problem, fold: Fold, experiment: Experiment, frame: pd.DataFrame) -> Problem:
-    """The problem that a fold's training rows pose, with its other rows as the holdout."""
+def _inner_problem(
+    problem: Problem, fold: Fold, experiment: Experiment, frame: pd.DataFrame
+) -> Problem:
+    """Pose the problem of a fold's training rows, with its other rows as the holdout."""
     data, train = experiment.data, np.sort(fold.train)
     groups = None if problem.groups is None else problem.groups[train]
     rows = Rows(
@@ -101,23 +115,11 @@ def _inside(problem: Problem, fold: Fold, experiment: Experiment, frame: pd.Data
     return replace(problem, train=train, holdout=fold.validation, folds=folds)
 
 
-def _aside(experiment: Experiment) -> Experiment:
-    """In a store of their own, the inner studies can be resumed but register nothing here."""
-    folder = Location.of(experiment).private / "audits"
-    changes = {
-        "store": str(folder),
-        "tracking": TrackingSettings(uri=f"{SQLITE}{folder / 'mlflow.db'}"),
-        "log": experiment.log.model_copy(update={"trials": "best"}),
-        "refit": "folds" if experiment.refit == "folds" else "train",
-    }
-    return experiment.model_copy(update=changes)
-
-
-def _round(study: Study) -> Round:
+def _outer_fold(study: Study) -> OuterFold:
     winner, verdict = study.winner, study.verdict
     assert verdict.estimate and verdict.holdout
     model = winner.describe()
-    return Round(model, winner.score, verdict.estimate.score, verdict.holdout.score)
+    return OuterFold(model, winner.score, verdict.estimate.score, verdict.holdout.score)
 
 
 def _record(audit: Audit, experiment: Experiment, key: str) -> str:

@@ -1,24 +1,14 @@
 """TPE against random against grid. Fits are shared with each other and with ordinary studies."""
 
-import math
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from harness.data.fingerprint import fingerprint
-from harness.errors import ConfigError, SearchError
-from harness.evaluation.job import TRAINING_ROWS, Job
-from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
-from harness.io.table import read_table
-from harness.model.packing import unpack
-from harness.model.predictions import Predictions
+from harness.errors import ConfigError
 from harness.report.wording import aligned, shown
 from harness.samplers.portfolio import DEFAULT_TRIALS
-from harness.samplers.proposers import make_proposer
-from harness.search.loop import Proposer, Search
-from harness.search.scheduler import Executor, Scheduler
+from harness.search.scheduler import Executor
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.settings.search import SearchSettings
@@ -26,13 +16,14 @@ from harness.space.space import Space
 from harness.stats.duel import Bout, Duel, settle
 from harness.stats.verdict import number
 from harness.storage.files import write_atomically
-from harness.storage.fits import FitStore
-from harness.storage.identity import fit_scope
 from harness.storage.ledger import Ledger
-from harness.study.assess import count_look
-from harness.study.preflight import preflight
+from harness.study.assess import count_holdout_use
+from harness.study.combine import fit_winner
+from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.report import page_path
+from harness.study.run import load_problem
+from harness.study.search import search
 
 SAMPLERS = {"tpe": "optuna.samplers.TPESampler", "random": "optuna.samplers.RandomSampler"}
 SEARCHERS = (*SAMPLERS, "grid")
@@ -65,30 +56,27 @@ def run_duel(
 ) -> DuelOutcome:
     space, location = Space(experiment), Location.of(experiment)
     budget = _budget(experiment, space)
-    problem = Problem.of(read_table(experiment.data), experiment)
-    preflight(experiment, space, problem)
-    kept = FitStore(Ledger(location.private), fit_scope(problem, experiment))
-    bouts, held, folds = [], [], len(problem.folds)
-    with (
-        closing(Scheduler(executor, kept, problem, experiment.search.fit_seconds)) as fits,
-        progress.bar("Duel", len(SEARCHERS) * seeds * budget) as bar,
-    ):
-        for searcher, turn in product(SEARCHERS, range(seeds)):
-            seed, trials = experiment.seed + turn, list[Trial]()
-            proposer = _proposer(searcher, seed, budget, experiment, problem)
-            search = Search(proposer, fits, race=None, folds=folds, keep_fold_models=False)
-            for _ in search.run(trials, budget, lambda: math.inf):
-                bar.update()
-            if not ranked(trials):
-                raise SearchError(f"No trial of {searcher} finished: {trials[0].reason}")
-            held.append(predictions := _on_holdout(problem, fits, ranked(trials)[0]))
-            score = problem.score(problem.holdout, predictions) if predictions else None
-            bouts.append(Bout.of(searcher, seed, trials, folds, score))
+    problem, experiment = load_problem(experiment)
+    ledger, folds = Ledger(location.private), len(problem.folds)
+    bouts, held, fits = [], [], 0
+    turns = list(product(SEARCHERS, range(experiment.seed, experiment.seed + seeds)))
+    with progress.bar("Duel", len(turns), unit="search") as bar:
+        for searcher, seed in turns:
+            settings = _settings(searcher, seed, budget, experiment)
+            study = optimize(problem, settings, ledger, executor, stages=[search, fit_winner])
+            predictions, score = study.holdout_predictions, None
+            if predictions:
+                score = problem.score(problem.holdout, predictions)
+                count_holdout_use(ledger, study)
+            bouts.append(Bout.of(searcher, seed, study.trials, folds, score))
+            held.append(predictions)
+            fits += study.fits
+            bar.update()
     duel = settle(problem, bouts, held)
-    key = fingerprint(kept.scope, [(bout.best, bout.params) for bout in bouts])
+    key = fingerprint(study.id, [(bout.best, bout.params) for bout in bouts])
     picture = page_path(location, f"{experiment.title}-duel-{key[:8]}").with_suffix(".png")
     run_id = _record(duel, experiment, key, picture)
-    return DuelOutcome(duel, picture, run_id, fits.count)
+    return DuelOutcome(duel, picture, run_id, fits)
 
 
 def _budget(experiment: Experiment, space: Space) -> int:
@@ -99,31 +87,21 @@ def _budget(experiment: Experiment, space: Space) -> int:
     return int(min(experiment.search.trials or DEFAULT_TRIALS, space.count()))
 
 
-def _proposer(
-    searcher: str, seed: int, budget: int, experiment: Experiment, problem: Problem
-) -> Proposer:
-    """Nothing is raced, so that equal trials are equal fits."""
+def _settings(searcher: str, seed: int, budget: int, experiment: Experiment) -> Experiment:
+    """Return one searcher's settings. Nothing is raced, so that equal trials are equal fits."""
     space, own = Space(experiment), experiment.search.sampler
     if searcher in SAMPLERS:
         options = own if own.get("_target_") == SAMPLERS[searcher] else {}
         sampler = options | {"_target_": SAMPLERS[searcher]}
         sampler.pop("seed", None)
-        search = SearchSettings(sampler=sampler, window=experiment.search.window)
+        method = SearchSettings(trials=budget, sampler=sampler, window=experiment.search.window)
     else:  # the coarsest grid that uses the whole budget; the seed sets the order of its cells
         enough = (points for points in range(2, budget) if space.count(points) >= budget)
-        search = SearchSettings(method="grid", resolution=next(enough, max(budget, 2)))
-    own_turn = experiment.model_copy(update={"search": search, "seed": seed})
-    return make_proposer(own_turn, space, replace(problem, seed=seed))
-
-
-def _on_holdout(problem: Problem, fits: Scheduler, winner: Trial) -> Predictions | None:
-    if not len(problem.holdout):
-        return None
-    job = Job(replace(winner.candidate, smaller=()), TRAINING_ROWS, keep_model=True)
-    if (result := fits.gather([job])[0]) and result.error:
-        raise SearchError(f"The final fit of {winner.family} failed: {result.error}")
-    count_look(fits.kept.ledger, problem, fits.kept.scope, winner)
-    return unpack(fits.kept.model(job).content).predictions(problem.X.iloc[problem.holdout])
+        method = SearchSettings(
+            trials=budget, method="grid", resolution=next(enough, max(budget, 2))
+        )
+    own_turn = {"search": method, "seed": seed, "name": f"{experiment.title} {seed}"}
+    return experiment.model_copy(update=own_turn | {"refit": "train", "threshold": None})
 
 
 def _record(duel: Duel, experiment: Experiment, key: str, picture: Path) -> str:

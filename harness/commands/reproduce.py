@@ -1,6 +1,7 @@
 """Running a past study again from its logged config, in an empty store, and comparing."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,9 +13,10 @@ from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
-from harness.settings.location import SQLITE
+from harness.storage.ledger import Ledger
+from harness.study.optimize import optimize
 from harness.study.progress import Progress
-from harness.study.run import run_study
+from harness.study.run import load_problem
 from harness.tracking.entries import study_metrics, study_tags
 from harness.tracking.past import Past
 
@@ -43,10 +45,9 @@ class Reproduction:
 
 
 def logged_experiment(past: Past, data: DataSettings) -> Experiment:
-    """As it ran, but on this machine's cores. `data` may say where the table is now."""
+    """Rebuild a past study's settings for this machine. `data` may say where the table is now."""
     config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
     config["data"] |= data.model_dump(exclude_unset=True)
-    config["log"] |= {"trials": "best"}
     config["search"] |= {"seconds": None}
     if config["search"]["method"] != "halving":  # a time budget only decided where it ended
         config["search"]["trials"] = int(past.metrics["trials"])
@@ -54,12 +55,11 @@ def logged_experiment(past: Past, data: DataSettings) -> Experiment:
 
 
 def reproduce(past: Past, experiment: Experiment, executor: Executor) -> Reproduction:
-    with TemporaryDirectory() as folder:  # so that no kept fit is taken on trust
-        where = {"store": folder, "tracking": {"uri": f"{SQLITE}{Path(folder, 'mlflow.db')}"}}
-        study = run_study(
-            validate(Experiment, experiment.model_dump() | where), executor, Progress()
-        )
-        study.kept.ledger.close()
+    """Make every fit of a past study again, and compare data, versions and scores."""
+    problem, experiment = load_problem(experiment)
+    # An empty ledger, so that no kept fit is taken on trust.
+    with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
+        study = optimize(problem, experiment, ledger, executor, [Progress()])
     tags = study_tags(study)
     differences = {
         "data": _data(past, tags, study),

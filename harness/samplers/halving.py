@@ -51,7 +51,8 @@ class Halving:
             return self._on_rung(self._first[number], rung)
         below = trials[self._starts[rung - 1] : self._starts[rung]]
         best_first = sorted((t for t in below if t.state != "failed"), key=lambda t: -t.score)
-        if (place := number - self._starts[rung]) >= len(best_first):
+        place = number - self._starts[rung]
+        if place >= len(best_first):
             return None if not best_first else self._promoted(below[place], rung)
         return self._promoted(best_first[place], rung)
 
@@ -73,14 +74,15 @@ class Halving:
 def _first_rung(space: Space, search: SearchSettings, problem: Problem) -> list[Candidate]:
     count = search.trials or DEFAULT_CANDIDATES
     if search.candidates == "grid":
-        return grid_cells(space, search, problem.context)[: search.trials]
+        return grid_cells(space, search, problem.context, problem.seed)[: search.trials]
     generator = random.Random(problem.seed)
     drawn = (Candidate.at(space.resolve(partial(draw, generator))) for _ in range(10 * count))
     return list({candidate.key: candidate for candidate in drawn}.values())[:count]
 
 
 def _tree_count(candidate: Candidate) -> int:
-    if not isinstance(count := candidate.recipe.params.get(TREES), int):
+    count = candidate.recipe.params.get(TREES)
+    if not isinstance(count, int):
         family = candidate.recipe.family
         raise ConfigError(
             f"search.resource=trees needs model.{family}.params.{TREES}. Set it, if {family} "

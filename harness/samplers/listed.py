@@ -32,15 +32,18 @@ class Listed:
         return ["all"]
 
 
-def grid_cells(space: Space, search: SearchSettings, context: Context) -> list[Candidate]:
+def grid_cells(
+    space: Space, search: SearchSettings, context: Context, seed: int
+) -> list[Candidate]:
     """In a seeded random order, so that a grid cut short still spans the space."""
-    if (count := space.count(search.resolution)) > MOST_CELLS:
+    count = space.count(search.resolution)
+    if count > MOST_CELLS:
         raise ConfigError(
             f"The grid has {count:,} cells, and the limit is {MOST_CELLS:,}. "
             "Lower search.resolution, fix some parameters, or use search=tpe."
         )
     groups = sharing_fits(map(Candidate.at, space.grid(search.resolution)), context)
-    random.Random(context.seed).shuffle(groups)
+    random.Random(seed).shuffle(groups)
     taken: Counter[str] = Counter()
     cells = []
     for cell in (cell for group in groups for cell in group):

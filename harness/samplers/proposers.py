@@ -20,7 +20,7 @@ def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Pro
     search = experiment.search
     match search.method:
         case "grid":
-            return Listed(grid_cells(space, search, problem.context), search)
+            return Listed(grid_cells(space, search, problem.context, experiment.seed), search)
         case "defaults":
             return Listed([untuned(space, family) for family in space.families], search)
         case "halving":

@@ -1,1 +1,1 @@
-"""The search loop, racing, budgets and the record that makes resuming possible."""
+"""The search loop, racing and budgets."""

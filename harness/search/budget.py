@@ -8,7 +8,7 @@ from harness.evaluation.trial import Trial, ranked
 from harness.settings.experiment import Experiment
 
 CLOSING_SECONDS = 1.3  # to register, report and exit
-SECONDS_PER_CELL = 1e-7  # to judge and archive
+SECONDS_PER_CELL = 1e-7  # to assess and archive
 SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
 CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
@@ -16,7 +16,7 @@ WINNER_CURVES_SHARE = 0.06  # of the budget, at most
 
 
 class Budget:
-    """What follows the search is forecast from the trials so far."""
+    """Forecasts, from the trials so far, how long the work after the search will take."""
 
     def __init__(
         self, experiment: Experiment, problem: Problem, slots: int, started: float
@@ -24,13 +24,14 @@ class Budget:
         self._experiment, self._slots, self._folds = experiment, slots, len(problem.folds)
         self._holdout_folds = len(problem.holdout) / len(problem.folds[0].validation)
         self._seconds = experiment.search.seconds or math.inf
-        self.end = started + self._seconds
+        self.started, self.end = started, started + self._seconds
         self._closing = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
         self._best: dict[str, Trial] = {}  # by family
         self._members: list[Trial] = []  # that the winner is likely to be made of, best first
         self._for_others = 0.0
 
     def observe(self, trial: Trial) -> None:
+        """Update the forecast with a closed trial."""
         if trial.state != "complete":
             return
         if trial.score > self._best.setdefault(trial.family, trial).score:
@@ -41,6 +42,7 @@ class Budget:
             self._for_others += seconds / self._slots
 
     def search_deadline(self) -> float:
+        """Return when the search must stop, to leave time for what follows it."""
         if not self._best:
             return self.extras_deadline()
         every_fold = _job_seconds(self._members[0]) * self._folds / self._slots
@@ -50,12 +52,12 @@ class Budget:
         return self.extras_deadline() - winner - untuned - curves - self._for_others
 
     def extras_deadline(self) -> float:
-        """For fits that a study can do without: baselines, curves, the other trials' models."""
+        """Return the deadline for optional fits: baselines, curves, the other trials' models."""
         size = sum(result.model_bytes for trial in self._members for result in trial.results)
         return self.end - min(self._closing + SECONDS_PER_MODEL_BYTE * size, self._seconds / 2)
 
     def curve_folds(self, trial: Trial) -> int:
-        """How many folds of the trial's curves there is time for; at least one is tried."""
+        """Count the folds of the trial's curves that there is time for; at least one."""
         left = (self.extras_deadline() - monotonic()) * self._slots
         return int(max(1, min(self._folds, left / (CURVE_FITS * _job_seconds(trial)))))
 
@@ -63,7 +65,7 @@ class Budget:
         return monotonic() >= self.extras_deadline()
 
     def _final_seconds(self, trial: Trial) -> float:
-        """To fit the trial's final model, and to predict the holdout with it."""
+        """Estimate the time to fit the trial's final model and predict the holdout with it."""
         refit = self._experiment.refit
         fits, models = {"folds": (0, self._folds), "train": (1.4, 1), "all": (1.8, 1)}[refit]
         return fits * trial.fit_time + models * self._holdout_folds * trial.predict_time

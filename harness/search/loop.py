@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from time import monotonic
 from typing import Protocol
@@ -10,9 +9,9 @@ from typing import Protocol
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
-from harness.search.attempt import Attempt, Variant
 from harness.search.racing import Race
 from harness.search.rounds import Rounds
+from harness.search.running_trial import RunningTrial, Variant
 from harness.search.scheduler import Scheduler
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
@@ -22,75 +21,76 @@ class Proposer(Protocol):
     size: int | None  # how many candidates there are, if that is known
 
     def horizon(self, number: int) -> int:
-        """How many trials must be closed before trial `number`, and all that it may know of.
+        """Count the trials that must be closed before trial `number`, which sees no others.
 
         Because this is fixed, results depend on neither worker count nor timing.
         """
 
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
-        """The next candidate, or None when they are used up. `trials` are the closed ones."""
+        """Return candidate `number`, given the closed `trials`, or None if none is left."""
 
     def rivals(self, candidate: Candidate) -> Sequence[str]:
-        """The groups that the candidate is in. It races the best of the first that has one."""
+        """Name the candidate's groups. It races the leader of the first group that has one."""
 
 
-@dataclass
 class Search:
-    proposer: Proposer
-    fits: Scheduler
-    race: Race | None
-    folds: int
-    keep_fold_models: bool
-    rounds: Rounds | None = None
-
-    @classmethod
-    def of(
-        cls, proposer: Proposer, fits: Scheduler, problem: Problem, experiment: Experiment
-    ) -> "Search":
+    def __init__(
+        self, proposer: Proposer, scheduler: Scheduler, problem: Problem, experiment: Experiment
+    ) -> None:
+        self.proposer, self.scheduler, self.folds = proposer, scheduler, len(problem.folds)
+        self.keep_fold_models = experiment.refit == "folds"
         settings = experiment.search
         # With a second objective, a trial that trails on score may still be on the front.
         raced = settings.race and not settings.objective
         for_blend = bool(experiment.portfolio and experiment.ensemble)
-        race = Race(problem, fits.kept, settings.z, for_blend) if raced else None
+        self.race = Race(problem, scheduler.store, settings.z, for_blend) if raced else None
         picks_rounds = raced and settings.method == "sampler"
-        rounds = Rounds(Space(experiment), problem.context) if picks_rounds else None
-        return cls(proposer, fits, race, len(problem.folds), experiment.refit == "folds", rounds)
+        self.rounds = Rounds(Space(experiment), problem.context) if picks_rounds else None
 
     def run(
         self, trials: list[Trial], limit: float, deadline: Callable[[], float]
     ) -> Iterator[Trial]:
-        """Extend `trials`, the study so far, to `limit`, yielding each new one as it closes."""
-        attempts: deque[Attempt] = deque()
+        """Run more trials, and yield each as it closes.
+
+        Args:
+            trials: The study so far. New trials are appended to it.
+            limit: How many trials the study may have.
+            deadline: Returns when to stop, by `time.monotonic`.
+        """
+        running: deque[RunningTrial] = deque()
         leaders = _Leaders(self.proposer, trials)
         while monotonic() < deadline():
-            while (number := len(trials) + len(attempts)) < limit:
-                if (horizon := self.proposer.horizon(number)) > len(trials):
+            while len(trials) + len(running) < limit:
+                number = len(trials) + len(running)
+                horizon = self.proposer.horizon(number)
+                if horizon > len(trials):
                     break
-                if (candidate := self.proposer.propose(number, trials)) is None:
+                candidate = self.proposer.propose(number, trials)
+                if candidate is None:
                     limit = number
                     break
                 leader = leaders.best(candidate, horizon) if self.race else None
-                attempts.append(self._attempt(number, candidate, leader))
-            if not attempts:
+                running.append(self._start(number, candidate, leader))
+            if not running:
                 break
-            for attempt in attempts:
-                attempt.catch_up(self.fits, self.race)
-            if trial := attempts[0].trial:
-                attempts.popleft()
-                trials.append(trial)
-                yield trial
+            for each in running:
+                each.catch_up(self.scheduler, self.race)
+            if running[0].trial:
+                trials.append(running[0].trial)
+                running.popleft()
+                yield trials[-1]
                 continue
-            needed = (job for attempt in attempts for job in attempt.needed)
+            needed = (job for each in running for job in each.needed)
             # Otherwise idle workers run ahead on folds that a race may yet make needless.
-            likely = (job for attempt in attempts for job in attempt.remaining)
-            self.fits.advance(chain(needed, likely), deadline())
-        self.fits.release()
+            likely = (job for each in running for job in each.remaining)
+            self.scheduler.advance(chain(needed, likely), deadline())
+        self.scheduler.release()
 
-    def _attempt(self, number: int, candidate: Candidate, leader: Trial | None) -> Attempt:
+    def _start(self, number: int, candidate: Candidate, leader: Trial | None) -> RunningTrial:
         candidates = self.rounds.variants(candidate) if self.rounds else [candidate]
         # A shared fit keeps only its largest model; the winner's are then fitted at the end.
         keep_models = self.keep_fold_models and len(candidates) == 1
-        return Attempt(number, list(map(Variant, candidates)), self.folds, keep_models, leader)
+        return RunningTrial(number, list(map(Variant, candidates)), self.folds, keep_models, leader)
 
 
 class _Leaders:

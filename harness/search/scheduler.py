@@ -1,4 +1,4 @@
-"""Hands jobs to the workers, unless the store already has their results, and keeps what returns."""
+"""The Scheduler hands jobs to the workers, unless the store already has their results."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.storage.fits import FitStore
+from harness.search.store import Store
 
 # A worker times its own fits. The coordinator allows this much more, for one that never starts.
 STARTING_SECONDS = 300
@@ -38,10 +38,10 @@ class Running:
 
 class Scheduler:
     def __init__(
-        self, executor: Executor, kept: FitStore, problem: Problem, fit_seconds: float
+        self, executor: Executor, store: Store, problem: Problem, fit_seconds: float
     ) -> None:
         executor.load(problem, fit_seconds)
-        self.executor, self.kept, self.context = executor, kept, problem.context
+        self.executor, self.store, self.context = executor, store, problem.context
         self.count = 0
         self.alarm: Future[list[Output]] = Future()  # an exception set here ends any wait
         self._fit_seconds = fit_seconds
@@ -49,11 +49,12 @@ class Scheduler:
         self._recent: LRUCache[tuple[str, int], FoldResult] = LRUCache(4096)
 
     def result(self, job: Job) -> FoldResult | None:
-        result = self._recent.get(job.key) or self.kept.result(job)
+        """Return the job's result, or None if the job is still to do."""
+        result = self._recent.get(job.key) or self.store.result(job)
         if result is None:
             return None
         self._recent[job.key] = result
-        lacks_model = job.keep_model and not result.error and not self.kept.has_model(job)
+        lacks_model = job.keep_model and not result.error and not self.store.has_model(job)
         return None if lacks_model else result
 
     def advance(self, wanted: Iterable[Job], deadline: float = math.inf) -> None:
@@ -82,7 +83,13 @@ class Scheduler:
     def gather(
         self, jobs: Sequence[Job], deadline: float = math.inf, then: Sequence[Job] = ()
     ) -> list[FoldResult | None]:
-        """The jobs' results, with None for those the deadline cut. Idle workers start on `then`."""
+        """Run the jobs and return their results.
+
+        Args:
+            jobs: The fits to wait for.
+            deadline: When to stop waiting. An unfinished job's result is None.
+            then: Fits for workers that would otherwise be idle.
+        """
         missing = list(jobs)[::-1]
         while missing and monotonic() < deadline:
             if self.result(missing[-1]) is None:
@@ -92,11 +99,12 @@ class Scheduler:
         return [self.result(job) for job in jobs]
 
     def release(self) -> None:
-        """Nothing now running is needed: free its worker soon."""
+        """Mark every running job as unwanted, so that its worker is soon free."""
         for running in self._running.values():
             running.wanted, running.expires = False, monotonic() + RESTART_SECONDS
 
     def close(self) -> None:
+        """Abandon the jobs that are still running."""
         while self._running:
             self.executor.abandon(self._running.popitem()[0])
 
@@ -104,7 +112,7 @@ class Scheduler:
         self.count += 1
         pairs = list(zip(answers, outputs, strict=False))
         # A failure may be the machine's fault, so later commands try again.
-        self.kept.add([(job, output) for job, output in pairs if not output.result.error])
+        self.store.add([(job, output) for job, output in pairs if not output.result.error])
         self._recent.update({job.key: output.result for job, output in pairs})
 
     def _abandon_overdue(self) -> None:

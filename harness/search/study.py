@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.model.model import Model
+from harness.model.packing import Packed
 from harness.model.predictions import Predictions
+from harness.search.store import Store
 from harness.settings.experiment import Experiment
 from harness.stats.curves import Curve
 from harness.stats.verdict import Verdict
-from harness.storage.fits import FitStore
 
 
 @dataclass
@@ -24,12 +26,23 @@ class Links:
     alias: str = ""
 
 
+@dataclass(frozen=True)
+class FinalModel:
+    """A trial's model, ready to be logged."""
+
+    key: str  # stands for its content
+    scored: Model  # has not seen the holdout
+    served: Model  # the same, unless refit=all
+    packed: Packed  # the served one
+    jobs: list[Job]
+
+
 @dataclass(eq=False)
 class Study:
     id: str
     experiment: Experiment
     problem: Problem
-    kept: FitStore  # out-of-fold predictions of trials, ensembles and baselines alike
+    kept: Store  # out-of-fold predictions of trials, ensembles and baselines alike
 
     trials: list[Trial] = field(default_factory=list)  # the search's, by number
     # Numbered after the trials. `candidate.recipe.model` has `method`, `members` (trial numbers)
@@ -38,7 +51,7 @@ class Study:
     baselines: dict[str, Trial] = field(default_factory=dict)  # dummy, untuned
 
     model: Model | None = None  # the winner as scored: it has not seen the holdout
-    served: Model | None = None  # as registered; only the command that made it has it at hand
+    final: FinalModel | None = None  # only the command that fitted it has it at hand
     holdout_predictions: Predictions | None = None
     curves: list[Curve] = field(default_factory=list)  # of the best single trial
     verdict: Verdict = field(default_factory=Verdict)
@@ -54,6 +67,11 @@ class Study:
         return self.experiment.title
 
     @property
+    def served(self) -> Model | None:
+        """Return the winner's model as it is registered."""
+        return self.final.served if self.final else None
+
+    @property
     def optuna_name(self) -> str:
         return f"{self.name}-{self.experiment.search.label}-{self.id[:8]}"
 
@@ -63,19 +81,20 @@ class Study:
 
     @property
     def winner(self) -> Trial:
-        """An ensemble if one was asked for, otherwise the best trial."""
+        """Return the best ensemble if one was asked for, otherwise the best trial."""
         return ranked(self.ensembles or self.trials)[0]
 
     def members(self, trial: Trial) -> list[Trial]:
-        """The trials whose models make up this one's."""
+        """List the trials whose models make up this one's."""
         if trial.family != ENSEMBLE:
             return [trial]
         return [self.trials[number] for number in trial.candidate.recipe.model["members"]]
 
     def pareto_front(self) -> list[Trial]:
-        """With a second objective: trials that no other beats on both score and time."""
+        """List the trials that no other beats on both the score and `search.objective`."""
         front: list[Trial] = []
-        if objective := self.experiment.search.objective:
+        objective = self.experiment.search.objective
+        if objective:
             for trial in ranked(self.trials):
                 if not front or getattr(trial, objective) < getattr(front[-1], objective):
                     front.append(trial)

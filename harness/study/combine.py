@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import time
 
 from harness.data.fingerprint import fingerprint
@@ -12,9 +12,9 @@ from harness.evaluation.contributions import contributions, standard_error
 from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.model.model import Model
-from harness.model.packing import Packed, pack, unpack
+from harness.model.packing import pack, unpack
 from harness.model.predictors import Blend, Fitted, Stack, Vote
-from harness.search.study import Study
+from harness.search.study import FinalModel, Study
 from harness.space.recipe import Recipe
 from harness.stats.ensembles import Ensemble, build_ensemble, eligible
 from harness.stats.intervals import row_overlap_factor
@@ -22,57 +22,49 @@ from harness.stats.thresholds import choose_cutoff
 from harness.study.session import Session
 
 
-@dataclass(frozen=True)
-class Final:
-    """A trial's model, ready to be logged."""
-
-    key: str  # stands for its content
-    scored: Model  # has not seen the holdout
-    served: Model  # the same, unless refit=all
-    packed: Packed  # the served one
-    jobs: list[Job]
-
-
 def combine(session: Session) -> None:
     """Add each ensemble that was asked for, as a trial of its own."""
     study = session.study
     for settings in study.experiment.ensemble:
         members = eligible(settings, study.trials)
-        kept = [study.kept.out_of_fold(member) for member in members]
-        ensemble = build_ensemble(settings, study.problem, members, kept)
+        predictions = [study.kept.out_of_fold(member) for member in members]
+        ensemble = build_ensemble(settings, study.problem, members, predictions)
         trial = _as_trial(study, settings.method, ensemble, members)
         if study.experiment.portfolio and settings.method == "greedy" and _trails(study, trial):
             study.remarks.append("No blend improved on the best trial, so it is served alone.")
             continue
         study.ensembles.append(trial)
         session.combiners[trial.number] = ensemble.combiner
-        session.recorder.trial(trial)
+        session.publish(trial)
 
 
-def fit_winner(session: Session, meanwhile: Sequence[Job]) -> Final:
-    """Workers that the final fit leaves idle start on `meanwhile`."""
-    study = session.study
-    final = finalize(session, study.winner, meanwhile)
-    study.model, study.served = final.scored, final.served
-    if len(holdout := study.problem.holdout):
-        study.holdout_predictions = final.scored.predictions(study.problem.X.iloc[holdout])
-    return final
+def fit_winner(session: Session) -> None:
+    """Fit the winner's model, and predict the holdout with it."""
+    study, holdout = session.study, session.study.problem.holdout
+    upcoming = [job for callback in session.callbacks for job in callback.upcoming_jobs(session)]
+    study.final = fit_final_model(session, study.winner, upcoming)
+    study.model = study.final.scored
+    if len(holdout):
+        study.holdout_predictions = study.model.predictions(study.problem.X.iloc[holdout])
 
 
-def finalize(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> Final:
+def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> FinalModel:
+    """Fit a trial's model as `refit` asks. Workers that are left idle start on `meanwhile`."""
     study, problem = session.study, session.study.problem
     refit, rule = study.experiment.refit, study.experiment.threshold
     scored_on = range(len(problem.folds)) if refit == "folds" else [TRAINING_ROWS]
     again_on = [ALL_ROWS] if refit == "all" and len(problem.holdout) else []
     members = [replace(member.candidate, smaller=()) for member in study.members(trial)]
     jobs = [Job(member, fold, True) for member in members for fold in (*scored_on, *again_on)]
-    for job, result in zip(jobs, session.fits.gather(jobs, then=meanwhile), strict=True):
+    for job, result in zip(jobs, session.scheduler.gather(jobs, then=meanwhile), strict=True):
         if result and result.error:
             family = job.candidate.recipe.family
             raise SearchError(f"The final fit of {family} failed: {result.error}")
 
-    kept = study.kept.out_of_fold(trial)
-    cutoff = None if rule is None else choose_cutoff(rule, problem, problem.scored_rows, kept)
+    predictions = study.kept.out_of_fold(trial)
+    cutoff = (
+        None if rule is None else choose_cutoff(rule, problem, problem.scored_rows, predictions)
+    )
 
     def model_from(folds: Sequence[int]) -> Model:
         parts = tuple(_predictor(study, member, folds) for member in members)
@@ -85,22 +77,24 @@ def finalize(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> F
     served = model_from(again_on) if again_on else scored
     plain = jobs[0].fold == TRAINING_ROWS and len(jobs) == 1 and cutoff is None
     key = trial.candidate.key if plain else fingerprint(trial.candidate.key, refit, cutoff)
-    has_probabilities = kept.probabilities is not None or isinstance(served.predictor, Blend)
-    return Final(key, scored, served, pack(served, has_probabilities), jobs)
+    has_probabilities = predictions.probabilities is not None or isinstance(served.predictor, Blend)
+    return FinalModel(key, scored, served, pack(served, has_probabilities), jobs)
 
 
 def _trails(study: Study, ensemble: Trial) -> bool:
-    """Only a clear gap counts: the best trial's score is flattered by the pick."""
+    """Tell whether the ensemble is clearly behind the best trial, whose score is flattered."""
     best, problem = study.best_trial, study.problem
     if len(study.members(ensemble)) == 1:
         return ensemble.score <= best.score
     both = (study.kept.out_of_fold(trial) for trial in (best, ensemble))
-    error = standard_error(*(contributions(problem, problem.scored_rows, kept) for kept in both))
+    error = standard_error(
+        *(contributions(problem, problem.scored_rows, predictions) for predictions in both)
+    )
     return best.score - ensemble.score > error.reach * math.sqrt(row_overlap_factor(problem))
 
 
 def _predictor(study: Study, candidate: Candidate, folds: Sequence[int]) -> Fitted | Blend:
-    """The candidate's refit, or the mean of its fold models."""
+    """Load the candidate's refit, or the mean of its fold models."""
     fitted = [unpack(study.kept.model(Job(candidate, fold)).content).predictor for fold in folds]
     return fitted[0] if len(fitted) == 1 else Blend(tuple(fitted), Vote((1.0,) * len(fitted)))
 
@@ -116,16 +110,16 @@ def _as_trial(study: Study, method: str, ensemble: Ensemble, offered: list[Trial
     names = ", ".join(f"{member.family}-{member.number}" for member in members)
     params = {"model": ENSEMBLE, "ensemble": method, "members": names}
     candidate, outputs = Candidate(Recipe(ENSEMBLE, entry), params), []
-    for number, (fold, kept) in enumerate(zip(problem.folds, ensemble.folds, strict=True)):
+    for number, (fold, predictions) in enumerate(zip(problem.folds, ensemble.folds, strict=True)):
         parts = [member.results[number] for member in members]
         result = FoldResult(
-            validation=problem.scores(fold.validation, kept),
+            validation=problem.scores(fold.validation, predictions),
             train={problem.metric.name: math.nan},  # predictions of training rows are not kept
             rows=len(fold.train),
             fit_time=sum(part.fit_time for part in parts),
             predict_time=sum(part.predict_time for part in parts),
         )
-        outputs.append((Job(candidate, number), Output(result, kept)))
+        outputs.append((Job(candidate, number), Output(result, predictions)))
     study.kept.add(outputs)
     results = tuple(output.result for _, output in outputs)
     number, now = len(study.trials) + len(study.ensembles), time()

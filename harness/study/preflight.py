@@ -12,6 +12,7 @@ from harness.evaluation.problem import Problem
 from harness.model import build
 from harness.model.predictions import Predictions
 from harness.samplers.listed import untuned
+from harness.samplers.portfolio import suited_to
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 from harness.stats.thresholds import check_rule
@@ -19,8 +20,15 @@ from harness.stats.thresholds import check_rule
 FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
 
 
-def with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
-    """Log loss needs probabilities. If we chose it, we calibrate the models that have none."""
+def prepare(problem: Problem, experiment: Experiment) -> Experiment:
+    """Adapt the settings to the problem, and refuse those that could only fail."""
+    experiment = _with_probabilities(suited_to(problem, experiment), problem)
+    preflight(experiment, Space(experiment), problem)
+    return experiment
+
+
+def _with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
+    """Calibrate the models without probabilities, if log loss is the metric by default."""
     if experiment.metric or problem.target.task != "multiclass":
         return experiment
     space, model = Space(experiment), dict(experiment.model)
@@ -32,6 +40,7 @@ def with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
 
 
 def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
+    """Raise an InputError for any metric, model or ensemble that does not suit the problem."""
     if re.search(r"[/:@]", experiment.title):
         raise ConfigError(f"name: '{experiment.title}' names a model, so it cannot hold /, : or @.")
     _check_metrics(problem)
@@ -106,7 +115,8 @@ def _check_ensembles(experiment: Experiment, problem: Problem) -> None:
             raise ConfigError(
                 "A hard vote counts labels, but the target is a number. Use vote_soft."
             )
-        if unknown := [family for family in ensemble.weights if family not in experiment.model]:
+        unknown = [family for family in ensemble.weights if family not in experiment.model]
+        if unknown:
             raise ConfigError(
                 f"ensemble.weights: '{unknown[0]}' is not a chosen model. "
                 + suggest(unknown[0], experiment.model)
@@ -116,7 +126,7 @@ def _check_ensembles(experiment: Experiment, problem: Problem) -> None:
 def _failure(
     problem: Problem, metric: Metric, rows: np.ndarray, methods: frozenset[str] | None = None
 ) -> str | None:
-    """Why perfect answers from these methods get no score, if they get none."""
+    """Say why perfect predictions from these methods get no score, or return None."""
     y, count = problem.y[rows], len(problem.target.classes)
     probabilities = margins = None
     if count and (methods is None or "predict_proba" in methods):

@@ -1,5 +1,6 @@
 """Telling the user how a study is going, on standard error."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,19 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from harness.evaluation.trial import Trial
 from harness.settings.secrets import redact
+from harness.study.session import Callback, Session
 
 
 @dataclass
-class Progress:
+class Progress(Callback):
+    """Announces a study, and counts its trials in a bar."""
+
     quiet: bool = False
     started: float = field(default_factory=monotonic)  # a time budget counts from here
+    _bar: Any = None
+    _best: float = -math.inf
 
     @property
     def _in_notebook(self) -> bool:
@@ -25,21 +32,55 @@ class Progress:
     def _stream(self) -> TextIO:
         return sys.stdout if self._in_notebook else sys.stderr  # there, standard error is red
 
-    def say(self, text: str) -> None:
+    def on_message(self, text: str) -> None:
         if not self.quiet:
             print(redact(text), file=self._stream)
 
     @contextmanager
-    def bar(self, label: str, total: float | None, done: int = 0) -> Iterator[Any]:
+    def around_search(self, session: Session, limit: float) -> Iterator[None]:
+        self._announce(session, limit)
+        with self.bar("Search", limit, len(session.study.trials)) as self._bar:
+            yield
+        self._bar, self._best = None, -math.inf
+
+    def on_trial(self, session: Session, trial: Trial) -> None:
+        if trial.state == "complete":
+            self._best = max(self._best, trial.score)
+        if self._bar is not None:
+            if self._best > -math.inf:
+                best = f"best {session.study.problem.metric.name} {self._best:.5g}"
+                self._bar.set_postfix_str(best, refresh=False)
+            self._bar.update()
+
+    def bar(self, label: str, total: float, done: int = 0, unit: str = "trial") -> Any:
+        """Open a bar that counts from `done` to `total`, which may be infinite."""
         watched = self._in_notebook or self._stream.isatty()
-        with tqdm(
+        return tqdm(
             desc=label,
             total=total,
             initial=done,
-            unit="trial",
+            unit=unit,
             disable=self.quiet or done == total,
             file=self._stream,
             mininterval=0.2 if watched else 10,  # a log file wants few lines
             miniters=1,
-        ) as bar:
-            yield bar
+        )
+
+    def _announce(self, session: Session, limit: float) -> None:
+        study = session.study
+        problem, settings = study.problem, study.experiment.search
+        features = problem.X.shape[1]
+        self.on_message(
+            f"{study.name}: {len(problem.y):,} rows and {features:,} "
+            f"feature{'s' * (features != 1)}; {len(problem.holdout):,} rows held out; "
+            f"{len(problem.folds)} folds; {problem.metric.name}."
+        )
+        for note in study.notes:
+            self.on_message(f"  {note}")
+        budgets = [f"{limit} trial{'s' * (limit != 1)}"] if limit < math.inf else []
+        budgets += [f"{settings.seconds:g} s"] if settings.seconds else []
+        self.on_message(
+            f"Searching {', '.join(session.space.families)} by {settings.label} on "
+            f"{session.scheduler.executor.slots} worker(s). Budget: {' or '.join(budgets)}."
+            + (f" Continuing after {len(study.trials)} stored trials." if study.trials else "")
+        )

@@ -1,10 +1,10 @@
-"""The one thread that writes to MLflow and Optuna, so that fits never wait for them."""
+"""The callbacks that write to MLflow and Optuna, on one thread, so that fits never wait."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Semaphore, Thread
 from time import monotonic
@@ -12,92 +12,90 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.errors import HarnessError, StoreError
 from harness.evaluation.trial import ENSEMBLE, Trial
-from harness.search.study import Study
 from harness.settings.location import Location
-from harness.space.space import Space
 from harness.storage.faults import SAFE, store_error
-from harness.storage.locking import Holder
+from harness.study.session import Callback, Session
 
 if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
 
 T = TypeVar("T")
-MOST_WAITING = 64  # writes; more would leave much to do once a time budget is spent
+MOST_WAITING = 128  # writes; more would leave much to do once a time budget is spent
 RENEW_SECONDS = 15
 OUTAGE_SECONDS = 60
 CATCH_UP_SECONDS = 1.5  # for queued writes after Ctrl-C; the next command does the rest
 CLOSING_SECONDS = 4
 
 
-class Recorder:
-    """Its first failure is set on `alarm`, and raised by every later call."""
+class Recorder(Callback):
+    """Logs a study and its trials to MLflow, and lends its thread to other callbacks.
 
-    def __init__(
-        self,
-        location: Location,
-        study: Study,
-        space: Space,
-        holder: Holder,
-        hold_file: Path,
-        alarm: Future[Any],
-    ) -> None:
-        self._location, self._hold_file, self._alarm = location, hold_file, alarm
+    Its first failure is set on the scheduler's alarm, and raised by every later call.
+    """
+
+    @contextmanager
+    def around_study(self, session: Session) -> Iterator[None]:
+        self.location = Location.of(session.study.experiment)
+        self._hold_file = session.hold_file
+        self._alarm: Future[Any] = session.scheduler.alarm
         self._queue: SimpleQueue[Callable[[StudyRuns], object] | None] = SimpleQueue()
         self._opened: Future[None] = Future()
         self._room = Semaphore(MOST_WAITING)
         self._status, self._stop_by = "FAILED", math.inf
         # A daemon, so that a server that hangs cannot keep the command from ending.
-        self._thread = Thread(target=self._work, args=[study, space, holder], daemon=True)
-        self._thread.start()
+        thread = Thread(target=self._work, args=[session], daemon=True)
+        thread.start()
+        try:
+            yield
+            self.now(lambda runs: None)
+        except BaseException as error:
+            self._status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+            self._stop_by = monotonic() + CATCH_UP_SECONDS
+            self._queue.put(None)
+            thread.join(CLOSING_SECONDS)
+            raise
+        self._status = "FINISHED"
+        self._queue.put(None)
+        thread.join()
+        self._check()
 
-    def trial(self, trial: Trial) -> None:
-        self.later(self._log_trial, trial)
+    def on_trial(self, session: Session, trial: Trial) -> None:
+        self.later(lambda runs: runs.log_trial(trial))
+
+    def on_finish(self, session: Session) -> None:
+        self.now(lambda runs: runs.log_outcome())
 
     def later(self, write: Callable[..., Any], *args: Any) -> None:
         """Queue `write(runs, *args)`."""
-        self.check()
+        self._check()
         while not self._room.acquire(timeout=0.1):
-            self.check()
+            self._check()
         self._queue.put(lambda runs: write(runs, *args))
 
     def now(self, call: Callable[..., T], *args: Any) -> T:
-        """`call(runs, *args)`, after all that is queued."""
+        """Call `call(runs, *args)` after all that is queued, and return its result."""
         answer: Future[T] = Future()
         self.later(lambda runs: answer.set_result(call(runs, *args)))
         wait([answer, self._alarm], return_when=FIRST_COMPLETED)
-        self.check()
+        self._check()
         return answer.result()
 
-    def check(self) -> None:
+    def _check(self) -> None:
         if self._alarm.done():
             self._alarm.result()
 
     def wait_until_open(self) -> None:
-        """Call this before importing MLflow: two threads that import it at once can both fail."""
+        """Wait until MLflow is imported: two threads that import it at once can both fail."""
         wait([self._opened, self._alarm], return_when=FIRST_COMPLETED)
-        self.check()
+        self._check()
 
-    def flush(self) -> None:
-        self.now(lambda runs: None)
-
-    def close(self, status: str) -> None:
-        """End the parent run. Unless it FINISHED, this is quick and raises nothing."""
-        self._status, finished = status, status == "FINISHED"
-        self._stop_by = math.inf if finished else monotonic() + CATCH_UP_SECONDS
-        self._queue.put(None)
-        self._thread.join(None if finished else CLOSING_SECONDS)
-        if finished:
-            self.check()
-
-    def _work(self, study: Study, space: Space, holder: Holder) -> None:
+    def _work(self, session: Session) -> None:
         runs = None
         try:
-            # These imports take a second or two, which is spent while workers fit.
-            from harness.samplers.dashboard import OptunaCopy
+            # This import takes a second or two, which is spent while workers fit.
             from harness.tracking.runs import StudyRuns
 
-            runs = StudyRuns(self._location, study, holder)
-            self._optuna = OptunaCopy(self._location, study, space)
+            runs = StudyRuns(self.location, session.study, session.holder)
             self._opened.set_result(None)
             self._write_all(runs)
             runs.end(self._status)
@@ -111,7 +109,8 @@ class Recorder:
         renewed = monotonic()
         while monotonic() < self._stop_by:
             with suppress(Empty):
-                if (write := self._queue.get(timeout=1)) is None:
+                write = self._queue.get(timeout=1)
+                if write is None:
                     return
                 self._room.release()
                 write(runs)
@@ -127,14 +126,30 @@ class Recorder:
     def _explain(self, error: Exception) -> HarnessError:
         if not self._hold_file.exists():
             return StoreError(
-                f"The store {self._location.folder} was moved or deleted while in use. If it was "
+                f"The store {self.location.folder} was moved or deleted while in use. If it was "
                 f"moved, name its new place with store=. {SAFE}"
             )
         if isinstance(error, HarnessError):
             return error
-        return store_error(self._location.mlflow, error)
+        return store_error(self.location.mlflow, error)
 
-    def _log_trial(self, runs: "StudyRuns", trial: Trial) -> None:
-        run_id = runs.log_trial(trial)
+
+@dataclass
+class OptunaRecorder(Callback):
+    """Copies the trials to Optuna's storage, each with the id of its MLflow run."""
+
+    recorder: Recorder
+
+    @contextmanager
+    def around_study(self, session: Session) -> Iterator[None]:
+        self.recorder.later(self._open, session)
+        yield
+
+    def on_trial(self, session: Session, trial: Trial) -> None:
         if trial.family != ENSEMBLE:
-            self._optuna.add(trial, run_id)
+            self.recorder.later(lambda runs: self._copy.add(trial, runs.child(trial).run_id))
+
+    def _open(self, runs: "StudyRuns", session: Session) -> None:
+        from harness.samplers.dashboard import OptunaCopy
+
+        self._copy = OptunaCopy(self.recorder.location, session.study, session.space)

@@ -1,23 +1,21 @@
-"""A study's story: load, split, search, combine, judge, record."""
+"""A recorded study's story: load, split, optimize, and the callbacks that write it all down."""
 
 import pandas as pd
 
 from harness.evaluation.problem import Problem
 from harness.io.table import read_table
-from harness.samplers.portfolio import suited_to
-from harness.samplers.proposers import make_proposer
 from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
-from harness.space.space import Space
-from harness.study.artifacts import archive, best_extras, document_trials, register_winner
-from harness.study.assess import examine, judge
-from harness.study.combine import combine, fit_winner
-from harness.study.optimize import search
-from harness.study.preflight import preflight, with_probabilities
+from harness.settings.location import Location
+from harness.storage.ledger import Ledger
+from harness.study.artifacts import Archive, Registry, TrialArtifacts
+from harness.study.optimize import optimize
+from harness.study.preflight import prepare
 from harness.study.progress import Progress
-from harness.study.report import attach_report
-from harness.study.session import open_session
+from harness.study.recorder import OptunaRecorder, Recorder
+from harness.study.report import Report
+from harness.study.session import Callback
 
 
 def run_study(
@@ -26,28 +24,37 @@ def run_study(
     progress: Progress,
     frame: pd.DataFrame | None = None,
 ) -> Study:
-    """Run the experiment's study, or whatever an earlier command left of it."""
+    """Run the experiment's study, and record it in its store.
+
+    Args:
+        experiment: The settings.
+        executor: The workers that fit.
+        progress: Tells the user how the study is going.
+        frame: A table to use in place of the one that the settings name.
+    """
+    problem, experiment = load_problem(experiment, frame)
+    ledger = Ledger(Location.of(experiment).private)
+    callbacks = recording(progress)
+    return optimize(problem, experiment, ledger, executor, callbacks, started=progress.started)
+
+
+def load_problem(
+    experiment: Experiment, frame: pd.DataFrame | None = None
+) -> tuple[Problem, Experiment]:
+    """Read and split the table. Return the problem, and the settings adapted to it."""
     problem = Problem.of(read_table(experiment.data, frame), experiment)
-    return solve(problem, experiment, executor, progress)
+    return problem, prepare(problem, experiment)
 
 
-def solve(
-    problem: Problem, experiment: Experiment, executor: Executor, progress: Progress
-) -> Study:
-    experiment = with_probabilities(suited_to(problem, experiment), problem)
-    space = Space(experiment)
-    preflight(experiment, space, problem)
-    proposer = make_proposer(experiment, space, problem)
-
-    with open_session(experiment, space, problem, executor, progress) as session:
-        examine(session)
-        search(session, proposer)
-        combine(session)
-        final = fit_winner(session, meanwhile=best_extras(session).curve_jobs)
-        judge(session)
-        session.recorder.wait_until_open()
-        document_trials(session)
-        register_winner(session, final)
-        attach_report(session)
-        archive(session, final)
-    return session.study
+def recording(progress: Progress) -> list[Callback]:
+    """Return the callbacks that record a study in full, in the order in which they finish."""
+    mlflow = Recorder()
+    return [
+        progress,
+        TrialArtifacts(mlflow, progress),
+        Registry(mlflow),
+        mlflow,
+        OptunaRecorder(mlflow),
+        Report(mlflow),
+        Archive(),
+    ]

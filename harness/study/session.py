@@ -1,63 +1,84 @@
-"""A Session: one command's hold on a study, with the tools that every stage needs."""
+"""A Session holds a running study and its tools. Callbacks subscribe to it."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from itertools import count
+from pathlib import Path
 
-from harness.evaluation.problem import Problem
+from harness.evaluation.job import Job
+from harness.evaluation.trial import Trial
 from harness.model.predictors import Stack, Vote
 from harness.search.budget import Budget
 from harness.search.scheduler import Executor, Scheduler
 from harness.search.study import Study
-from harness.settings.experiment import Experiment
-from harness.settings.location import Location
 from harness.space.space import Space
 from harness.storage.faults import explained
 from harness.storage.fits import FitStore
-from harness.storage.identity import fit_scope, study_id
-from harness.storage.ledger import Ledger
 from harness.storage.locking import Holder, hold
-from harness.study.progress import Progress
-from harness.study.recorder import Recorder
+
+
+class Callback:
+    """A subscriber to a study. Subclasses override the events that they need."""
+
+    def on_message(self, text: str) -> None:
+        """Receive a line that is meant for the user."""
+
+    def around_study(self, session: "Session") -> AbstractContextManager[object]:
+        """Return a context that stays open while the study runs, and sees how it ends."""
+        return nullcontext()
+
+    def around_search(self, session: "Session", limit: float) -> AbstractContextManager[object]:
+        """Return a context that stays open while new trials run, up to `limit` in all."""
+        return nullcontext()
+
+    def on_trial(self, session: "Session", trial: Trial) -> None:
+        """Receive each trial in order: the stored ones, the new ones, then the ensembles."""
+
+    def upcoming_jobs(self, session: "Session") -> list[Job]:
+        """Name the fits that `on_finish` will want, so that idle workers can start on them."""
+        return []
+
+    def on_finish(self, session: "Session") -> None:
+        """Receive the study once all its stages have run."""
 
 
 @dataclass
 class Session:
     study: Study
+    store: FitStore
     space: Space
-    fits: Scheduler
+    scheduler: Scheduler
     budget: Budget
-    recorder: Recorder
-    progress: Progress
-    location: Location
+    callbacks: Sequence[Callback]
+    holder: Holder
+    hold_file: Path
     combiners: dict[int, Vote | Stack] = field(default_factory=dict)  # by ensemble's number
+
+    def publish(self, trial: Trial) -> None:
+        """Pass a trial to every callback."""
+        for callback in self.callbacks:
+            callback.on_trial(self, trial)
 
 
 @contextmanager
 def open_session(
-    experiment: Experiment, space: Space, problem: Problem, executor: Executor, progress: Progress
+    study: Study, store: FitStore, executor: Executor, callbacks: Sequence[Callback], started: float
 ) -> Iterator[Session]:
-    location = Location.of(experiment)
-    kept = FitStore(Ledger(location.private), fit_scope(problem, experiment))
-    # A study whose every trial failed is not continued: what broke it may have been mended.
-    ids = (study_id(kept.scope, experiment, attempt) for attempt in count())
-    identity = next(id_ for id_ in ids if not kept.ledger.fact(id_, "hopeless"))
-    study = Study(identity, experiment, problem, kept, notes=list(problem.notes))
-    holder = Holder.this_process(kept.ledger.id)
-    fits = Scheduler(executor, kept, problem, experiment.search.fit_seconds)
-    budget = Budget(experiment, problem, executor.slots, progress.started)
-    with hold(location.private, identity, holder, progress.say) as hold_file:
-        recorder = Recorder(location, study, space, holder, hold_file, fits.alarm)
-        status = "FAILED"
-        try:
-            with closing(fits), explained(location.folder):
-                yield Session(study, space, fits, budget, recorder, progress, location)
-            recorder.flush()
-            status = "FINISHED"
-        except KeyboardInterrupt:
-            status = "KILLED"
-            raise
-        finally:
-            study.fits = fits.count
-            recorder.close(status)
+    """Lock the study, and attach the workers and callbacks to it."""
+
+    def say(text: str) -> None:
+        for callback in callbacks:
+            callback.on_message(text)
+
+    experiment, problem, ledger = study.experiment, study.problem, store.ledger
+    scheduler = Scheduler(executor, store, problem, experiment.search.fit_seconds)
+    budget = Budget(experiment, problem, executor.slots, started)
+    holder = Holder.this_process(ledger.id)
+    with hold(ledger.folder, study.id, holder, say) as file, ExitStack() as contexts:
+        space = Space(experiment)
+        session = Session(study, store, space, scheduler, budget, callbacks, holder, file)
+        for callback in callbacks:
+            contexts.enter_context(callback.around_study(session))
+        with closing(scheduler), explained(ledger.folder.parent):
+            yield session
+    study.fits = scheduler.count

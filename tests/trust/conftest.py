@@ -34,8 +34,8 @@ def table():
 @pytest.fixture
 def study(run, table, monkeypatch):
     """Run one model at its defaults on rows.csv. Pictures are tested elsewhere, and take time."""
-    monkeypatch.setattr("harness.study.run.attach_report", lambda session: None)
-    monkeypatch.setattr("harness.study.run.document_trials", lambda session: None)
+    monkeypatch.setattr("harness.study.report.Report.on_finish", lambda *_: None)
+    monkeypatch.setattr("harness.study.artifacts.TrialArtifacts.on_finish", lambda *_: None)
     table().to_csv("rows.csv", index=False)
 
     def study(name, model, *words):

@@ -1,4 +1,4 @@
-"""A trial in progress: it takes its folds' results in order until its fate is known."""
+"""A trial in progress: it takes its folds' results in order until it completes, stops or fails."""
 
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -23,7 +23,7 @@ class Variant:
 
 
 @dataclass
-class Attempt:
+class RunningTrial:
     number: int
     variants: list[Variant]  # one, or a booster at several round counts, the most first
     folds: int
@@ -34,7 +34,7 @@ class Attempt:
 
     @property
     def needed(self) -> list[Job]:
-        """The jobs that no result still to come can make needless."""
+        """List the jobs that no result still to come can make needless."""
         one_at_a_time = self.leader or len(self.variants) > 1
         return self.remaining[: len(self.variants) if one_at_a_time else None]
 
@@ -43,12 +43,13 @@ class Attempt:
         done = self.folds if self.trial else len(self.variants[0].results)
         return [job for fold in range(done, self.folds) for job in self._jobs(fold)]
 
-    def catch_up(self, fits: Scheduler, race: Race | None) -> None:
-        """Folds count in order, whenever they finished, so timing cannot change the outcome."""
+    def catch_up(self, scheduler: Scheduler, race: Race | None) -> None:
+        """Take the finished folds in order, so that timing cannot change the outcome."""
         while not self.trial:
             results = []
             for job in self._jobs(len(self.variants[0].results)):
-                if (result := fits.result(job)) is None:
+                result = scheduler.result(job)
+                if result is None:
                     return
                 if result.error:
                     self._end(self.variants[0], "failed", result.error)
@@ -62,7 +63,7 @@ class Attempt:
         return [Job(variant.candidate, fold, self.keep_models) for variant in self.variants]
 
     def _narrow(self) -> Variant:
-        """The best variant so far. Only its neighbours go on with it, which shortens the fits."""
+        """Return the best variant so far, and drop all but its neighbours to shorten the fits."""
         best = max(reversed(self.variants), key=lambda variant: fmean(variant.scores))
         place = self.variants.index(best)
         dropped = len(self.variants[place + 2 :])  # the fewest rounds, so first in `smaller`
@@ -74,8 +75,9 @@ class Attempt:
 
     def _judge(self, best: Variant, race: Race | None) -> None:
         if len(best.results) < self.folds:
-            if loss := race and self.leader and race.loss(best.candidate, best.scores, self.leader):
-                self._end(best, "stopped", loss.reason, loss.projected)
+            defeat = race and self.leader and race.judge(best.candidate, best.scores, self.leader)
+            if defeat:
+                self._end(best, "stopped", defeat.reason, defeat.projected)
         elif best.candidate.provisional:
             self._end(best, "stopped", "a low rung of halving, on part of the resource")
         else:
