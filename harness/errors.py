@@ -38,3 +38,9 @@ def suggest(name: object, known: Iterable[object]) -> str:
     options = list(by_folded.values())
     more = f" and {len(options) - 20} more" if len(options) > 20 else ""
     return f"Choose from: {', '.join(options[:20])}{more}." if options else "There are none."
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a `count` with its `noun`, as in `1 trial`, `2 classes` or `1,200 rows`."""
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
