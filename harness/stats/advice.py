@@ -13,7 +13,7 @@ EDGE = 0.03  # the share of a range, at each end, that counts as its edge
 
 
 def read_curve(curve: Curve) -> str:
-    """One line on a learning curve: would more rows help, or another model?"""
+    """Say in one line whether a learning curve asks for more rows or for another model."""
     validation, train = np.array(curve.validation), np.array(curve.train)
     steps = validation[-1] - validation[-2]
     rise, gap = float(steps.mean()), float((train[-1] - validation[-1]).mean())
@@ -33,7 +33,7 @@ def read_curve(curve: Curve) -> str:
 
 
 def read_edges(candidate: Candidate, space: Space) -> str | None:
-    """One line on the parameters that ended where their range does, if there are any."""
+    """Name, in one line, the candidate's parameters that lie at an end of their range."""
     found = []
     for name, pick in candidate.picks.items():
         dimension = space.dimensions[name]
@@ -51,7 +51,7 @@ def read_edges(candidate: Candidate, space: Space) -> str | None:
 
 
 def _end_of_range(span: Range, value: float) -> str | None:
-    """Counts start at 0 or 1 and shares stop at 1, so such ends cannot be moved."""
+    """Return "low" or "high" for a value at an end that could be moved, unlike a share's 1."""
     if span.low == span.high:
         return None
     if value <= span.at(EDGE) and span.low not in (0, 1 if span.integer else 0):

@@ -55,7 +55,8 @@ def _leaks(problem: Problem) -> list[str]:
 
 def _copies(problem: Problem, data: DataSettings) -> list[str]:
     content, distinct = pd.factorize(problem.hashes)
-    if not (count := len(content) - len(distinct)):
+    count = len(content) - len(distinct)
+    if not count:
         return []
     crossing = np.zeros(len(content), dtype=bool)
     for train, scored in (*problem.folds, (problem.train, problem.holdout)):
@@ -74,7 +75,7 @@ def _copies(problem: Problem, data: DataSettings) -> list[str]:
 
 
 def _why_split(problem: Problem, count: int, crossing: np.ndarray) -> str:
-    """Why data.copies=together let some of the `count` copies cross a split."""
+    """Explain why data.copies=together let some of the `count` copies cross a split."""
 
     def among(rows: np.ndarray | slice) -> Copies:
         part = problem.X.iloc[rows], problem.y[rows], problem.hashes[rows]
@@ -111,7 +112,8 @@ def _why_split(problem: Problem, count: int, crossing: np.ndarray) -> str:
 
 
 def _rare_classes(problem: Problem) -> list[str]:
-    if not (classes := problem.target.classes):
+    classes = problem.target.classes
+    if not classes:
         return []
     counts = np.bincount(problem.y, minlength=len(classes))
     rare = [f"{classes[k]} ({counts[k]})" for k in np.argsort(counts) if counts[k] < RARE_ROWS]

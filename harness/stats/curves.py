@@ -38,7 +38,7 @@ class CurvePlan:
     log: bool = False
 
     def fill(self, results: Sequence[Sequence[FoldResult | None]], metric: str) -> Curve | None:
-        """The curve through the points that have a score on every fold, if there are two."""
+        """Build the curve from the points that every fold scored; None if there are under two."""
         x, train, validation = [], [], []
         for (value, _), folds in zip(self.points, results, strict=True):
             scored = [fold for fold in folds if fold and not fold.error]

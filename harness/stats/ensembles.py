@@ -12,6 +12,7 @@ from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
 from harness.model.predictors import Stack, Vote, opinion
 from harness.settings.experiment import EnsembleSettings
+from harness.stats.intervals import fold_slices
 
 FEWEST_MEMBERS = 5  # offered when there is only one family
 GREEDY_MEMBERS_PER_FAMILY = 4
@@ -28,7 +29,7 @@ class Ensemble:
 
 
 def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]:
-    """The best trial of each family, or its best few where the method can drop members."""
+    """Pick the best trial of each family, or its best few where the method can drop members."""
     best_first = ranked(trials)
     most = GREEDY_MEMBERS_PER_FAMILY if settings.method == "greedy" else 1
     if len({trial.family for trial in best_first}) == 1:
@@ -43,9 +44,9 @@ def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]
 
 
 def build_ensemble(
-    settings: EnsembleSettings, problem: Problem, members: list[Trial], kept: list[Predictions]
+    settings: EnsembleSettings, problem: Problem, members: list[Trial], oof: list[Predictions]
 ) -> Ensemble:
-    """`kept` holds each member's predictions for `problem.scored_rows`."""
+    """Combine the members, given each one's predictions for `problem.scored_rows`."""
     rows = problem.scored_rows
 
     def combiner_from(usable: np.ndarray) -> Vote | Stack:
@@ -53,13 +54,12 @@ def build_ensemble(
             weights = tuple(settings.weights.get(member.family, 1.0) for member in members)
             return Vote(weights, hard=settings.method == "vote_hard")
         fit = _stack if settings.method == "stack" else _greedy
-        return fit(problem, rows[usable], [part.take(usable) for part in kept])
+        return fit(problem, rows[usable], [part.take(usable) for part in oof])
 
-    folds, start = [], 0
-    for fold in problem.folds:
-        own = slice(start, start := start + len(fold.validation))
+    folds = []
+    for fold, own in zip(problem.folds, fold_slices(problem), strict=True):
         combiner = combiner_from(~np.isin(rows, fold.validation))
-        folds.append(combiner.combine([part.take(own) for part in kept], problem.target))
+        folds.append(combiner.combine([part.take(own) for part in oof], problem.target))
     combiner = combiner_from(np.ones(len(rows), dtype=bool))
     if isinstance(combiner, Vote):
         members = [member for member, w in zip(members, combiner.weights, strict=True) if w]
@@ -74,7 +74,7 @@ def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stac
 
 
 def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vote:
-    """Caruana's selection: each round adds the member, used or not, that helps the mean most."""
+    """Run Caruana's selection: each round adds the member, used or not, that helps most."""
     stride = slice(None, None, -(-len(rows) // GREEDY_ROWS))
     rows, parts = rows[stride], [part.take(stride) for part in parts]
     opinions, losses = _objective(problem, rows, parts)
@@ -95,7 +95,7 @@ def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vot
 
 
 def _sharpness(y: np.ndarray, probabilities: np.ndarray) -> float:
-    """A mean of probabilities is less sure than it should be; this power puts that right."""
+    """Find the power that corrects a mean of probabilities, which is not sure enough."""
     logs = np.log(np.maximum(probabilities, 1e-15))
     own = logs[np.arange(len(y)), y].mean()
     losses = [np.log(np.exp(power * logs).sum(axis=1)).mean() - power * own for power in POWERS]
@@ -105,7 +105,7 @@ def _sharpness(y: np.ndarray, probabilities: np.ndarray) -> float:
 def _objective(
     problem: Problem, rows: np.ndarray, parts: list[Predictions]
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """What is averaged for each member, and the loss of each of several such averages.
+    """Return what is averaged for each member, and the function that gives averages their loss.
 
     Classes are weighed by a proper scoring rule even when the metric is another: ranks and
     labels move in jumps, which a greedy search overfits.

@@ -1,4 +1,4 @@
-"""The winner's CV score and its gain over the untuned model, less what luck added to them."""
+"""The winner's CV score and its gain over the untuned model, less their selection bias."""
 
 import math
 from collections import Counter
@@ -14,9 +14,15 @@ from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 from harness.stats.ensembles import eligible
-from harness.stats.intervals import around, around_score, expected_score, row_overlap_factor
-from harness.stats.sampler_bias import learns, unseen_luck
-from harness.stats.selection_bias import OutOfFold, hidden_noise, optimism
+from harness.stats.intervals import (
+    around,
+    around_score,
+    expected_score,
+    fold_slices,
+    row_overlap_factor,
+)
+from harness.stats.sampler_bias import learns, sampler_bias
+from harness.stats.selection_bias import OutOfFold, hidden_noise, selection_bias
 from harness.stats.thresholds import choose_cutoff
 from harness.stats.verdict import Interval
 
@@ -32,22 +38,22 @@ class Selection:
     experiment: Experiment
     trials: Sequence[Trial]
     ensembles: Sequence[Trial]
-    kept: OutOfFold
+    oof: OutOfFold
 
     def estimate(self) -> Interval:
         problem, error = self.problem, self._widened(standard_error(self._blocks))
-        return around_score(problem, problem.scored_rows, self._score - self._luck, error)
+        return around_score(problem, problem.scored_rows, self._score - self._bias, error)
 
     def gain_over(self, baseline: Trial) -> Interval:
         if baseline.candidate.key == self._winner.candidate.key and not self._cut:
             return Interval(0.0, 0.0, 0.0)
-        theirs = contributions(self.problem, self.problem.scored_rows, self.kept(baseline))
+        theirs = contributions(self.problem, self.problem.scored_rows, self.oof(baseline))
         error = self._widened(standard_error(self._blocks, theirs))
         plain = expected_score(self.problem, baseline.folds)
-        return around(self._score - self._luck - plain, error)
+        return around(self._score - self._bias - plain, error)
 
     def beats(self, dummy: Trial) -> bool:
-        """Pairing helps when rows differ much in difficulty; otherwise it only costs time."""
+        """Tell whether the winner is clearly ahead of the dummy, pairing rows only if need be."""
         estimate, chance = self.estimate(), expected_score(self.problem, dummy.folds)
         if (estimate.score if estimate.low is None else estimate.low) > chance:
             return True
@@ -59,7 +65,7 @@ class Selection:
 
     @cached_property
     def _uncut(self) -> Predictions:
-        return self.kept(self._winner)
+        return self.oof(self._winner)
 
     @cached_property
     def _blocks(self) -> Contributions:
@@ -69,25 +75,25 @@ class Selection:
     def _score(self) -> float:
         problem, scores = self.problem, self._winner.folds
         if cut := self._cut:
-            parts = zip(problem.folds, _fold_slices(problem), strict=True)
+            parts = zip(problem.folds, fold_slices(problem), strict=True)
             scores = [problem.score(fold.validation, cut.take(own)) for fold, own in parts]
         return expected_score(problem, scores)
 
     @cached_property
-    def _luck(self) -> float:
+    def _bias(self) -> float:
         problem, winner, error = self.problem, self._winner, standard_error(self._blocks).size
         hidden = hidden_noise(problem, winner, self._uncut, error, len(self.trials))
-        luck = self._luck_of_picking(error, hidden)
+        bias = self._selection_bias(error, hidden)
         if learns(self.experiment.search):
-            luck += unseen_luck(problem, self.trials, winner, self.kept, hidden, luck)
-        return luck
+            bias += sampler_bias(problem, self.trials, winner, self.oof, hidden, bias)
+        return bias
 
-    def _luck_of_picking(self, error: float, hidden: float) -> float:
-        def luck_among(trials: Sequence[Trial], picks: int = 1) -> float:
-            return optimism(self.problem, trials, self.kept, error, hidden, picks)
+    def _selection_bias(self, error: float, hidden: float) -> float:
+        def bias_among(trials: Sequence[Trial], picks: int = 1) -> float:
+            return selection_bias(self.problem, trials, self.oof, error, hidden, picks)
 
         if not self.ensembles:
-            return luck_among(self.trials)
+            return bias_among(self.trials)
         # The weights never saw the rows they are scored on, but the choice of members did.
         entry = self._winner.candidate.recipe.model
         settings = next(e for e in self.experiment.ensemble if e.method == entry["method"])
@@ -97,21 +103,21 @@ class Selection:
         weights = entry["weights"] or [1.0] * len(entry["members"])
         for member, weight in zip(entry["members"], weights, strict=True):
             shares[self.trials[member].family] += weight / sum(weights)
-        luck = luck_among(self.ensembles)
+        bias = bias_among(self.ensembles)
         if not settings.method.startswith("vote"):  # other folds' rows share the hidden noise
-            luck += luck_among(members) * (1 - 1 / hidden)
+            bias += bias_among(members) * (1 - 1 / hidden)
         for family in filter(shares.get, shares):
             rivals = [trial for trial in self.trials if trial.family == family]
-            luck += shares[family] * luck_among(rivals, offered[family])
-        return luck
+            bias += shares[family] * bias_among(rivals, offered[family])
+        return bias
 
     @cached_property
     def _cut(self) -> Predictions | None:
-        """The winner's labels at cutoffs chosen on other rows; None if no cutoff matters."""
-        problem, rule, kept = self.problem, self.experiment.threshold, self._uncut
-        if rule is None or not _reads_labels(problem, kept):
+        """Label the winner's rows at cutoffs chosen on other rows; None if no cutoff matters."""
+        problem, rule, oof = self.problem, self.experiment.threshold, self._uncut
+        if rule is None or not _reads_labels(problem, oof):
             return None
-        rows, values = problem.scored_rows, kept.values.copy()
+        rows, values = problem.scored_rows, oof.values.copy()
         folds = np.arange(len(problem.folds))
         part = np.repeat(folds % CUTOFF_PARTS, [len(fold.validation) for fold in problem.folds])
         for own in (part == number for number in folds[:CUTOFF_PARTS]):
@@ -119,23 +125,18 @@ class Selection:
             if len(np.unique(problem.y[rows[others]])) < 2:  # repeats can leave no row unseen
                 others = np.flatnonzero(~own)
             others = others[:: math.ceil(len(others) / MOST_CUTOFF_ROWS)]
-            cutoff = choose_cutoff(rule, problem, rows[others], kept.take(others))
-            values[own] = kept.take(own).cut_at(cutoff).values
-        return Predictions(values, kept.probabilities, kept.margins)
+            cutoff = choose_cutoff(rule, problem, rows[others], oof.take(others))
+            values[own] = oof.take(own).cut_at(cutoff).values
+        return Predictions(values, oof.probabilities, oof.margins)
 
     def _widened(self, error: Error) -> Error:
-        """For the folds' shared training rows, and because the correction is an estimate too."""
-        variance = row_overlap_factor(self.problem) * error.size**2 + (self._luck / 2) ** 2
+        """Widen an error for the folds' shared training rows, and for the correction's error."""
+        variance = row_overlap_factor(self.problem) * error.size**2 + (self._bias / 2) ** 2
         return Error(math.sqrt(variance), error.blocks)
 
 
-def _reads_labels(problem: Problem, kept: Predictions) -> bool:
+def _reads_labels(problem: Problem, oof: Predictions) -> bool:
     rows = problem.folds[0].validation
-    first = kept.take(slice(len(rows)))
+    first = oof.take(slice(len(rows)))
     scores = {problem.score(rows, first.cut_at(cutoff)) for cutoff in (None, -np.inf, np.inf)}
     return len(scores) > 1
-
-
-def _fold_slices(problem: Problem) -> list[slice]:
-    ends = np.cumsum([len(fold.validation) for fold in problem.folds])
-    return list(map(slice, [0, *ends], ends))

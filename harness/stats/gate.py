@@ -23,7 +23,7 @@ class Ruling:
 
 
 def signature_mismatch(challenger: Model, champion: Model) -> str | None:
-    """What would break for the champion's callers, if anything would."""
+    """Say what would break for the champion's callers, if anything would."""
     new, old = challenger.schema, champion.schema
     if more := [name for name in new.features if name not in old.features]:
         return f"it needs input columns that the champion does not: {', '.join(more[:10])}"
@@ -37,7 +37,7 @@ def signature_mismatch(challenger: Model, champion: Model) -> str | None:
 def rule(
     challenger: Model, champion: Model, table: Problem, rows: np.ndarray, margin: float
 ) -> Ruling:
-    """It passes if the whole 95% interval of its paired gain on `rows` is above `margin`."""
+    """Pass the challenger if the whole 95% interval of its paired gain is above `margin`."""
     if len(rows) < FEWEST_ROWS:
         return Ruling(False, f"only {len(rows)} row(s) are new to both models. {GIVE_ROWS}")
     name, X = table.metric.name, table.X.iloc[rows]

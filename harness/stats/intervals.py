@@ -18,13 +18,13 @@ EXPLAINED = re.compile("r2|d2_|explained_variance")  # one minus a ratio of loss
 
 
 def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
-    """A fixed model's score on rows that it did not learn from."""
+    """Score a fixed model's predictions for rows that it did not learn from."""
     error = standard_error(contributions(problem, rows, predictions))
     return around_score(problem, rows, problem.score(rows, predictions), error)
 
 
 def gap_on(problem: Problem, rows: np.ndarray, one: Predictions, other: Predictions) -> Interval:
-    """How far one fixed model is ahead of another on the same rows."""
+    """Measure how far one fixed model is ahead of another on the same rows."""
     error = standard_error(contributions(problem, rows, one), contributions(problem, rows, other))
     return around(problem.score(rows, one) - problem.score(rows, other), error)
 
@@ -37,12 +37,12 @@ def around(value: float, error: Error) -> Interval:
 
 
 def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error) -> Interval:
-    """Scores are skewed near the best that they can be, and a symmetric interval misses there."""
+    """Put an interval around a score, skewed away from the best that the metric can be."""
     name, reach = problem.metric.name, error.reach
     if problem.metric.custom or not math.isfinite(reach):
         return around(score, error)
     if SHARES.match(name) and 0 <= score <= 1:
-        worth = _worth(name, problem.y[rows], score, error)
+        worth = _effective_rows(name, problem.y[rows], score, error)
         return _wilson(score, Error(1, error.blocks).reach ** 2 / worth)
     best = 1 if EXPLAINED.match(name) else 0 if name.startswith("neg_") else -math.inf
     if (loss := best - score) > reach / 2:
@@ -51,18 +51,24 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
     return around(score, error)
 
 
+def fold_slices(problem: Problem) -> list[slice]:
+    """Return where each fold's rows lie among the out-of-fold predictions."""
+    ends = np.cumsum([len(fold.validation) for fold in problem.folds])
+    return list(map(slice, [0, *ends], ends))
+
+
 def fold_weights(problem: Problem) -> np.ndarray:
-    """In time order, folds count by their training rows: early ones say less of the final model."""
+    """Weigh folds equally or, in time order, by their training rows."""
     return np.array([len(fold.train) if problem.ordered else 1 for fold in problem.folds])
 
 
 def expected_score(problem: Problem, folds: Sequence[float]) -> float:
-    """What a model's scores on the folds promise for new rows, if it was not picked by them."""
+    """Average a model's fold scores into what they promise for new rows."""
     return fmean(folds, fold_weights(problem).tolist())
 
 
 def overlap_factor(problem: Problem) -> float:
-    """How many times larger a CV score's variance is than if its folds were independent.
+    """Return how many times larger a CV score's variance is than with independent folds.
 
     They are not, as they share training rows. This is Nadeau and Bengio's correction.
     """
@@ -71,17 +77,17 @@ def overlap_factor(problem: Problem) -> float:
 
 
 def row_overlap_factor(problem: Problem) -> float:
-    """The same, against independent rows: a row's repeats are already counted as one."""
+    """Return the overlap factor against independent rows, whose repeats already count as one."""
     return 1 + (overlap_factor(problem) - 1) / repeats_of(problem)
 
 
 def repeats_of(problem: Problem) -> float:
-    """How often a scored row is scored, on average."""
+    """Count how often a scored row is scored, on average."""
     return len(problem.scored_rows) / int(np.count_nonzero(np.bincount(problem.scored_rows)))
 
 
 def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Interval, float]:
-    """The mean of paired fold differences with its interval, and the two-sided p-value."""
+    """Return the mean of paired fold differences with its interval, and the two-sided p-value."""
     folds, mean = len(differences), fmean(differences)
     error = Error(math.sqrt(overlap * np.var(differences, ddof=1) / folds), folds)
     if not error.size:
@@ -89,8 +95,8 @@ def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Inte
     return around(mean, error), float(2 * stdtr(folds - 1, -abs(mean) / error.size))
 
 
-def _worth(metric: str, y: np.ndarray, share: float, error: Error) -> float:
-    """How many coin tosses would pin a share down as well as these rows do."""
+def _effective_rows(metric: str, y: np.ndarray, share: float, error: Error) -> float:
+    """Count the coin tosses that would pin a share down as well as these rows do."""
     counts = np.unique(y, return_counts=True)[1]
     if error.size < 1e-9 or share in (0, 1):  # no row differs, so only their count says anything
         return error.blocks if metric == "accuracy" else min(error.blocks, int(counts.min()))
@@ -100,7 +106,7 @@ def _worth(metric: str, y: np.ndarray, share: float, error: Error) -> float:
 
 
 def _wilson(share: float, slack: float) -> Interval:
-    """Wilson's interval; `slack` is the squared quantile over the effective count of rows."""
+    """Return Wilson's interval; `slack` is the squared quantile over the effective row count."""
     centre, reach = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
     low, high = (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
     return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))

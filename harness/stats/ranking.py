@@ -21,8 +21,8 @@ class Contender:
     entry: Entry
     on_holdout: Predictions | None = None
 
-    def luck(self, problem: Problem) -> float:
-        """What being picked from a search added to its CV score."""
+    def bias(self, problem: Problem) -> float:
+        """Return what being picked from a search added to its CV score."""
         if not self.entry.estimate:
             return 0.0
         return max(0.0, expected_score(problem, self.entry.folds) - self.entry.estimate.score)
@@ -50,7 +50,7 @@ def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that, over all pairs, the chance of any false finding stays at the level."""
+    """Adjust p-values so that the chance of any false finding stays at the level."""
     order = np.argsort(p_values)
     scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
     return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
@@ -62,7 +62,7 @@ def _difference(
     holdout = None
     if one.on_holdout and other.on_holdout:
         holdout = gap_on(problem, problem.holdout, one.on_holdout, other.on_holdout)
-    verdict, reason = _weigh(cv, p_value, one.luck(problem) - other.luck(problem), holdout)
+    verdict, reason = _weigh(cv, p_value, one.bias(problem) - other.bias(problem), holdout)
     if math.isclose(one.entry.score, other.entry.score, rel_tol=1e-12):  # there is no lead
         favoured = {"better": one, "worse": other}.get(holdout.finding if holdout else "")
         hint = f", though the holdout favours {favoured.entry.name}" if favoured else ""
@@ -71,9 +71,9 @@ def _difference(
 
 
 def _weigh(
-    cv: Interval, p_value: float, more_luck: float, holdout: Interval | None
+    cv: Interval, p_value: float, more_bias: float, holdout: Interval | None
 ) -> tuple[Finding, str]:
-    """The folds decide. The holdout can only cast doubt, or choosing by it would wear it out."""
+    """Decide by the folds. The holdout only casts doubt, or choosing by it would wear it out."""
     on_holdout = holdout.finding if holdout else "cannot tell"
     if p_value >= LEVEL:
         hints = {
@@ -82,8 +82,8 @@ def _weigh(
         }
         hint = hints.get(on_holdout, "")
         return "cannot tell", f"The lead is within the noise of the folds (p={p_value:.2f}){hint}."
-    if cv.low is not None and cv.low <= more_luck:
-        return "cannot tell", f"A luckier search explains {number(more_luck)} of the lead."
+    if cv.low is not None and cv.low <= more_bias:
+        return "cannot tell", f"A luckier search explains {number(more_bias)} of the lead."
     if on_holdout == "worse":
         return "cannot tell", "The folds and the holdout point opposite ways."
     return "better", f"The lead is beyond the noise of the folds (p={p_value:.2g})."

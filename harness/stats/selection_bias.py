@@ -1,4 +1,4 @@
-"""How much of the best CV score is luck: bootstrap bias correction, with no new fits.
+"""The selection bias of the best CV score, by bootstrap bias correction with no new fits.
 
 Each draw resamples the rows, picks the best trial on them, and scores that pick on the rows that
 were left out (Tsamardinos, Greasidou and Borboudakis, 2018).
@@ -28,15 +28,15 @@ MOST_CELLS = 1_000_000
 OUT_OF_REACH = 8  # standard errors behind the best; no draw would pick such a trial
 
 
-def optimism(
+def selection_bias(
     problem: Problem,
     trials: Sequence[Trial],
-    kept: OutOfFold,
+    oof: OutOfFold,
     error: float,
     hidden: float,
     picks: int = 1,
 ) -> float:
-    """By how much the mean CV score of the best `picks` trials flatters them."""
+    """Estimate by how much the mean CV score of the best `picks` trials flatters them."""
     chosen = ranked(trials)[:picks]
     others = [
         trial
@@ -48,19 +48,19 @@ def optimism(
     if not others:
         return 0.0
     random = np.random.default_rng(problem.seed)
-    totals, sizes, worth, repeats = _blocks(problem, [*chosen, *others], kept, random)
-    luck = bootstrap_optimism(totals, sizes, len(chosen), random, worth)
+    totals, sizes, worth, repeats = _blocks(problem, [*chosen, *others], oof, random)
+    bias = bootstrap_bias(totals, sizes, len(chosen), random, worth)
     # Trials that differ no more than resampling explains, such as mere reseeds, hide no noise.
-    return luck * float(np.clip(_excess_spread(totals, sizes), 1, hidden * math.sqrt(repeats)))
+    return bias * float(np.clip(_excess_spread(totals, sizes), 1, hidden * math.sqrt(repeats)))
 
 
 def hidden_noise(
     problem: Problem, winner: Trial, predictions: Predictions, error: float, trials: int
 ) -> float:
-    """How many times noisier a CV score can be than resampling shows; luck grows with noise.
+    """Return how many times noisier a CV score can be than resampling shows.
 
     A chance likeness between rows of two folds counts twice, as each is scored by a model that
-    learnt from the other. That matters less as the winner's skill outgrows what luck could give.
+    learnt from the other. That matters less as the winner's skill outgrows what bias could give.
     In time order, learning goes one way only.
     """
     if problem.ordered or trials < 2:
@@ -69,24 +69,24 @@ def hidden_noise(
     shuffled = (predictions.take(random.permutation(len(rows))) for _ in range(SHUFFLES))
     skill = winner.score - fmean(problem.score(rows, guesses) for guesses in shuffled)
     overlap = row_overlap_factor(problem)
-    by_luck = error * math.sqrt(overlap * squared_reach(trials))
-    doubt = (by_luck / skill) ** 2 if skill > by_luck else 1.0
+    by_chance = error * math.sqrt(overlap * squared_lead(trials))
+    doubt = (by_chance / skill) ** 2 if skill > by_chance else 1.0
     return math.sqrt(1 + (overlap - 1) * doubt)
 
 
-def squared_reach(trials: int) -> float:
-    """The luckiest of so many trials is about the root of this ahead, in standard errors."""
+def squared_lead(trials: int) -> float:
+    """Return the square of the lead, in standard errors, of the best of so many equal trials."""
     return 2 * math.log(trials)
 
 
-def bootstrap_optimism(
+def bootstrap_bias(
     totals: np.ndarray,
     sizes: np.ndarray,
     picks: int,
     random: np.random.Generator,
     worth: np.ndarray | float = 1.0,
 ) -> float:
-    """`totals` has a row for each block and a column for each trial, the picked ones first.
+    """Bootstrap the bias of picking the best `picks` columns of `totals`, which come first.
 
     A block's `worth` weighs it when a pick is scored, but not when it is picked.
     """
@@ -96,12 +96,12 @@ def bootstrap_optimism(
         return 0.0
     inside, outside = (w @ totals / (w @ sizes)[:, None] for w in (drawn, (drawn == 0) * worth))
     picked = np.argpartition(-inside, picks - 1, axis=1)[:, :picks]
-    luck = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
-    return max(0.0, float(luck))
+    bias = outside[:, :picks].mean() - np.take_along_axis(outside, picked, axis=1).mean()
+    return max(0.0, float(bias))
 
 
 def _excess_spread(totals: np.ndarray, sizes: np.ndarray) -> float:
-    """The spread of the trials' scores, as a multiple of what independent blocks would give."""
+    """Measure the spread of the trials' scores against what independent blocks would give."""
     apart = totals - totals.mean(axis=1, keepdims=True)
     scores = apart.sum(axis=0) / sizes.sum()
     residuals = (apart - np.outer(sizes, scores)) / sizes.sum()
@@ -110,24 +110,25 @@ def _excess_spread(totals: np.ndarray, sizes: np.ndarray) -> float:
 
 
 def _behind(trial: Trial, leader: Trial) -> float:
-    """What the folds that it ran cost it, on the scale of a whole CV score."""
+    """Measure a trial's deficit on the folds that it ran, on the scale of a whole CV score."""
     return (sum(leader.folds[: len(trial.results)]) - sum(trial.folds)) / len(leader.results)
 
 
 def _blocks(
-    problem: Problem, trials: list[Trial], kept: OutOfFold, random: np.random.Generator
+    problem: Problem, trials: list[Trial], oof: OutOfFold, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Totals by block and trial, the blocks' sizes and worth, and in how many blocks a row is."""
+    """Return totals by block and trial, the blocks' sizes and weights, and a row's repeats."""
     rows, folds = problem.scored_rows, len(problem.folds)
     cells = len(rows) * len(trials) * max(1, len(problem.target.classes) - 1)
     affordable = cells <= MOST_CELLS and sum(len(t.results) for t in trials) <= MOST_FITS_READ
-    if not affordable or (by_row := influence_of(problem)) is None:
+    by_row = influence_of(problem)
+    if not affordable or by_row is None:
         lengths = np.ones(folds, dtype=int)
         table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
         return table, lengths, fold_weights(problem), repeats_of(problem)
     lengths = np.array([len(fold.validation) for fold in problem.folds])
     y = problem.y[rows]
-    table = _filled([_shares(by_row, y, t, kept(t), lengths) for t in trials], lengths, random)
+    table = _filled([_shares(by_row, y, t, oof(t), lengths) for t in trials], lengths, random)
     weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
     blocks = blocks_of(problem, rows) % MOST_BLOCKS
     totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
@@ -139,7 +140,7 @@ def _blocks(
 def _shares(
     by_row: ByRow, y: np.ndarray, trial: Trial, predictions: Predictions, lengths: np.ndarray
 ) -> np.ndarray:
-    """Each row's share, shifted so that a fold's rows average that fold's own score."""
+    """Return each row's share of the score, shifted so that a fold's rows average its score."""
     lengths = lengths[: len(trial.results)]
     shares = by_row(y[: lengths.sum()], predictions)
     means = np.add.reduceat(shares, lengths.cumsum() - lengths) / lengths
@@ -149,7 +150,7 @@ def _shares(
 def _filled(
     columns: list[np.ndarray], lengths: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """One table, in which a stopped trial borrows each missing fold from a trial that ran it.
+    """Stack the columns, lending a stopped trial each missing fold from a trial that ran it.
 
     Leaving stopped trials out would hide how many tickets the winner's lottery had.
     """

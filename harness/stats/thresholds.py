@@ -21,12 +21,12 @@ BY_RATES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 }
 
 
-def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, kept: Predictions) -> float:
-    """The cutoff that `rule` likes best for out-of-fold predictions `kept` of `rows`."""
+def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, oof: Predictions) -> float:
+    """Choose the best cutoff by `rule`, given the out-of-fold predictions of `rows`."""
     if isinstance(rule, float):
         return rule
     y = problem.y[rows]
-    false, true, lowest = roc_curve(y, kept.evidence, drop_intermediate=False)
+    false, true, lowest = roc_curve(y, oof.evidence, drop_intermediate=False)
     # Halfway to the next value down, so that rounding cannot move a row across.
     lowest = lowest[1:].astype(float)
     cutoffs = np.concatenate([[lowest[0] + 1e-6], (lowest[:-1] + lowest[1:]) / 2, lowest[-1:]])
@@ -38,7 +38,7 @@ def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, kept: Predicti
     else:
         metric = Metric.named(rule, problem.target)
         cutoffs = _spread_out(cutoffs, true)
-        merit = np.array([problem.score(rows, kept.cut_at(cut), metric) for cut in cutoffs])
+        merit = np.array([problem.score(rows, oof.cut_at(cut), metric) for cut in cutoffs])
     return float(cutoffs[np.nanargmax(merit)])
 
 
@@ -60,7 +60,7 @@ def check_rule(rule: Rule, problem: Problem) -> None:
 
 
 def _spread_out(cutoffs: np.ndarray, true_rate: np.ndarray) -> np.ndarray:
-    """Evenly among all rows and among the positive ones, which may be rare."""
+    """Thin the cutoffs, evenly among all rows and among the positive ones, which may be rare."""
     if len(cutoffs) <= MOST_CUTOFFS:
         return cutoffs
     shares = np.linspace(0, 1, MOST_CUTOFFS // 2)

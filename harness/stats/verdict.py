@@ -18,7 +18,7 @@ class Interval:
 
     @property
     def finding(self) -> Finding:
-        """For a difference: whether the whole interval is on one side of zero."""
+        """Tell on which side of zero a difference's whole interval lies, if on either."""
         if self.low is not None and self.low > 0:
             return "better"
         return "worse" if self.high is not None and self.high < 0 else "cannot tell"

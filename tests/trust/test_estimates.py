@@ -13,7 +13,7 @@ from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 from harness.space.recipe import Recipe
 from harness.stats.estimates import Selection
-from harness.stats.selection_bias import bootstrap_optimism
+from harness.stats.selection_bias import bootstrap_bias
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "honesty.py"
 
@@ -55,7 +55,7 @@ def test_the_bootstrap_recovers_the_luck_of_the_best_of_equals(blocks):
     for _ in range(100):
         totals = random.normal(size=(blocks, 30)) * np.sqrt(blocks)  # so a mean's error is 1
         totals = totals[:, np.argsort(-totals.mean(axis=0))]
-        left.append(totals[:, 0].mean() - bootstrap_optimism(totals, np.ones(blocks), 1, random))
+        left.append(totals[:, 0].mean() - bootstrap_bias(totals, np.ones(blocks), 1, random))
     assert abs(np.mean(left)) < 0.25  # of about 2.04, the mean of the largest of 30 normals
 
 
