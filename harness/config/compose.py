@@ -12,9 +12,16 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from harness.config.catalog import config_files, groups
+from harness.config.catalog import config_files, groups, model_called
+from harness.config.hydra_state import (
+    app_folders,
+    check_hydra_setting,
+    is_hydra_key,
+    resolve,
+    separate_hydra,
+)
 from harness.config.overrides import Override, parse_override
-from harness.config.staging import Stage
+from harness.config.staging import Stage, read_config
 from harness.errors import ConfigError, suggest
 
 if TYPE_CHECKING:
@@ -33,7 +40,7 @@ def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "E
         words: Overrides such as `model=rf` and `cv.folds=3`.
         folders: More folders of config groups.
     """
-    files = config_files(folders)
+    files = config_files(folders, app_folders())
     options = groups(files)
     selection, changes = _split_groups_from_values(
         [parse_override(word) for word in words], options
@@ -63,9 +70,12 @@ def _split_groups_from_values(
     changes = []
     for override in overrides:
         key, value = override.key, override.value
+        if is_hydra_key(key):
+            check_hydra_setting(key, value)
+            continue
+        _refuse_other_group_syntax(override, options)
         if key not in options or isinstance(value, dict):
-            if not key.startswith("hydra."):  # nothing here writes Hydra's output folders
-                changes.append(override)
+            changes.append(override)
             continue
         selection[key] = []
         if not isinstance(value, list):
@@ -78,27 +88,41 @@ def _split_groups_from_values(
                 entry = {"classifier": name, "regressor": name}
                 changes.insert(0, Override(f"model.{name.rpartition('.')[2]}", entry))
             else:
-                raise ConfigError(f"There is no {key} '{name}'. {suggest(name, options[key])}")
+                meant = model_called(name) if key == "model" else name
+                raise ConfigError(f"There is no {key} '{name}'. {suggest(meant, options[key])}")
         if key != "model" and len(selection[key]) > 1:
             raise ConfigError(f"{key} takes one option. To run each, write -m {key}=a,b.")
     return selection, changes
+
+
+def _refuse_other_group_syntax(override: Override, options: dict[str, list[str]]) -> None:
+    """Refuse Hydra's ways of adding to, taking from or moving a group's choice."""
+    key, value = override.key, override.value
+    group = re.split("[@/]", key)[0]
+    if group not in options or isinstance(value, dict):
+        return
+    if key != group:
+        raise ConfigError(f"{key}: a group takes no @ or /. Write {group}=NAME.")
+    if override.prefix == "~" and value is not None:
+        raise ConfigError(
+            f"~{key}={value}: write {key}=NAME to choose what stays, or ~{key} to choose nothing."
+        )
+    if override.prefix == "+" and key == "model":
+        raise ConfigError(
+            "+model= cannot add to the chosen models. Name them all, as in 'model=[rf,svm]', "
+            "or drop the + to run this one alone."
+        )
 
 
 def _compose(files: dict[str, Path], selection: Selection, changes: list[Override]) -> Config:
     config = _compose_groups(files, selection)
     for change in changes:
         change.apply(config)
-    if "${" not in repr(config):
-        return config
-    try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
-    except OmegaConfBaseException as error:
-        raise ConfigError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
-    return resolved
+    return resolve(config)
 
 
 def _compose_groups(files: dict[str, Path], selection: Selection) -> Config:
-    standard = yaml.safe_load(files["config"].read_bytes()).get("defaults", [])
+    standard = read_config(files["config"]).get("defaults", [])
     listed = {group for entry in standard if isinstance(entry, dict) for group in entry}
     words = [
         f"{'' if group in listed else '+'}{group}=[{','.join(map(repr, names))}]"
@@ -109,7 +133,7 @@ def _compose_groups(files: dict[str, Path], selection: Selection) -> Config:
         for name in selection.get("experiment", ()):
             stage.prepare_experiment(name)
         try:
-            with hydra.initialize_config_dir(folder, version_base="1.3"):
+            with separate_hydra(folder):
                 composed = hydra.compose("config", words)
         except MissingConfigException as error:
             missing = str(error.missing_cfg_file)
@@ -148,8 +172,9 @@ def _chosen_models(config: Config, changes: list[Override], known: list[str]) ->
         if name in chosen or entry is None:
             continue
         if name not in known:
+            hint = suggest(model_called(name), [*chosen, *known])
             raise ConfigError(
-                f"model.{name}: there is no such model. {suggest(name, [*chosen, *known])} "
+                f"model.{name}: there is no such model. {hint} "
                 "Parameters go under model.NAME.params, and a new model needs a classifier."
             )
         if name in typed:

@@ -26,22 +26,44 @@ VERBATIM = re.compile(
 class Override:
     key: str
     value: Any = None
-    delete: bool = False
+    prefix: str = ""  # Hydra's +, ++ or ~
 
     def apply(self, config: dict[str, Any]) -> None:
         """Set or delete the key in `config`. Hydra's `+` is needless: validation checks keys."""
-        *parents, last = self.key.split(".")
-        node = config
-        for name in parents:
-            if not isinstance(node.get(name), dict):
-                node[name] = {}
-            node = node[name]
-        if not self.delete:
-            node[last] = _merged(node.get(last), self.value)
-        elif last in node:
-            del node[last]
+        *parents, name = self.key.split(".")
+        node: Any = config
+        for parent in parents:
+            place = self._place(node, parent)
+            if not isinstance(_item(node, place), dict | list):
+                node[place] = {}
+            node = node[place]
+        place = self._place(node, name)
+        if self.prefix != "~":
+            node[place] = _merged(_item(node, place), self.value)
+        elif isinstance(node, dict) and name not in node:
+            raise ConfigError(f"~{self.key}: there is no such key. {suggest(name, node)}")
+        elif self.value is not None and self.value != node[place]:
+            raise ConfigError(
+                f"~{self.key}: it is {node[place]!r}, not {self.value!r}. "
+                f"Write ~{self.key} to remove it whatever it is."
+            )
         else:
-            raise ConfigError(f"~{self.key}: there is no such key. {suggest(last, node)}")
+            del node[place]
+
+    def _place(self, node: dict[str, Any] | list[Any], name: str) -> Any:
+        """Return `name` as a mapping's key, or as a list's index."""
+        if isinstance(node, dict):
+            return name
+        if not (name.isdecimal() and int(name) < len(node)):
+            raise ConfigError(
+                f"{self.key}: '{name}' is no place in a list of {len(node)}. "
+                "Count from 0, or give the whole list."
+            )
+        return int(name)
+
+
+def _item(node: Any, place: Any) -> Any:
+    return node.get(place) if isinstance(node, dict) else node[place]
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -54,20 +76,20 @@ def _merged(old: Any, new: Any) -> Any:
 def parse_override(word: str) -> Override:
     """Parse a command-line `word` such as `cv.folds=3` or `~features.scale`."""
     prefix, key, text = _split(word)
-    if prefix == "~":
-        return Override(key, delete=True)
+    if prefix == "~" and not text:
+        return Override(key, None, prefix)
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
     if VERBATIM.fullmatch(key) and not quoted and text != "null":
-        return Override(key, text)
+        return Override(key, text, prefix)
     parsed = _parse_with_hydra(text)
     if parsed is None:
-        return Override(key, _parse_as_yaml(key, text))
+        return Override(key, _parse_as_yaml(key, text), prefix)
     if parsed.is_sweep_override():
         raise ConfigError(
             f"{word} names several values. Write '{key}=[a,b]' for a list, "
             f"'{key}={{one_of:[a,b]}}' or {key}=3..8 to search them, or add -m to run each."
         )
-    return Override(key, parsed.value())
+    return Override(key, parsed.value(), prefix)
 
 
 def sweep(words: list[str]) -> list[list[str]]:

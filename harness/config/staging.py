@@ -8,6 +8,7 @@ import yaml
 from omegaconf import OmegaConf
 
 from harness.config.catalog import PACKAGED, groups
+from harness.config.hydra_state import check_hydra_setting, is_hydra_key
 from harness.errors import ConfigError
 
 
@@ -30,7 +31,7 @@ class Stage:
         file = self._files.pop(f"experiment/{name}", None)
         if file is None:
             return
-        content = _read(file)
+        content = read_config(file)
         # `model: rf` means what `override /model: rf` in the defaults list does.
         named = [g for g in groups(self._files) if isinstance(content.get(g), str | list)]
         choices = [{f"override /{group}": content.pop(group)} for group in named]
@@ -53,7 +54,7 @@ class Stage:
         """Name the user's file that is not YAML, which Hydra would report by its staged path."""
         for name, file in self._files.items():
             if not (file.is_relative_to(PACKAGED / "conf") or name.startswith("experiment/")):
-                _read(file)
+                read_config(file)
 
     def _hide_choices(self, node: Any) -> Any:
         if not isinstance(node, dict):
@@ -65,7 +66,8 @@ class Stage:
         return placeholder
 
 
-def _read(file: Path) -> dict[Any, Any]:
+def read_config(file: Path) -> dict[Any, Any]:
+    """Read a config `file`, and refuse Hydra's own settings in it."""
     try:
         content = OmegaConf.to_container(OmegaConf.load(file))
     except UnicodeDecodeError as error:
@@ -74,4 +76,10 @@ def _read(file: Path) -> dict[Any, Any]:
         raise ConfigError(f"{file} is not valid YAML: {error}") from error
     if not isinstance(content, dict):
         raise ConfigError(f"{file} must hold `key: value` lines, not a list.")
+    defaults = [entry for entry in content.get("defaults") or [] if isinstance(entry, dict)]
+    for entry in (content, *defaults):
+        for key, value in entry.items():
+            name = str(key).removeprefix("override ").lstrip("/")
+            if is_hydra_key(name):
+                check_hydra_setting(name, value)
     return content

@@ -33,12 +33,16 @@ def parse_settings(kind: type[S], words: Sequence[str]) -> S:
         kind: The settings class.
         words: The command's `key=value` words.
     """
+    from harness.config.hydra_state import check_hydra_setting, is_hydra_key, resolve
     from harness.config.overrides import parse_override
 
     config: dict[str, Any] = {}
     for override in map(parse_override, words):
-        override.apply(config)
-    return validate(kind, config)
+        if is_hydra_key(override.key):
+            check_hydra_setting(override.key, override.value)
+        else:
+            override.apply(config)
+    return validate(kind, resolve(config))
 
 
 def keys(kind: type[BaseModel]) -> Iterator[str]:
