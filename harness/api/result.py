@@ -38,7 +38,7 @@ class Result:
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """The complete trials by number, best first."""
+        """Tabulate the complete trials by number, best first."""
         rows = {
             trial.number: {
                 "model": trial.family,
@@ -53,7 +53,7 @@ class Result:
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="trial"))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         return redact(as_data(self._study))
 
     def __repr__(self) -> str:

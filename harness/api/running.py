@@ -27,7 +27,12 @@ def run(
     >>> harness.run(frame, target="Churn", overrides=["model=xgb"])
     >>> harness.run("titanic_rf", data=frame)
 
-    `data` is a DataFrame or a path, and replaces the experiment's own table.
+    Args:
+        experiment: An experiment's name, or a DataFrame to use as `data`.
+        target: The column to predict.
+        data: A DataFrame or a path, in place of the experiment's own table.
+        overrides: Words of the command line, such as "model=xgb".
+        quiet: Whether to hide the progress.
     """
     progress = Progress(quiet)
     if isinstance(experiment, pd.DataFrame):

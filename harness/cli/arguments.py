@@ -1,17 +1,21 @@
 """A command line, split into flags, `key=value` words and bare names."""
 
 import json
-import math
 import os
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.errors import ConfigError, suggest
 from harness.settings.secrets import redact
 
+if TYPE_CHECKING:
+    from harness.settings.base import Settings
+    from harness.settings.experiment import Experiment
+
+S = TypeVar("S", bound="Settings")
 FLAGS = ("--help", "--json", "--cfg", "--multirun", "--config-dir", "--version")
 SHORT_FLAGS = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
 
@@ -49,22 +53,47 @@ class Arguments:
                 )
         return arguments
 
-    def show(self, data: dict[str, Any], text: str) -> None:
-        """Print a command's result: one JSON object under --json, otherwise the text."""
+    def one_name(self, usage: str) -> str:
+        """Return the one bare name that a command takes, or refuse with `usage`."""
+        if len(self.names) != 1:
+            raise ConfigError(usage)
+        return self.names[0]
+
+    def settings(self, kind: type[S]) -> S:
+        """Read all the words as a command's own settings."""
+        from harness.config.validate import parse_settings
+
+        return parse_settings(kind, self.words)
+
+    def take(self, kind: type[S]) -> S:
+        """Read and remove the words that are keys of `kind`, leaving those of a study."""
+        own = [word for word in self.words if word.partition("=")[0] in kind.model_fields]
+        self.words = [word for word in self.words if word not in own]
+        return Arguments(own).settings(kind)
+
+    def experiments(self) -> list["Experiment"]:
+        """Read the words as a study's keys: one experiment, or with -m each combination."""
+        from harness.config.compose import compose_experiment
+        from harness.config.overrides import sweep
+
+        if self.names:
+            raise ConfigError(
+                f"'{self.names[0]}' is not of the form key=value, as in experiment=titanic_rf or "
+                "data.path=FILE data.target=COLUMN. See --help."
+            )
+        variants = sweep(self.words) if "--multirun" in self.flags else [self.words]
+        return [compose_experiment(words, self.folders) for words in variants]
+
+    def show(self, data: Any, text: str) -> None:
+        """Print a result: `data`, a dict or dataclass, under --json, and otherwise `text`."""
+        from pydantic_core import to_jsonable_python
+
         if "--json" in self.flags:
-            print(json.dumps(_without_nan(redact(data)), default=str))
+            print(json.dumps(redact(to_jsonable_python(data, inf_nan_mode="null", fallback=str))))
         else:
             print(redact(text))
 
 
 def _from_mlflow_run(key: str, value: str) -> list[str]:
-    """`mlflow run` turns `-P key=value` into `--key value`."""
+    """Undo `mlflow run`, which turns `-P key=value` into `--key value`."""
     return shlex.split(value) if key == "overrides" else [f"{key}={value}"]
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -9,19 +9,15 @@ A name means its latest study; `list` shows the ids of earlier ones. Each pair g
 difference, the corrected resampled t-test, and a verdict: better, worse, or cannot tell.
 """
 
-from dataclasses import asdict
-
 from harness.cli.arguments import Arguments
-from harness.config.validate import parse_settings
+from harness.commands.compare import compare, write_page
+from harness.report.comparison import comparison_text
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 
 
-def main(arguments: Arguments) -> int:
-    location = Location.of(parse_settings(StoreSettings, arguments.words))
-    from harness.commands.compare import as_text, compare, write_page
-
+def main(arguments: Arguments) -> None:
+    location = Location.of(arguments.settings(StoreSettings))
     comparison = compare(location, arguments.names)
     page = write_page(location, comparison)
-    arguments.show(asdict(comparison) | {"report": str(page)}, as_text(comparison, page))
-    return 0
+    arguments.show(vars(comparison) | {"report": page}, comparison_text(comparison, page))

@@ -5,23 +5,13 @@ python -m harness complete NAME trial=17
 
 from harness.cli.arguments import Arguments
 from harness.commands.complete import CompleteSettings, complete_trial
-from harness.config.validate import parse_settings
-from harness.errors import ConfigError
 
 
-def main(arguments: Arguments) -> int:
-    if len(arguments.names) != 1:
-        raise ConfigError("Name one study: python -m harness complete NAME trial=17")
-    settings = parse_settings(CompleteSettings, arguments.words)
-    study, trial, model_uri = complete_trial(arguments.names[0], settings)
+def main(arguments: Arguments) -> None:
+    name = arguments.one_name("Name one study: python -m harness complete NAME trial=17")
+    study, trial, uri = complete_trial(name, arguments.settings(CompleteSettings))
     arguments.show(
-        {
-            "number": trial.number,
-            "folds": trial.folds,
-            "score": trial.score,
-            "model_uri": model_uri,
-        },
+        {"number": trial.number, "folds": trial.folds, "score": trial.score, "model_uri": uri},
         f"Trial {trial.number} scores {trial.score:.5g} on all folds, against the winner's "
-        f"{study.winner.score:.5g}. Its model is {model_uri}.",
+        f"{study.winner.score:.5g}. Its model is {uri}.",
     )
-    return 0

@@ -11,21 +11,13 @@ It takes a study's keys, and leaves out the rows that the same study would hold 
 
 from harness.cli.arguments import Arguments
 from harness.commands.explore import ExploreSettings, explore
-from harness.config.compose import compose_experiment
-from harness.config.validate import parse_settings
-from harness.errors import ConfigError
-from harness.settings.secrets import redact
 
 
-def main(arguments: Arguments) -> int:
-    if arguments.names:
-        raise ConfigError("Give the table as data.path=FILE data.target=COLUMN. See --help.")
-    own = [w for w in arguments.words if w.partition("=")[0] in ExploreSettings.model_fields]
-    experiment = compose_experiment([w for w in arguments.words if w not in own], arguments.folders)
-    path, problem = explore(experiment, parse_settings(ExploreSettings, own))
-    rows, held = len(problem.train), len(problem.holdout)
-    notes = list(redact(problem.notes))
-    facts = {"rows": rows, "holdout_rows": held, "columns": problem.schema.kinds, "notes": notes}
-    wrote = f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out."
-    arguments.show({"report": str(path)} | facts, "\n".join([*notes, "", wrote]))
-    return 0
+def main(arguments: Arguments) -> None:
+    settings = arguments.take(ExploreSettings)
+    for experiment in arguments.experiments():
+        path, problem = explore(experiment, settings)
+        rows, held, notes = len(problem.train), len(problem.holdout), problem.notes
+        data = {"report": path, "rows": rows, "holdout_rows": held, "notes": notes}
+        wrote = f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out."
+        arguments.show(data | {"columns": problem.schema.kinds}, "\n".join([*notes, "", wrote]))

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
+from textwrap import fill
 
 import harness
 from harness.cli.arguments import Arguments
@@ -20,7 +21,8 @@ from harness.errors import ConfigError, HarnessError, suggest
 from harness.executors import ONE_THREAD
 from harness.settings.secrets import redact
 
-# Each is a module here with `main(arguments)`, whose docstring is its help.
+# Each is a module here with `main(arguments)`, which may return an exit status.
+# The module's docstring is the command's help.
 COMMANDS = (
     "run",
     "predict",
@@ -42,9 +44,13 @@ STORE_LIBRARIES = ("mlflow", "optuna", "psycopg2", "sqlalchemy", "sqlite3")
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Without `argv` the process is ours, and is set up for the command."""
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # for the user's own modules, as `python -m` allows
+    """Run a command and return its exit status.
+
+    Args:
+        argv: The command's words. Without them the process is ours, and is set up for the command.
+    """
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # for the user's own modules, as `python -m` allows
     words = sys.argv[1:] if argv is None else argv
     try:
         arguments = Arguments.parse(words)
@@ -78,7 +84,7 @@ def _own_process(arguments: Arguments) -> Iterator[None]:
 
 
 def _describe(error: Exception) -> str:
-    """A traceback is for our own bugs, and for those who ask with HYDRA_FULL_ERROR=1."""
+    """Word an error for the user. Only our own bugs, or HYDRA_FULL_ERROR=1, get a traceback."""
     library = type(error).__module__.partition(".")[0]
     if not os.environ.get("HYDRA_FULL_ERROR"):
         if isinstance(error, HarnessError):
@@ -101,32 +107,21 @@ def _dispatch(arguments: Arguments) -> int:
     elif "--help" in arguments.flags or not (command or arguments.words or arguments.flags):
         print(_help(command) if command and command != "run" else _overview())
     else:
-        return import_module(f"harness.cli.{command or 'run'}").main(arguments)
+        return import_module(f"harness.cli.{command or 'run'}").main(arguments) or 0
     return 0
 
 
 def _help(command: str) -> str:
-    """Read, not imported: a command's imports take seconds."""
+    """Read a command's docstring from its file, since importing it takes seconds."""
     file = Path(__file__).with_name(f"{command}.py")
     return ast.get_docstring(ast.parse(file.read_bytes())) or ""
 
 
 def _overview() -> str:
-    from textwrap import fill
-
     commands = [f"  {name:<11}{_help(name).partition(chr(10))[0]}" for name in COMMANDS[1:]]
     options = [
         fill(", ".join(names), 96, initial_indent=f"  {group:<12}", subsequent_indent=" " * 14)
         for group, names in groups(config_files()).items()
     ]
-    return "\n".join(
-        [
-            _help("run"),
-            "",
-            "Groups (group=option):",
-            *options,
-            "",
-            "Commands (each has --help):",
-            *commands,
-        ]
-    )
+    sections = _help("run"), "\nGroups (group=option):", *options, "\nCommands (each has --help):"
+    return "\n".join([*sections, *commands])

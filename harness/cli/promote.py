@@ -11,22 +11,17 @@
 A refusal says why, and exits with status 3. `rollback NAME` undoes a promotion.
 """
 
-from dataclasses import asdict
-
 from harness.cli.arguments import Arguments
-from harness.config.validate import parse_settings
-from harness.errors import ConfigError
 from harness.settings.promotion import PromoteSettings
 
 REFUSED = 3
 
 
 def main(arguments: Arguments) -> int:
-    if len(arguments.names) != 1:
-        raise ConfigError("Name one model: python -m harness promote NAME [to=OTHER]")
-    settings = parse_settings(PromoteSettings, arguments.words)
+    name = arguments.one_name("Name one model: python -m harness promote NAME [to=OTHER]")
+    settings = arguments.settings(PromoteSettings)
     from harness.commands.promote import promote
 
-    promotion = promote(arguments.names[0], settings)
-    arguments.show(asdict(promotion), promotion.reason)
+    promotion = promote(name, settings)
+    arguments.show(promotion, promotion.reason)
     return 0 if promotion.promoted else REFUSED

@@ -7,16 +7,10 @@ whatever a time budget left out, and replaces the one in the store and on the ML
 """
 
 from harness.cli.arguments import Arguments
-from harness.config.validate import parse_settings
-from harness.errors import ConfigError
+from harness.commands.report import ReportSettings, rebuild_report
 
 
-def main(arguments: Arguments) -> int:
-    if len(arguments.names) != 1:
-        raise ConfigError("Name one study: report NAME. The list command shows their names.")
-    from harness.commands.report import ReportSettings, rebuild_report
-
-    path, notes = rebuild_report(parse_settings(ReportSettings, arguments.words), *arguments.names)
-    data = {"report": str(path), "notes": notes}
-    arguments.show(data, "\n".join([f"Wrote {path}", *notes]))
-    return 0
+def main(arguments: Arguments) -> None:
+    name = arguments.one_name("Name one study: report NAME. The list command shows their names.")
+    path, notes = rebuild_report(arguments.settings(ReportSettings), name)
+    arguments.show({"report": path, "notes": notes}, "\n".join([f"Wrote {path}", *notes]))

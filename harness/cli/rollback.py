@@ -6,21 +6,15 @@ Each rollback undoes one more promotion.
 """
 
 from harness.cli.arguments import Arguments
-from harness.config.validate import parse_settings
-from harness.errors import ConfigError
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
+from harness.tracking.champions import roll_back
 
 
-def main(arguments: Arguments) -> int:
-    if len(arguments.names) != 1:
-        raise ConfigError("Name one model: python -m harness rollback NAME")
-    (name,), location = arguments.names, Location.of(parse_settings(StoreSettings, arguments.words))
-    from harness.tracking.champions import roll_back
-
-    replaced, restored = roll_back(location, name)
+def main(arguments: Arguments) -> None:
+    name = arguments.one_name("Name one model: python -m harness rollback NAME")
+    replaced, restored = roll_back(Location.of(arguments.settings(StoreSettings)), name)
     arguments.show(
         {"champion": f"{name}/{restored}", "replaced": f"{name}/{replaced}"},
         f"{name}@champion is version {restored} again, in place of version {replaced}.",
     )
-    return 0

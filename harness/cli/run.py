@@ -26,42 +26,25 @@ Flags:
 
 import sys
 from time import monotonic
-from typing import TYPE_CHECKING
 
 import yaml
 
 from harness.cli.arguments import Arguments
-from harness.config.compose import compose_experiment
-from harness.config.overrides import sweep
-from harness.errors import ConfigError
-
-if TYPE_CHECKING:
-    from harness.settings.experiment import Experiment
+from harness.executors.start import start_executor
 
 
-def main(arguments: Arguments) -> int:
-    if arguments.names:
-        raise ConfigError(f"'{arguments.names[0]}' is not of the form key=value. See --help.")
-    variants = sweep(arguments.words) if "--multirun" in arguments.flags else [arguments.words]
-    experiments = [compose_experiment(words, arguments.folders) for words in variants]
-    for experiment in experiments:
+def main(arguments: Arguments) -> None:
+    sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
+    for experiment in arguments.experiments():
         if "--cfg" in arguments.flags:
             config = experiment.public()
             arguments.show(config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-        else:
-            _run(experiment, arguments)
-            arguments.started = monotonic()
-    return 0
+            continue
+        with start_executor(experiment) as executor:  # first, so that workers import while we do
+            from harness.report.summary import as_data, as_text
+            from harness.study.progress import Progress
+            from harness.study.run import run_study
 
-
-def _run(experiment: "Experiment", arguments: Arguments) -> None:
-    from harness.executors.start import start_executor
-
-    sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
-    with start_executor(experiment) as executor:  # first, so that workers import while we do
-        from harness.report.summary import as_data, as_text
-        from harness.study.progress import Progress
-        from harness.study.run import run_study
-
-        study = run_study(experiment, executor, Progress(started=arguments.started))
-    arguments.show(as_data(study), as_text(study))
+            study = run_study(experiment, executor, Progress(started=arguments.started))
+        arguments.show(as_data(study), as_text(study))
+        arguments.started = monotonic()

@@ -8,21 +8,18 @@ NAME, or of the latest one. mlflow_port= and optuna_port= choose the ports.
 
 import sys
 from contextlib import suppress
-from dataclasses import asdict
 
 from harness.cli.arguments import Arguments
 from harness.cli.main import INTERRUPTED
 from harness.commands.ui import DashboardSettings, dashboards
-from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 
 
 def main(arguments: Arguments) -> int:
     if len(arguments.names) > 1:
         raise ConfigError("ui takes at most one study's name. See --help.")
-    settings = parse_settings(DashboardSettings, arguments.words)
-    with dashboards(settings, *arguments.names) as (links, wait):
-        arguments.show(asdict(links), links.describe())
+    with dashboards(arguments.settings(DashboardSettings), *arguments.names) as (links, wait):
+        arguments.show(links, links.describe())
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):  # how this command is meant to end
             wait()

@@ -10,22 +10,28 @@ from harness.data.fingerprint import fingerprint
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
-from harness.report.wording import aligned, shown
+from harness.report.comparison import comparison_page
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.comparison import Comparison, Entry
 from harness.stats.ranking import Contender, rank
-from harness.stats.verdict import number
 from harness.storage.archive import existing_ledger, find_study, load_study
 from harness.storage.ledger import Ledger
+from harness.study.report import page_path, save_page
 
 BEST_FEW = 5  # trials, when one study is named alone
 MOST_CONTENDERS = 20
 
 
 def compare(location: Location, references: Sequence[str]) -> Comparison:
-    """Each reference is a study (for its winner), NAME@alias, NAME/version or STUDY:TRIAL."""
-    if not 1 <= len(references := list(dict.fromkeys(references))) <= MOST_CONTENDERS:
+    """Rank stored studies or trials on the rows that they share.
+
+    Args:
+        location: Where the store is.
+        references: Each a study (for its winner), NAME@alias, NAME/version or STUDY:TRIAL.
+    """
+    references = list(dict.fromkeys(references))
+    if not 1 <= len(references) <= MOST_CONTENDERS:
         raise InputError(
             f"Name from 1 to {MOST_CONTENDERS} studies, versions or trials, as in: compare "
             "titanic_rf titanic_xgb, or compare titanic_rf:3 titanic_rf:7."
@@ -35,7 +41,8 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
     found = {name: _find(location, ledger, name) for name in names}
     (first_name, (first, _)), *others = found.items()
     for name, (study, _) in others:
-        if why := _mismatch(first.problem, study.problem):
+        why = _mismatch(first.problem, study.problem)
+        if why:
             raise InputError(f"{first_name} and {name} cannot be compared: {why}")
     if len(references) == 1:
         trials = first.winner, *ranked(first.trials)[:BEST_FEW]  # the winner may be an ensemble
@@ -48,42 +55,10 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
 
 
 def write_page(location: Location, comparison: Comparison) -> Path:
-    from harness.report.comparison import comparison_page
-    from harness.study.report import page_path, save_page
-
+    """Write the comparison's page in the store, and return its path."""
     names = sorted(entry.name for entry in comparison.entries)
     title = f"compare-{'-'.join(names)[:80]}-{fingerprint(names)[:6]}"
     return save_page(comparison_page(comparison), page_path(location, title))
-
-
-def as_text(comparison: Comparison, page: Path) -> str:
-    leader, *others = comparison.entries
-    leads = comparison.differences[: len(others)]
-
-    scores = [("", "CV", "corrected estimate", "holdout", "model")] + [
-        (entry.name, number(entry.score), shown(entry.estimate), shown(entry.holdout), entry.model)
-        for entry in comparison.entries
-    ]
-    gaps = [(f"Behind {leader.name} by", "CV", "p", "holdout", "verdict")] + [
-        (
-            lead.other,
-            shown(lead.cv, signed=True),
-            f"{lead.p_value:.3f}",
-            shown(lead.holdout, signed=True),
-            "worse" if lead.verdict == "better" else lead.verdict,
-        )
-        for lead in leads
-    ]
-    heading = f"By {comparison.metric}, on the same {comparison.rows:,} rows and folds:"
-    reasons = [f"  - {lead.other}: {lead.reason}" for lead in leads]
-    tables = aligned(_without_blanks(scores)), aligned(_without_blanks(gaps))
-    sections = [heading], *tables, [*comparison.remarks, *reasons]
-    return "\n\n".join([*map("\n".join, sections), f"Report  {page}"])
-
-
-def _without_blanks(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
-    columns = (column for column in zip(*rows, strict=True) if set(column[1:]) != {"-"})
-    return list(zip(*columns, strict=True))
 
 
 def _split(reference: str) -> tuple[str, int | None]:
@@ -92,14 +67,15 @@ def _split(reference: str) -> tuple[str, int | None]:
 
 
 def _find(location: Location, ledger: Ledger, name: str) -> tuple[Study, int | None]:
-    """The study, and the trial that `name` stands for if that is not its winner."""
+    """Load the study, with the number of the trial that `name` means if that is not its winner."""
     if not {"@", "/"} & set(name):
         return load_study(ledger, find_study(ledger, name)), None
     from harness.tracking.connection import connect  # MLflow is slow to import
     from harness.tracking.registry import STUDY, find_version
 
     version = find_version(connect(location), name)
-    if not ledger.fact(study_id := version.tags.get(STUDY, ""), "summary"):
+    study_id = version.tags.get(STUDY, "")
+    if not ledger.fact(study_id, "summary"):
         raise InputError(
             f"The study that made {name} is not in {location.folder}. Set store= to where it ran."
         )
@@ -132,7 +108,8 @@ def _complete_trial(study: Study, place: int) -> Trial:
     trials = [*study.trials, *study.ensembles]
     if place >= len(trials):
         raise InputError(f"{study.name} has trials 0 to {len(trials) - 1}, so no trial {place}.")
-    if (trial := trials[place]).state != "complete":
+    trial = trials[place]
+    if trial.state != "complete":
         best = ", ".join(str(trial.number) for trial in ranked(trials)[:BEST_FEW])
         raise InputError(
             f"Trial {place} of {study.name} did not run every fold ({trial.state}: "
@@ -142,7 +119,7 @@ def _complete_trial(study: Study, place: int) -> Trial:
 
 
 def _mismatch(one: Problem, other: Problem) -> str | None:
-    """Why scores of the two do not mean the same. Features may differ: they are the model's."""
+    """Say why two problems' scores cannot be compared, or return None. Features may differ."""
     if one.metric.name != other.metric.name:
         return (
             f"their metrics differ ({one.metric.name} and {other.metric.name}). "

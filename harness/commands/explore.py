@@ -25,7 +25,13 @@ class ExploreSettings(Settings):
 def explore(
     experiment: Experiment, settings: ExploreSettings, frame: pd.DataFrame | None = None
 ) -> tuple[Path, Problem]:
-    """The page, and the problem with a study's checks among its notes."""
+    """Write the page, and return its path and the problem, with a study's checks as notes.
+
+    Args:
+        experiment: The study whose training rows to look at.
+        settings: The command's own keys.
+        frame: A table to use in place of the one that the settings name.
+    """
     problem = Problem.of(read_table(experiment.data, frame), experiment)
     problem = replace(problem, notes=(*problem.notes, *check_table(problem, experiment.data)))
     usable = [name for name, kind in problem.context.kinds.items() if kind != "text"]

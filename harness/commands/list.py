@@ -37,8 +37,9 @@ class Listing:
 
 
 def list_store(location: Location, names: Sequence[str]) -> Listing:
-    """Everything, or only what goes by these names."""
-    if (file := sqlite_file(location.mlflow)) and file.parent.is_dir() and not file.exists():
+    """List the store's studies and versions: all of them, or those with these `names`."""
+    file = sqlite_file(location.mlflow)
+    if file and file.parent.is_dir() and not file.exists():
         return Listing([], [])
     client = connect(location)
     studies, versions = inventory.studies(client), inventory.versions(client)

@@ -8,20 +8,26 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from harness.config.validate import validate
+from harness.executors.start import start_executor
 from harness.report.wording import aligned
-from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
+from harness.settings.location import Location
+from harness.settings.store import StoreSettings
 from harness.storage.ledger import Ledger
 from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.run import load_problem
 from harness.tracking.entries import study_metrics, study_tags
-from harness.tracking.past import Past
+from harness.tracking.past import Past, recall
 
 TOLERANCE = 1e-9
 MOST_SHOWN = 5
+
+
+class ReproduceSettings(StoreSettings):
+    data: DataSettings = DataSettings()
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Reproduction:
         return "\n".join(["", f"Run {self.run_id} {outcome}.", *aligned(rows)])
 
 
-def logged_experiment(past: Past, data: DataSettings) -> Experiment:
+def _logged_experiment(past: Past, data: DataSettings) -> Experiment:
     """Rebuild a past study's settings for this machine. `data` may say where the table is now."""
     config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
     config["data"] |= data.model_dump(exclude_unset=True)
@@ -54,11 +60,20 @@ def logged_experiment(past: Past, data: DataSettings) -> Experiment:
     return validate(Experiment, config)
 
 
-def reproduce(past: Past, experiment: Experiment, executor: Executor) -> Reproduction:
-    """Make every fit of a past study again, and compare data, versions and scores."""
-    problem, experiment = load_problem(experiment)
-    # An empty ledger, so that no kept fit is taken on trust.
-    with TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
+def reproduce(reference: str, settings: ReproduceSettings) -> Reproduction:
+    """Make every fit of a past study again, and compare data, versions and scores.
+
+    Args:
+        reference: A study's name or id, a run's id, NAME@alias or NAME/version.
+        settings: Where the store is, and where the table is now.
+    """
+    past = recall(Location.of(settings), reference)
+    problem, experiment = load_problem(_logged_experiment(past, settings.data))
+    with (
+        start_executor(experiment) as executor,
+        TemporaryDirectory() as folder,
+        closing(Ledger(Path(folder))) as ledger,  # empty, so that no kept fit is taken on trust
+    ):
         study = optimize(problem, experiment, ledger, executor, [Progress()])
     tags = study_tags(study)
     differences = {

@@ -1,43 +1,30 @@
 """The MLflow UI and the Optuna dashboard for a store, and links into them."""
 
-import json
-import re
+import os
 import signal
+import socket
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from urllib.parse import quote, urlencode
 
 from pydantic import Field
 
-from harness.commands.servers import mlflow_server, open_optuna, optuna_server
+from harness.errors import ConfigError
 from harness.evaluation.trial import ranked
+from harness.samplers.server import optuna_server
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 from harness.storage.archive import existing_ledger, find_study
 from harness.study.report import ARTIFACT
-from harness.tracking.connection import connect
+from harness.tracking.ui import link, mlflow_server, trials_view
 
-# Without this the UI opens in its mode for language models, which hides the runs.
-FOR_MODELS = {"workflowType": "machine_learning"}
-MOST_PARAMETER_COLUMNS = 8
+HOST = "127.0.0.1"
 STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 class DashboardSettings(StoreSettings):
     mlflow_port: int = Field(0, ge=0, lt=2**16)  # 0 takes a free one
     optuna_port: int = Field(0, ge=0, lt=2**16)
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The study that the links lead to."""
-
-    id: str
-    experiment_id: str
-    run_id: str
-    metric: str
-    parameters: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,83 +35,59 @@ class DashboardLinks:
     report: str | None = None
 
     def describe(self) -> str:
-        links = {
-            "MLflow": self.mlflow,
-            "Trials": self.trials,
-            "Report": self.report,
-            "Optuna": self.optuna,
-        }
-        lines = [f"{name}  {link}" for name, link in links.items() if link]
+        names = {"mlflow": "MLflow", "trials": "Trials", "report": "Report", "optuna": "Optuna"}
+        lines = [f"{name}  {vars(self)[key]}" for key, name in names.items() if vars(self)[key]]
         return "\n".join([*lines, "Press Ctrl-C to stop."])
 
 
 @contextmanager
 def dashboards(
     settings: DashboardSettings, reference: str | None = None
-) -> Iterator[tuple[DashboardLinks, Callable[[], None]]]:
-    """Yields the links, and a function that waits for as long as the servers run."""
-    location = Location.of(settings)
-    study = _chosen_study(location, reference)
-    if not location.mlflow.startswith("http"):
-        connect(location)  # the server would make an empty store, or fail slowly
-    storage = open_optuna(location)
-    with _interruptible(), ExitStack() as servers:
-        optuna = servers.enter_context(optuna_server(storage, settings.optuna_port))
-        mlflow, wait = servers.enter_context(mlflow_server(location, settings.mlflow_port))
-        for copy in storage.get_all_studies():
-            if study and copy.study_name.endswith(f"-{study.id[:8]}"):
-                optuna += f"/studies/{storage.get_study_id_from_name(copy.study_name)}"
-        yield _links(location, mlflow, optuna, study), wait
+) -> Iterator[tuple[DashboardLinks, Callable[[], object]]]:
+    """Start both servers. Yield the links, and a function that waits while they run.
+
+    Args:
+        settings: Where the store is, and the ports.
+        reference: The study that the links lead to. The default is the latest that finished here.
+    """
+    location, study_id = Location.of(settings), None
+    if reference or location.private.is_dir():
+        ledger = existing_ledger(location)
+        summaries = ledger.facts("summary")
+        study_id = find_study(ledger, reference) if reference else next(reversed(summaries), None)
+    with (
+        _interruptible(),
+        optuna_server(
+            location.optuna, HOST, _free_port(settings, "optuna_port"), study_id
+        ) as optuna,
+        mlflow_server(location, HOST, _free_port(settings, "mlflow_port")) as (mlflow, wait),
+    ):
+        links = DashboardLinks(link(mlflow), optuna)
+        if study_id:
+            summary, best_first = summaries[study_id], ranked(ledger.trials(study_id))
+            parameters = list(dict.fromkeys(key for trial in best_first for key in trial.params))
+            runs = f"/{summary['experiment_id']}/runs"
+            trials = link(mlflow, runs, **trials_view(location, study_id[:8], summary, parameters))
+            report = link(mlflow, f"{runs}/{summary['run_id']}/artifacts/{ARTIFACT}")
+            links = DashboardLinks(link(mlflow, runs), optuna, trials, report)
+        yield links, wait
 
 
-def _links(location: Location, mlflow: str, optuna: str, study: Chosen | None) -> DashboardLinks:
-    mlflow = re.sub(r"(?<=://).*@|\?.*", "", mlflow).rstrip("/")  # the browser asks for a password
-
-    def link(path: str, **query: str) -> str:
-        return f"{mlflow}/#/experiments{path}?{urlencode(FOR_MODELS | query, quote_via=quote)}"
-
-    if study is None:
-        return DashboardLinks(link(""), optuna)
-    runs = f"/{study.experiment_id}/runs"
-    trials = link(runs, **_trials_view(location, study))
-    report = link(f"{runs}/{study.run_id}/artifacts/{ARTIFACT}")
-    return DashboardLinks(link(runs), optuna, trials, report)
-
-
-def _trials_view(location: Location, study: Chosen) -> dict[str, str]:
-    """The query that lists the trials, best first. Only a saved view can also choose columns."""
-    scores = [f"metrics.`{side}_{study.metric}`" for side in ("val", "train")]
-    listing = {
-        "searchFilter": f"tags.mlflow.parentRunId = '{study.run_id}'",
-        "orderByKey": scores[0],
-    }
-    columns = [*scores, *(f"params.`{key}`" for key in study.parameters[:MOST_PARAMETER_COLUMNS])]
-    view = json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns})
-    key = study.id[:8]
+def _free_port(settings: DashboardSettings, key: str) -> int:
+    wanted = getattr(settings, key)
     try:
-        tag = f"mlflow.sharedViewState.{key}"
-        connect(location).set_experiment_tag(study.experiment_id, tag, view)
-    except Exception:  # such as a server that this user may only read
-        return listing
-    return {"viewStateShareKey": key}
-
-
-def _chosen_study(location: Location, reference: str | None) -> Chosen | None:
-    """The named study, or the latest that finished here."""
-    if not reference and not location.private.is_dir():
-        return None
-    ledger = existing_ledger(location)
-    summaries = ledger.facts("summary")
-    study_id = find_study(ledger, reference) if reference else next(reversed(summaries), "")
-    if not (summary := summaries.get(study_id)):
-        return None
-    keys = dict.fromkeys(key for t in ranked(ledger.trials(study_id)) for key in t.candidate.params)
-    return Chosen(study_id, summary["experiment_id"], summary["run_id"], summary["metric"], [*keys])
+        with socket.create_server((HOST, wanted)) as probe:
+            return probe.getsockname()[1]
+    except OSError as error:
+        raise ConfigError(
+            f"{key}: port {wanted} cannot be used ({os.strerror(error.errno or 0)}). "
+            "Leave the key out to get a free one."
+        ) from error
 
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """`kill` and a closed terminal act as Ctrl-C does, so that no server is left behind."""
+    """Make `kill` and a closed terminal act as Ctrl-C does, so that no server is left behind."""
 
     def interrupt(*_: object) -> None:
         for number in STOP_SIGNALS:

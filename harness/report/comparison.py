@@ -1,6 +1,7 @@
 """The page of a Comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from harness.report.blocks import Panel, table
 from harness.report.canvas import BLUE, GREY, ORANGE, legend, name_x, new_axes, svg
 from harness.report.page import Headline, Page
 from harness.report.text import shorten, shown_note
+from harness.report.wording import aligned, shown
 from harness.settings.secrets import redact
 from harness.stats.comparison import Comparison
 from harness.stats.verdict import Interval, number
@@ -102,3 +104,34 @@ def lead(comparison: Comparison) -> Iterator[Panel]:
     legend(axes, list(handles.values()), list(handles))
     note = "With 95% intervals. One that crosses zero leaves the order open."
     yield Panel(f"Lead of {leader}", svg(axes), note)
+
+
+def comparison_text(comparison: Comparison, page: Path) -> str:
+    """Lay a comparison out for the terminal, with the path of its `page`."""
+    leader, *others = comparison.entries
+    leads = comparison.differences[: len(others)]
+
+    scores = [("", "CV", "corrected estimate", "holdout", "model")] + [
+        (entry.name, number(entry.score), shown(entry.estimate), shown(entry.holdout), entry.model)
+        for entry in comparison.entries
+    ]
+    gaps = [(f"Behind {leader.name} by", "CV", "p", "holdout", "verdict")] + [
+        (
+            lead.other,
+            shown(lead.cv, signed=True),
+            f"{lead.p_value:.3f}",
+            shown(lead.holdout, signed=True),
+            "worse" if lead.verdict == "better" else lead.verdict,
+        )
+        for lead in leads
+    ]
+    heading = f"By {comparison.metric}, on the same {comparison.rows:,} rows and folds:"
+    reasons = [f"  - {lead.other}: {lead.reason}" for lead in leads]
+    tables = aligned(_without_blanks(scores)), aligned(_without_blanks(gaps))
+    sections = [heading], *tables, [*comparison.remarks, *reasons]
+    return "\n\n".join([*map("\n".join, sections), f"Report  {page}"])
+
+
+def _without_blanks(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    columns = (column for column in zip(*rows, strict=True) if set(column[1:]) != {"-"})
+    return list(zip(*columns, strict=True))

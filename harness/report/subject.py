@@ -45,7 +45,7 @@ class Subject:
     study: Study
     seconds: float  # that a plot should spend on new predictions
     end: float  # the monotonic time by which the page must be done
-    as_optuna: Callable[[Trial], Any]
+    parameter_importances: Callable[[list[Trial], list[str]], dict[str, float]]
 
     def __post_init__(self) -> None:
         assert self.study.model, "only a finished study has a page"

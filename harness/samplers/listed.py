@@ -35,7 +35,7 @@ class Listed:
 def grid_cells(
     space: Space, search: SearchSettings, context: Context, seed: int
 ) -> list[Candidate]:
-    """In a seeded random order, so that a grid cut short still spans the space."""
+    """List the grid's cells in a seeded random order, so that a part still spans the space."""
     count = space.count(search.resolution)
     if count > MOST_CELLS:
         raise ConfigError(
@@ -54,4 +54,5 @@ def grid_cells(
 
 
 def untuned(space: Space, family: str) -> Candidate:
+    """Return the family's candidate with every parameter at its default."""
     return Candidate.at(space.point({FAMILY: family}))

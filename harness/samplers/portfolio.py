@@ -24,11 +24,11 @@ class Portfolio(Sampling):
         self._costs = {entry.model: entry.cost for entry in experiment.portfolio}
 
     def horizon(self, number: int) -> int:
-        """Starting points follow each other closely, so that all but the first two can be raced."""
+        """Keep starting points close together, so that all but the first two can be raced."""
         return max(super().horizon(number), min(number, len(self._starts)) - 1)
 
     def rivals(self, candidate: Candidate) -> Sequence[str]:
-        """A family's best is worth having even when it trails: the ensemble may want it."""
+        """Race within the family first: the ensemble may want its best even if that trails."""
         return [candidate.recipe.family, "all"]
 
     def _choose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
@@ -37,7 +37,10 @@ class Portfolio(Sampling):
         return super()._choose(number, trials)
 
     def _families(self, number: int, trials: Sequence[Trial]) -> list[str]:
-        """Effort falls with the square of a family's rank. Costs are nominal: clocks differ."""
+        """Order the families by effort spent, which falls with the square of their rank.
+
+        Costs are nominal, because clocks differ.
+        """
         if self._search.per_family:
             return super()._families(number, trials)
         best_first = dict.fromkeys(t.family for t in ranked(trials[: self.horizon(number)]))
@@ -51,7 +54,7 @@ class Portfolio(Sampling):
 
 
 def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
-    """Without the entries that are too slow for this table, and with a budget if none is set."""
+    """Drop the portfolio's entries that are too slow for this table, and set a default budget."""
     if not experiment.portfolio:
         return experiment
     rows, columns = len(problem.train), problem.X.shape[1]
@@ -73,7 +76,7 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
 
 
 def _starting_point(space: Space, entry: StartingPoint, problem: Problem) -> Candidate:
-    """The entry's values, as far as the space, which the user may have narrowed, has them."""
+    """Make the entry's candidate, as far as the space, which the user may narrow, has it."""
     family, picks = entry.model, {FAMILY: entry.model}
     wanted = {f"{FAMILY}.{family}.params.{k}": v for k, v in entry.params.items()}
     for dimension in space.dimensions.values():

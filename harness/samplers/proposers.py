@@ -16,6 +16,7 @@ from harness.space.space import Space
 
 
 def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Proposer:
+    """Make the proposer that `experiment.search` asks for."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     search = experiment.search
     match search.method:
@@ -31,7 +32,7 @@ def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Pro
 
 
 def trial_limit(search: SearchSettings, space: Space) -> float:
-    """The most trials to run. For halving, `search.trials` sizes the first rung instead."""
+    """Return the most trials to run. For halving, `search.trials` sizes the first rung instead."""
     if search.method == "halving":
         return math.inf
     if search.trials:

@@ -39,7 +39,7 @@ class Sampling:
         self._study = self._new_study(0)  # so that a wrong sampler is refused before any fit
 
     def horizon(self, number: int) -> int:
-        """In a race, the third trial waits for the first, so as to have a leader."""
+        """Lag by the window. In a race, the third trial waits for the first, to have a leader."""
         return max(0, number - self._search.window + 1, int(self._search.race and number > 1))
 
     def rivals(self, candidate: Candidate) -> Sequence[str]:
@@ -71,7 +71,8 @@ class Sampling:
             self._tell(trial)
         self._told = horizon
         proposed = self._choose(self._next, trials)
-        if candidate := recorded or proposed:
+        candidate = recorded or proposed
+        if candidate:
             self._remember(candidate)
             self._next += 1
         return candidate
@@ -80,20 +81,21 @@ class Sampling:
         for family in self._families(number, trials):
             if family not in self._used_up:
                 for point in self._points(number, family):
-                    if (candidate := Candidate.at(point)).key not in self._proposed:
+                    candidate = Candidate.at(point)
+                    if candidate.key not in self._proposed:
                         return candidate
                 self._used_up.add(family)
         return None
 
     def _families(self, number: int, trials: Sequence[Trial]) -> list[str]:
-        """Whose turn it is, in order of preference; "" leaves the family to the sampler."""
+        """Order the families whose turn it is; "" leaves the family to the sampler."""
         if not self._search.per_family:
             return [""]
         waiting = [f for f in self._space.families if self._by_family[f] < self._search.per_family]
         return sorted(waiting, key=self._by_family.__getitem__)
 
     def _points(self, number: int, family: str) -> Iterator[Point]:
-        """The sampler's ideas; if it only repeats itself, random points; then all that is left."""
+        """Yield the sampler's points; if it repeats itself, random ones; then all that are left."""
         for _ in range(SAMPLER_TRIES):
             if family and FAMILY in self._space.dimensions:
                 self._study.enqueue_trial({FAMILY: family})

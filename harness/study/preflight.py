@@ -13,6 +13,7 @@ from harness.model import build
 from harness.model.predictions import Predictions
 from harness.samplers.listed import untuned
 from harness.samplers.portfolio import suited_to
+from harness.samplers.proposers import make_proposer
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 from harness.stats.thresholds import check_rule
@@ -23,7 +24,9 @@ FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
 def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
     experiment = _with_probabilities(suited_to(problem, experiment), problem)
-    preflight(experiment, Space(experiment), problem)
+    space = Space(experiment)
+    preflight(experiment, space, problem)
+    make_proposer(experiment, space, problem)  # refuses a wrong sampler, or too large a grid
     return experiment
 
 

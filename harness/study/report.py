@@ -3,14 +3,17 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
 import harness
 from harness.data.fingerprint import fingerprint
 from harness.errors import InputError
+from harness.samplers.distributions import parameter_importances
 from harness.search.study import Study
 from harness.settings.location import Location
+from harness.space.space import Space
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
 from harness.study.recorder import Recorder
@@ -71,21 +74,11 @@ def write_study_page(
         seconds: What a plot may spend on new predictions.
         end: When to leave the remaining plots out, by `time.monotonic`.
     """
-    from optuna.trial import TrialState
-
     from harness.report.study import study_page
     from harness.report.subject import Subject
-    from harness.samplers.distributions import frozen, objectives
-    from harness.space.space import Space
 
-    space, search = Space(study.experiment), study.experiment.search
-    subject = Subject(
-        study,
-        seconds,
-        end,
-        lambda t: frozen(t, space, TrialState.COMPLETE, objectives(t, search)[:1]),
-    )
-    page = study_page(subject)
+    importances = partial(parameter_importances, Space(study.experiment))
+    page = study_page(Subject(study, seconds, end, importances))
     write_atomically(path, page.html().encode(errors="replace"))
     whole = not page.late and not page.failures
     ledger.note(study.id, "report", _contents(study) if whole else None)

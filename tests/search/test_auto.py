@@ -1,12 +1,20 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from harness.config.compose import compose_experiment
 from harness.errors import SearchError
+from harness.evaluation.candidate import Candidate
+from harness.evaluation.job import FoldResult
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Trial
 from harness.io.table import read_table
+from harness.model.predictions import Predictions
 from harness.samplers.portfolio import suited_to
+from harness.search.racing import Race
+from harness.space.recipe import Recipe
 
 
 def steps(rows):
@@ -15,13 +23,31 @@ def steps(rows):
     return pd.DataFrame(X).add_prefix("x").assign(y=5.5 * (X[:, 0] > 0) + 0.1 * X[:, 1])
 
 
-def test_a_family_that_would_spoil_the_blend_is_dropped_early(run):
-    study = run("data.target=y", "search.trials=4", frame=steps(600))
-    states = {trial.family: trial.state for trial in study.trials}
-    assert (states["xgb"], states["mlp"]) == ("complete", "stopped")
-    assert "blend" in study.trials[3].reason
-    assert "mlp" not in {member.family for member in study.members(study.winner)}
-    assert study.verdict.holdout.score > 0.2 * study.baselines["dummy"].score
+@pytest.mark.parametrize(
+    ("own_errors", "for_blend", "stops"),
+    [(True, True, False), (True, False, True), (False, True, True)],
+)
+def test_a_trailing_family_races_on_only_if_it_would_improve_a_blend(own_errors, for_blend, stops):
+    experiment = compose_experiment(["data.target=y"])
+    problem = Problem.of(read_table(experiment.data, steps(2000)), experiment)
+    noise = np.random.default_rng(1).normal(size=(2, 2000))
+    errors = {"leader": noise[0], "other": 1.3 * noise[int(own_errors)]}
+
+    def predictions(candidate, fold):
+        rows = problem.folds[fold].validation
+        return Predictions((problem.y + errors[candidate.recipe.family])[rows])
+
+    def trial(family):
+        candidate = Candidate(Recipe(family, {"params": {"name": family}}))
+        scores = (
+            problem.scores(fold.validation, predictions(candidate, number))
+            for number, fold in enumerate(problem.folds)
+        )
+        return Trial(0, candidate, "complete", tuple(map(FoldResult, scores)))
+
+    race = Race(problem, SimpleNamespace(predictions=predictions), experiment.search.z, for_blend)
+    other = trial("other")
+    assert bool(race.judge(other.candidate, other.folds[:2], trial("leader"))) == stops
 
 
 @pytest.mark.parametrize(("rows", "has_svm"), [(500, True), (50_000, False)])

@@ -8,12 +8,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from harness.commands.audit import run_audit
 from harness.commands.duel import run_duel
-from harness.commands.reproduce import logged_experiment, reproduce
+from harness.commands.reproduce import ReproduceSettings, reproduce
 from harness.config.compose import compose_experiment
-from harness.settings.data import DataSettings
 from harness.settings.location import Location
 from harness.study.progress import Progress
-from harness.tracking.past import recall
 
 TREE = (
     "data.path=rows.csv",
@@ -30,8 +28,7 @@ def test_a_run_is_reproduced_until_its_table_or_a_library_changes(study, workers
     location = Location.of(found.experiment)
 
     def again(reference):
-        past = recall(location, reference)
-        return reproduce(past, logged_experiment(past, DataSettings()), workers)
+        return reproduce(reference, ReproduceSettings())
 
     assert again("m@champion").as_data()["reproduced"]
     table(seed=1).to_csv("rows.csv", index=False)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import optuna
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -65,14 +64,7 @@ def parameter_importance(view: Subject) -> Iterator[Panel]:
     names = [name for name in picks if picks[name].nunique() > 1]
     if len(names) < 2:
         return
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        copy = optuna.create_study(direction="maximize")
-        copy.add_trials(map(view.as_optuna, trials))
-        shares = optuna.importance.get_param_importances(copy, params=names)
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    shares = view.parameter_importances(trials, names)
     note = (
         f"How far each parameter sets the best of {len(trials)} {family} trials apart from the "
         "rest (Optuna's PED-ANOVA). With few trials this is rough."
