@@ -1,6 +1,6 @@
 """A user's estimator, data and splitter as a Problem that the engine can search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
 
@@ -14,7 +14,7 @@ from sklearn.model_selection import TimeSeriesSplit, check_cv
 from harness.api.fitter import Fitter, row_count
 from harness.api.parameters import Parameters
 from harness.api.scoring import Weighing, metrics_of, target_of
-from harness.data.splits import Fold
+from harness.data.dataset import Dataset, Split
 from harness.data.target import Target
 from harness.errors import ConfigError
 from harness.evaluation.job import Job, Output
@@ -27,7 +27,7 @@ from harness.features.schema import Schema
 class EstimatorProblem(Problem):
     """The user's X may be anything their estimator takes, so it stays with the fitter."""
 
-    fitter: Fitter
+    fitter: Fitter = field(kw_only=True)
 
     def fit_and_score(self, job: Job) -> list[Output]:
         return self.fitter(self, job)
@@ -47,7 +47,7 @@ def estimator_problem(
 ) -> EstimatorProblem:
     rows = np.arange(row_count(X) or 0)
     splitter = check_cv(cv, y, classifier=is_classifier(estimator))
-    folds = [Fold(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    folds = [Split(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
     if not folds:
         raise ConfigError("cv gave no splits. If it is an iterator, it may be used up.")
     weights = fit_params.get("sample_weight")
@@ -60,21 +60,22 @@ def estimator_problem(
     fitter = Fitter(clone(estimator), X, y, fit_params, parameters, live, score_train)
     digest = sha256(cloudpickle.dumps((fitter, scorings))).digest()
     return EstimatorProblem(
-        X=pd.DataFrame({} if weights is None else {"weight": weights})
-        .reset_index(drop=True)
-        .reindex(rows),
-        y=target.encode(pd.Series(np.asarray(y))) if metrics else np.zeros(len(rows)),
+        data=Dataset(
+            X=pd.DataFrame({} if weights is None else {"weight": weights})
+            .reset_index(drop=True)
+            .reindex(rows),
+            y=target.encode(pd.Series(np.asarray(y))) if metrics else np.zeros(len(rows)),
+            groups=None if groups is None else pd.factorize(np.ravel(groups))[0],
+            time=rows if isinstance(splitter, TimeSeriesSplit) else None,
+        ),
         schema=Schema({}),
         target=target,
         id_column=None,
         train=rows,
         holdout=rows[:0],
         folds=folds,
-        groups=None if groups is None else pd.factorize(np.ravel(groups))[0],
-        ordered=isinstance(splitter, TimeSeriesSplit),
         metrics=metrics or tuple(Metric(name, None, target) for name in live),
         seed=parameters.seed,
         hashes=np.frombuffer(digest, np.uint64),
-        notes=(),
         fitter=fitter,
     )

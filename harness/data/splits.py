@@ -1,13 +1,15 @@
 """Dividing rows into a holdout and folds, with groups, time and copies respected."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import model_selection as splitters
 
 from harness.data.copies import first_alike
+from harness.data.dataset import Dataset, Split
+from harness.data.target import Target
 from harness.errors import DataError
 from harness.settings.data import DataSettings
 from harness.settings.validation import CVSettings
@@ -15,71 +17,126 @@ from harness.settings.validation import CVSettings
 MOST_LEAVE_ONE_OUT_ROWS = 2000
 
 
-class Fold(NamedTuple):
-    train: np.ndarray
-    validation: np.ndarray
+def split_holdout(data: Dataset, target: Target, settings: DataSettings, seed: int) -> Split:
+    """Divide the rows into those for training and the holdout.
 
-
-@dataclass(frozen=True)
-class Rows:
-    """What a split must know about the rows it divides."""
-
-    count: int
-    labels: np.ndarray | None = None  # for classes
-    groups: np.ndarray | None = None
-    times: np.ndarray | None = None  # ascending
-    originals: np.ndarray | None = None  # the position of each row's first copy
-
-
-def split_holdout(rows: Rows, settings: DataSettings, seed: int) -> Fold:
-    everything, share = np.arange(rows.count), settings.holdout
+    Args:
+        data: The rows, with the groups, copies and time that the split must respect.
+        target: What `data.y` stands for. Classes are stratified.
+        settings: The holdout's share, and whether to stratify.
+        seed: The seed of the shuffle.
+    """
+    everything, share = np.arange(len(data)), settings.holdout
     if share == 0:
-        return Fold(everything, everything[:0])
+        return Split(everything, everything[:0])
     try:
-        if rows.times is not None:
+        if data.time is not None:
             split = splitters.train_test_split(everything, test_size=share, shuffle=False)
-        elif rows.groups is not None:
+        elif data.groups is not None:
             by_group = splitters.GroupShuffleSplit(1, test_size=share, random_state=seed)
-            split = next(by_group.split(everything, groups=rows.groups))
-        elif rows.labels is not None and settings.stratify:
-            split = _stratified_holdout(rows.labels, share, seed)
+            split = next(by_group.split(everything, groups=data.groups))
+        elif target.classes and settings.stratify:
+            split = _stratified_holdout(target.decode(data.y), share, seed)
         else:
             split = splitters.train_test_split(everything, test_size=share, random_state=seed)
     except ValueError as error:
         raise DataError(
-            f"{rows.count:,} rows are too few for data.holdout={share}: {error} "
+            f"{len(data):,} rows are too few for data.holdout={share}: {error} "
             "Add rows, or set data.holdout=0."
         ) from error
-    return _keep_together(Fold(*split), rows)
+    return _keep_together(Split(*split), data)
 
 
-def split_folds(rows: Rows, cv: CVSettings, seed: int) -> list[Fold]:
-    splitter = _splitter(rows, cv, seed)
+def split_folds(data: Dataset, target: Target, cv: CVSettings, seed: int) -> list[Split]:
+    """Divide the training rows into cross-validation folds.
+
+    Args:
+        data: The rows, with the groups, copies and time that the folds must respect.
+        target: What `data.y` stands for. Classes are stratified.
+        cv: The kind and number of folds.
+        seed: The seed of the shuffle.
+    """
+    splitter = _splitter(data, bool(target.classes), cv, seed)
+    labels = target.decode(data.y) if target.classes else None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # rare classes are named elsewhere
-            splits = list(splitter.split(np.arange(rows.count), rows.labels, rows.groups))
+            splits = list(splitter.split(np.arange(len(data)), labels, data.groups))
     except ValueError as error:
         raise DataError(
-            f"Cannot make {cv.folds} folds of {rows.count:,} training rows: {error} "
+            f"Cannot make {cv.folds} folds of {len(data):,} training rows: {error} "
             "Add rows, or lower cv.folds."
         ) from error
-    if cv.kind == "loo" and rows.originals is not None:
-        splits = [split for split in splits if rows.originals[split[1][0]] == split[1][0]]
-    return [_keep_together(Fold(*split), rows) for split in splits]
+    if cv.kind == "loo" and data.copies is not None:
+        first = first_alike(data.copies)
+        splits = [split for split in splits if first[split[1][0]] == split[1][0]]
+    return [_keep_together(Split(*split), data) for split in splits]
 
 
-def _stratified_holdout(labels: np.ndarray, share: float, seed: int) -> Fold:
+def stopping_split(data: Dataset, stratify: bool, share: float, seed: int) -> Split:
+    """Set aside an eval set for early stopping: the latest rows, or a share of the groups.
+
+    Args:
+        data: A fold's training rows.
+        stratify: Whether `data.y` holds classes, each of which gives its share.
+        share: The eval set's share of the rows.
+        seed: The seed of the shuffle.
+    """
+    positions = np.arange(len(data))
+    if data.time is not None:
+        held = positions >= len(positions) * (1 - share)
+        if data.groups is not None:
+            new_groups = held & ~np.isin(data.groups, data.groups[~held])
+            held = new_groups if new_groups.any() else held
+    else:
+        turns = _turns(data, stratify, seed)
+        held = np.ceil((turns + 1) * share) > np.ceil(turns * share)
+    if stratify:  # every class must be left among the rows to learn from
+        held &= np.isin(data.y, data.y[~held])
+    held &= not held.all()
+    return Split(positions[~held], positions[held])
+
+
+def inner_folds(data: Dataset, stratify: bool, folds: int, seed: int) -> list[Split]:
+    """Divide a fold's training rows again: in time order, or else keeping each group whole.
+
+    Args:
+        data: A fold's training rows.
+        stratify: Whether `data.y` holds classes, which are then spread evenly.
+        folds: The most folds to make.
+        seed: The seed of the shuffle.
+    """
+    positions = np.arange(len(data))
+    if data.time is not None:
+        return [Split(*split) for split in splitters.TimeSeriesSplit(folds).split(positions)]
+    fold_of = _turns(data, stratify, seed) % folds
+    return [Split(positions[fold_of != i], positions[fold_of == i]) for i in np.unique(fold_of)]
+
+
+def _turns(data: Dataset, stratify: bool, seed: int) -> np.ndarray:
+    """Number each row's group in the order of dealing: shuffled, then class by class.
+
+    scikit-learn's stratified splitters would refuse a rare class.
+    """
+    blocks = np.arange(len(data)) if data.blocks is None else pd.factorize(data.blocks)[0]
+    _, first_rows, block_of = np.unique(blocks, return_index=True, return_inverse=True)
+    order = np.random.default_rng(seed).permutation(len(first_rows))
+    if stratify:
+        order = order[np.argsort(data.y[first_rows[order]], kind="stable")]
+    return np.argsort(order)[block_of]
+
+
+def _stratified_holdout(labels: np.ndarray, share: float, seed: int) -> Split:
     _, coded, counts = np.unique(labels, return_inverse=True, return_counts=True)
     alone = counts[coded] < 2  # a class's only row must be trained on
     train, held = splitters.train_test_split(
         np.flatnonzero(~alone), test_size=share, random_state=seed, stratify=coded[~alone]
     )
-    return Fold(np.concatenate([train, np.flatnonzero(alone)]), held)
+    return Split(np.concatenate([train, np.flatnonzero(alone)]), held)
 
 
-def _splitter(rows: Rows, cv: CVSettings, seed: int) -> Any:
-    classes, grouped, timed = (part is not None for part in (rows.labels, rows.groups, rows.times))
+def _splitter(data: Dataset, classes: bool, cv: CVSettings, seed: int) -> Any:
+    grouped, timed = data.groups is not None, data.time is not None
     order = {"shuffle": cv.shuffle, "random_state": seed if cv.shuffle else None}
     sizes = {"test_size": cv.test_size, "train_size": cv.train_size, "random_state": seed}
     if cv.kind.startswith("stratified") and not classes:
@@ -110,24 +167,25 @@ def _splitter(rows: Rows, cv: CVSettings, seed: int) -> Any:
             return splitters.ShuffleSplit(cv.folds, **sizes)
         case "stratified_shuffle":
             return splitters.StratifiedShuffleSplit(cv.folds, **sizes)
-        case "loo" if rows.count > MOST_LEAVE_ONE_OUT_ROWS:
+        case "loo" if len(data) > MOST_LEAVE_ONE_OUT_ROWS:
             raise DataError(
                 f"cv=loo is limited to {MOST_LEAVE_ONE_OUT_ROWS:,} training rows, and there "
-                f"are {rows.count:,}. Use cv=kfold."
+                f"are {len(data):,}. Use cv=kfold."
             )
         case "loo":
             return splitters.LeaveOneOut()
     return splitters.KFold(cv.folds, **order)
 
 
-def _keep_together(fold: Fold, rows: Rows) -> Fold:
+def _keep_together(fold: Split, data: Dataset) -> Split:
     """Move copies, and rows of one moment, to the side where the first of them fell."""
-    first = rows.originals if rows.times is None else first_alike(rows.times)
-    if first is not None:
-        fold = Fold(*(_with_followers(side, first) for side in fold))
-    if rows.times is not None and rows.groups is not None:
-        unseen = ~np.isin(rows.groups[fold.validation], rows.groups[fold.train])
-        fold = Fold(fold.train, fold.validation[unseen])
+    codes = data.copies if data.time is None else data.time
+    if codes is not None:
+        first = first_alike(codes)
+        fold = Split(*(_with_followers(side, first) for side in fold))
+    if data.time is not None and data.groups is not None:
+        unseen = ~np.isin(data.groups[fold.validation], data.groups[fold.train])
+        fold = Split(fold.train, fold.validation[unseen])
     if not len(fold.train) or not len(fold.validation):
         raise DataError(
             "One side of a split is empty once copies, groups and rows of the same time are kept "

@@ -108,10 +108,10 @@ class FoldEvaluator:
         if key in self._folds:
             return self._folds[key]
         rows = self._training_rows(job)
-        groups = None if problem.groups is None else problem.groups[rows]
-        y = problem.target.for_fitting(problem.y[rows])
+        data = problem.data.take(rows)
+        data = replace(data, y=problem.target.for_fitting(data.y))
         started = perf_counter()
-        prepared = build.prepare(recipe, problem.context, problem.X.iloc[rows], y, groups)
+        prepared = build.prepare(recipe, problem.context, data)
         seconds = perf_counter() - started
         scored = []
         if job.fold >= 0:

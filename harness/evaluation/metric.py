@@ -58,12 +58,17 @@ class Metric:
         return cls(name, metrics.get_scorer(name), target)
 
     def score(
-        self, y: np.ndarray, predictions: Predictions, X: pd.DataFrame | None = None
+        self,
+        y: np.ndarray,
+        predictions: Predictions,
+        X: pd.DataFrame | None = None,
+        weights: np.ndarray | None = None,
     ) -> float:
+        weighted = {} if weights is None else {"sample_weight": weights}
         labels = self.target if self.custom else Target("", self.target.task, self._positions)
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore")
-            return float(self.scorer(_Replay(predictions, labels), X, labels.decode(y)))
+            return float(self.scorer(_Replay(predictions, labels), X, labels.decode(y), **weighted))
 
     @property
     def _positions(self) -> tuple[int, ...]:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from harness.data.copies import labelled_hashes, originals
+from harness.data.dataset import Dataset, Split
 from harness.data.fingerprint import fingerprint
-from harness.data.splits import Fold, Rows, split_folds, split_holdout
+from harness.data.splits import split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
 from harness.errors import DataError
 from harness.evaluation.metric import Metric
@@ -20,71 +22,111 @@ from harness.settings.experiment import Experiment
 from harness.space.recipe import Context
 
 
+class SplitColumns(NamedTuple):
+    """The columns that the holdout and the folds follow."""
+
+    time: str | None = None
+    group: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
-    X: pd.DataFrame  # every row with a target; the index is its position in the user's table
-    y: np.ndarray  # as coded by `target`
+    data: Dataset  # every row with a target, which is coded by `target`
     schema: Schema
     target: Target
     id_column: str | None
 
-    train: np.ndarray  # these, like the folds, are positions in X
+    train: np.ndarray  # these, like the folds, are positions in `data`
     holdout: np.ndarray
-    folds: list[Fold]
-    groups: np.ndarray | None  # equal for rows of one group, or for copies of one row
-    ordered: bool  # rows are sorted by data.time
+    folds: list[Split]
 
     metrics: tuple[Metric, ...]  # the first decides
     seed: int
     hashes: np.ndarray  # of each row's features and target
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    split_columns: SplitColumns = SplitColumns()  # noqa: RUF009
 
     @classmethod
-    def of(cls, table: Table, experiment: Experiment) -> "Problem":
-        data, seed = experiment.data, experiment.seed
-        values, sources = target_values(table.frame, table.target or data.target)
-        kinds = table.schema.kinds | {name: "ignored" for name in sources if name != values.name}
+    def of(cls, table: Table, experiment: Experiment, by: SplitColumns | None = None) -> "Problem":
+        """Pose the problem of a table: find its task, and split its rows.
+
+        Args:
+            table: The table, as read.
+            experiment: The settings.
+            by: The columns to split by, in place of `data.time` and `data.group`. The group
+                column is no feature.
+        """
+        settings = experiment.data
+        by = by or SplitColumns(settings.time, settings.group)
+        values, sources = target_values(table.frame, table.target or settings.target)
+        unused = [name for name in (*sources, by.group) if name not in (None, values.name)]
+        kinds = table.schema.kinds | dict.fromkeys(unused, "ignored")
         schema = replace(table.schema, kinds=kinds)  # type: ignore[arg-type]
         if not schema.features:
             raise DataError("No column is left to predict from. " + " ".join(table.notes))
-        frame, notes = _usable_rows(table.frame, values, data)
+        frame, notes = _usable_rows(table.frame, values, by.time)
         values = values[frame.index]
-        target = infer_target(values, data)
-        X, y = frame[schema.features], target.encode(values)
-        hashes = labelled_hashes(X, y)
-        groups = _group_codes(frame[data.group]) if data.group else None
-        times = pd.factorize(frame[data.time])[0] if data.time else None
-        watch_copies = data.copies == "together" and groups is None and times is None
-
-        def describe(rows: np.ndarray | slice) -> Rows:
-            labels = target.decode(y[rows]) if target.classes else None
-            copies = None
-            if watch_copies:
-                copies = originals(X.iloc[rows], y[rows], hashes[rows], schema.texts)
-            group, time = (None if role is None else role[rows] for role in (groups, times))
-            return Rows(len(y[rows]), labels, group, time, copies)
-
-        everything = describe(slice(None))
-        train, holdout = split_holdout(everything, data, seed)
-        train = np.sort(train) if data.time else train
-        folds = split_folds(describe(train) if len(holdout) else everything, experiment.cv, seed)
+        target = infer_target(values, settings)
+        data = Dataset(
+            X=frame[schema.features],
+            y=target.encode(values),
+            groups=_group_codes(frame[by.group]) if by.group else None,
+            time=pd.factorize(frame[by.time])[0] if by.time else None,
+            ids=frame.index.to_numpy(),
+        )
+        hashes = labelled_hashes(data.X, data.y)
+        data = _with_copies(data, hashes, schema, settings)
         names = dict.fromkeys([Metric.named(experiment.metric, target).name, *experiment.metrics])
-        return cls(
-            X=X,
-            y=y,
+        split = split_holdout(data, target, settings, experiment.seed)
+        unfolded = cls(
+            data=data,
             schema=schema,
             target=target,
             id_column=table.id_column,
-            train=train,
-            holdout=holdout,
-            folds=[Fold(train[fold.train], train[fold.validation]) for fold in folds],
-            groups=everything.originals if groups is None else groups,
-            ordered=data.time is not None,
+            train=split.train,
+            holdout=split.validation,
+            folds=[],
             metrics=tuple(Metric.named(name, target) for name in names),
-            seed=seed,
+            seed=experiment.seed,
             hashes=hashes,
             notes=(*table.notes, *notes, target.describe()),
+            split_columns=by,
         )
+        return unfolded.with_holdout(split, experiment)
+
+    def with_holdout(self, split: Split, experiment: Experiment) -> "Problem":
+        """Return the problem with other training rows and holdout, and new folds of the former.
+
+        Args:
+            split: The training rows and the holdout.
+            experiment: The settings, for `cv` and `data.copies`.
+        """
+        train = np.sort(split.train) if self.ordered else split.train
+        data = self.data
+        if len(split.validation):
+            data = _with_copies(data.take(train), self.hashes[train], self.schema, experiment.data)
+        inner = split_folds(data, self.target, experiment.cv, self.seed)
+        folds = [Split(train[fold.train], train[fold.validation]) for fold in inner]
+        return replace(self, train=train, holdout=split.validation, folds=folds)
+
+    @property
+    def X(self) -> pd.DataFrame:
+        """Return the features, indexed by each row's position in the user's table."""
+        return self.data.X
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.data.y
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """Return codes that are equal for the rows of one group, or for the copies of one row."""
+        return self.data.blocks
+
+    @property
+    def ordered(self) -> bool:
+        """Tell whether the rows are sorted by time."""
+        return self.data.time is not None
 
     @property
     def metric(self) -> Metric:
@@ -93,16 +135,24 @@ class Problem:
     def score(
         self, rows: np.ndarray, predictions: Predictions, metric: Metric | None = None
     ) -> float:
-        """The score of `predictions`, which are for the positions `rows`."""
+        """Score predictions, weighing the rows if they have weights.
+
+        Args:
+            rows: The positions that were predicted.
+            predictions: One for each of `rows`.
+            metric: The metric; by default the deciding one.
+        """
         metric = metric or self.metric
-        return metric.score(self.y[rows], predictions, self.X.iloc[rows] if metric.custom else None)
+        X = self.X.iloc[rows] if metric.custom else None
+        weights = None if self.data.weights is None else self.data.weights[rows]
+        return metric.score(self.y[rows], predictions, X, weights)
 
     def scores(self, rows: np.ndarray, predictions: Predictions) -> dict[str, float]:
         return {metric.name: self.score(rows, predictions, metric) for metric in self.metrics}
 
     @cached_property
     def scored_rows(self) -> np.ndarray:
-        """The row behind each out-of-fold prediction, fold after fold. Rows may repeat."""
+        """Return the row behind each out-of-fold prediction, fold after fold. Rows may repeat."""
         return np.concatenate([fold.validation for fold in self.folds])
 
     @cached_property
@@ -112,33 +162,45 @@ class Problem:
 
     @cached_property
     def data_fingerprint(self) -> str:
-        return fingerprint(self.hashes, self.context.kinds, self.target.name, self.target.classes)
+        weights = () if self.data.weights is None else (self.data.weights,)
+        target = self.target
+        return fingerprint(self.hashes, self.context.kinds, target.name, target.classes, *weights)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for problems whose scores can be compared."""
+        """Return a name that is equal for problems whose scores can be compared."""
         splits = [self.holdout, *(side for fold in self.folds for side in fold)]
         return fingerprint(self.data_fingerprint, splits, self.groups, self.metric.name)
 
 
 def _usable_rows(
-    frame: pd.DataFrame, values: pd.Series, data: DataSettings
+    frame: pd.DataFrame, values: pd.Series, time: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows that have a target, in time order, and a note of any left out."""
     notes = []
-    if blanks := int(values.isna().sum()):
+    blanks = int(values.isna().sum())
+    if blanks:
         notes.append(f"Rows without a target are left out: {blanks:,}.")
         frame = frame[values.notna()]
-    if data.time:
-        times = frame[data.time]
-        if times.isna().any() or times.dtype.kind not in "iufM":
+    if time:
+        if frame[time].isna().any() or frame[time].dtype.kind not in "iufM":
             raise DataError(
-                f"data.time: '{data.time}' must hold a date or a number in every row, "
+                f"data.time: '{time}' must hold a date or a number in every row, "
                 "or the rows cannot be put in order."
             )
-        frame = frame.sort_values(data.time, kind="stable")
+        frame = frame.sort_values(time, kind="stable")
     return frame, notes
 
 
+def _with_copies(
+    data: Dataset, hashes: np.ndarray, schema: Schema, settings: DataSettings
+) -> Dataset:
+    """Mark the copies that could inflate a score, unless groups or time govern the split."""
+    if settings.copies != "together" or data.groups is not None or data.time is not None:
+        return data
+    return replace(data, copies=originals(data.X, data.y, hashes, schema.texts))
+
+
 def _group_codes(column: pd.Series) -> np.ndarray:
-    """Rows with a blank group count as one group, the cautious reading."""
+    """Number the groups. Rows with a blank group count as one, which is the cautious reading."""
     return pd.factorize(column, sort=True, use_na_sentinel=False)[0]

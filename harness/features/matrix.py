@@ -13,10 +13,6 @@ def dense(X: Matrix) -> Matrix:
     return X.toarray() if sparse.issparse(X) else X
 
 
-def take(X: Matrix, rows: np.ndarray) -> Matrix:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
 def side_by_side(blocks: list[Matrix]) -> Matrix:
     """One matrix, which is sparse if any block is."""
     if any(sparse.issparse(block) for block in blocks):

@@ -1,12 +1,10 @@
 """From a recipe to a fitted transformer and estimator. The rest of the package starts here."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from harness.data.dataset import Dataset
 from harness.features.transformer import Features
 from harness.model.calibration import calibrate, calibration_method
 from harness.model.checks import check
@@ -15,7 +13,6 @@ from harness.model.fitting import fit_rows
 from harness.model.needs import input_needs
 from harness.model.plan import plan_features
 from harness.model.resampling import resample, sampler_name
-from harness.model.rows import Rows
 from harness.space.recipe import Context, Recipe
 
 __all__ = ["Prepared", "check", "fit_estimator", "preparation_key", "prepare", "responses"]
@@ -26,8 +23,8 @@ class Prepared:
     """The work on a fold's training rows that recipes with one preparation key can share."""
 
     transformer: Features
-    rows: Rows  # transformed, in the order given
-    resampled: Rows  # the same object if the recipe does not resample
+    rows: Dataset  # transformed, in the order given
+    resampled: Dataset  # the same object if the recipe does not resample
 
 
 def preparation_key(recipe: Recipe, context: Context) -> str:
@@ -44,18 +41,14 @@ def preparation_key(recipe: Recipe, context: Context) -> str:
     )
 
 
-def prepare(
-    recipe: Recipe, context: Context, X: pd.DataFrame, y: Any, groups: Any = None
-) -> Prepared:
-    y = np.array(y)
+def prepare(recipe: Recipe, context: Context, data: Dataset) -> Prepared:
     transformer = plan_features(recipe, context)
-    matrix = transformer.fit_transform(X, y.copy())
+    matrix = transformer.fit_transform(data.X, data.y.copy())
     categories = defaultdict(list)
     for position, name in enumerate(transformer.names_):
         if name in transformer.indicators_:
             categories[transformer.indicators_[name]].append(position)
-    group_codes = None if groups is None else pd.factorize(np.asarray(groups))[0]
-    rows = Rows(matrix, y, group_codes, list(categories.values()))
+    rows = replace(data, X=matrix, one_hot=list(categories.values()))
     return Prepared(transformer, rows, resample(recipe, context, rows))
 
 

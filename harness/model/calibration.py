@@ -7,10 +7,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
+from harness.data.dataset import Dataset
+from harness.data.splits import inner_folds
 from harness.errors import ConfigError, suggest
 from harness.features.matrix import Matrix
 from harness.model.fitting import fit_rows
-from harness.model.rows import Rows, inner_folds
 from harness.space.recipe import Context, Recipe
 
 METHODS = ("sigmoid", "isotonic", "temperature")
@@ -74,11 +75,11 @@ class Calibrated(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def calibrate(estimator: Any, method: str, recipe: Recipe, context: Context, rows: Rows) -> Any:
+def calibrate(estimator: Any, method: str, recipe: Recipe, context: Context, rows: Dataset) -> Any:
     """Each inner fit resamples and weighs its own rows; the calibrator sees the true classes."""
     classes = np.unique(rows.y)
     scores, labels = [], []
-    for to_fit, to_score in inner_folds(rows, context, FOLDS):
+    for to_fit, to_score in inner_folds(rows, True, FOLDS, context.seed):
         if len(np.unique(rows.y[to_fit])) > 1:
             inner, scored = fit_rows(recipe, context, rows.take(to_fit)), rows.take(to_score)
             scores.append(class_scores(inner, scored.X, classes))

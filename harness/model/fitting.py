@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import NuSVC
 
+from harness.data.dataset import Dataset
+from harness.data.splits import stopping_split
 from harness.errors import ConfigError
 from harness.features.components import library_of
 from harness.model.estimators import make_estimator
 from harness.model.needs import has_auto
 from harness.model.resampling import resample
-from harness.model.rows import Rows, stopping_split
 from harness.model.stopping import fit_watching, never_stop, stops_early
 from harness.model.weights import apply_weights, class_weight_of, weights_of_watched
 from harness.model.wrappers import Renumbered, Rescaled
@@ -37,7 +38,9 @@ def scales_target(recipe: Recipe, context: Context) -> bool:
     return asked and context.task == "regression" and has_auto(recipe)
 
 
-def fit_rows(recipe: Recipe, context: Context, rows: Rows, resampled: Rows | None = None) -> Any:
+def fit_rows(
+    recipe: Recipe, context: Context, rows: Dataset, resampled: Dataset | None = None
+) -> Any:
     """`resampled` saves resampling `rows` again, where the caller already has."""
     estimator = make_estimator(recipe, context)
     if scales_target(recipe, context):
@@ -48,12 +51,14 @@ def fit_rows(recipe: Recipe, context: Context, rows: Rows, resampled: Rows | Non
 
 
 def _fit(
-    estimator: Any, recipe: Recipe, context: Context, rows: Rows, resampled: Rows | None
+    estimator: Any, recipe: Recipe, context: Context, rows: Dataset, resampled: Dataset | None
 ) -> Any:
     watched = None
     if stops_early(estimator):
         # Split first and resample after, so that no watched row has a copy among the fitted ones.
-        to_fit, to_watch = stopping_split(rows, context, stopping_share(recipe))
+        to_fit, to_watch = stopping_split(
+            rows, bool(context.classes), stopping_share(recipe), context.seed
+        )
         if len(to_watch) >= MIN_WATCHED_ROWS:
             rows, watched, resampled = rows.take(to_fit), rows.take(to_watch), None
         else:
@@ -97,5 +102,5 @@ def _classes_to_renumber(estimator: Any, context: Context, y: np.ndarray) -> np.
     return None
 
 
-def _renumbered(rows: Rows, classes: np.ndarray | None) -> Rows:
+def _renumbered(rows: Dataset, classes: np.ndarray | None) -> Dataset:
     return rows if classes is None else replace(rows, y=np.searchsorted(classes, rows.y))

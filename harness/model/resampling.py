@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from harness.data.dataset import Dataset
 from harness.errors import ConfigError, suggest
 from harness.features.components import construct, find_factory, set_seed
 from harness.features.labels import class_position
-from harness.model.rows import Rows
 from harness.space.recipe import Context, Recipe
 
 SAMPLERS = {
@@ -56,7 +56,7 @@ def make_sampler(recipe: Recipe, context: Context) -> Any:
     return set_seed(construct(factory, arguments, "resample"), context.seed)
 
 
-def resample(recipe: Recipe, context: Context, rows: Rows) -> Rows:
+def resample(recipe: Recipe, context: Context, rows: Dataset) -> Dataset:
     sampler = make_sampler(recipe, context)
     if sampler is None:
         return rows
@@ -64,15 +64,15 @@ def resample(recipe: Recipe, context: Context, rows: Rows) -> Rows:
         return _pick(sampler, rows)
     if sampler_name(recipe) == "smote":
         return _smote(sampler, rows)
-    return Rows(*sampler.fit_resample(rows.X, rows.y))
+    return Dataset(*sampler.fit_resample(rows.X, rows.y))
 
 
-def _pick(sampler: Any, rows: Rows) -> Rows:
+def _pick(sampler: Any, rows: Dataset) -> Dataset:
     positions, _ = sampler.fit_resample(np.arange(len(rows.y))[:, None], rows.y)
     return rows.take(positions.ravel())
 
 
-def _smote(smote: Any, rows: Rows) -> Rows:
+def _smote(smote: Any, rows: Dataset) -> Dataset:
     from imblearn.over_sampling import SMOTEN, SMOTENC, RandomOverSampler
 
     rarest = np.unique(rows.y, return_counts=True)[1].min()
@@ -82,12 +82,12 @@ def _smote(smote: Any, rows: Rows) -> Rows:
         )
         return _pick(plain, rows)
     smote.set_params(k_neighbors=min(smote.k_neighbors, int(rarest) - 1))
-    if not rows.categories or sparse.issparse(rows.X):
-        return Rows(*smote.fit_resample(rows.X, rows.y))
+    if not rows.one_hot or sparse.issparse(rows.X):
+        return Dataset(*smote.fit_resample(rows.X, rows.y))
 
     # Each category's columns become one code, so that a new row gets a real level, not a mixture.
-    levels = [np.unique(rows.X[:, c], axis=0, return_inverse=True) for c in rows.categories]
-    numeric = np.setdiff1d(np.arange(rows.X.shape[1]), np.concatenate(rows.categories))
+    levels = [np.unique(rows.X[:, c], axis=0, return_inverse=True) for c in rows.one_hot]
+    numeric = np.setdiff1d(np.arange(rows.X.shape[1]), np.concatenate(rows.one_hot))
     coded = np.column_stack([*(codes for _, codes in levels), rows.X[:, numeric]])
     if len(numeric):
         sampler = SMOTENC(list(range(len(levels))), **smote.get_params())
@@ -96,6 +96,6 @@ def _smote(smote: Any, rows: Rows) -> Rows:
     coded, y = sampler.fit_resample(coded, rows.y)
     X = np.empty((len(y), rows.X.shape[1]))
     X[:, numeric] = coded[:, len(levels) :]
-    for i, (columns, (patterns, _)) in enumerate(zip(rows.categories, levels, strict=True)):
+    for i, (columns, (patterns, _)) in enumerate(zip(rows.one_hot, levels, strict=True)):
         X[:, columns] = patterns[coded[:, i].astype(int)]
-    return Rows(X, y)
+    return Dataset(X, y)

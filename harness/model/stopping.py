@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
+from harness.data.dataset import Dataset
 from harness.features.components import library_of
-from harness.model.rows import Rows
 
 HISTOGRAM = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
 NETWORKS = (MLPClassifier, MLPRegressor)
@@ -37,7 +37,7 @@ def never_stop(estimator: Any) -> None:
         estimator.set_params(early_stopping_rounds=None)
 
 
-def fit_watching(estimator: Any, rows: Rows, watched: Rows) -> None:
+def fit_watching(estimator: Any, rows: Dataset, watched: Dataset) -> None:
     """Fits `rows` until the loss on `watched` has stopped falling."""
     if isinstance(estimator, NETWORKS):
         _fit_network(estimator, rows, watched)
@@ -45,7 +45,7 @@ def fit_watching(estimator: Any, rows: Rows, watched: Rows) -> None:
         estimator.fit(rows.X, rows.y, sample_weight=rows.weights, **_watching(estimator, watched))
 
 
-def _watching(estimator: Any, watched: Rows) -> dict[str, Any]:
+def _watching(estimator: Any, watched: Dataset) -> dict[str, Any]:
     X, y, weights = watched.X, watched.y, watched.weights
     match _library(estimator):
         case "xgboost":
@@ -59,7 +59,7 @@ def _watching(estimator: Any, watched: Rows) -> dict[str, Any]:
     return {"X_val": X, "y_val": y, "sample_weight_val": weights}
 
 
-def _fit_network(network: Any, rows: Rows, watched: Rows) -> None:
+def _fit_network(network: Any, rows: Dataset, watched: Dataset) -> None:
     """scikit-learn's own early stopping watches accuracy, and ignores groups and time."""
     seed = network.random_state
     # A generator, because a number would shuffle every epoch alike.
@@ -81,7 +81,7 @@ def _fit_network(network: Any, rows: Rows, watched: Rows) -> None:
     network.set_params(random_state=seed)
 
 
-def _loss(network: Any, rows: Rows) -> float:
+def _loss(network: Any, rows: Dataset) -> float:
     if isinstance(network, MLPRegressor):
         return float(np.mean((network.predict(rows.X) - rows.y) ** 2))
     columns = np.searchsorted(network.classes_, rows.y)

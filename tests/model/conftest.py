@@ -6,6 +6,7 @@ import pytest
 from omegaconf import OmegaConf
 from threadpoolctl import threadpool_limits
 
+from harness.data.dataset import Dataset
 from harness.model.build import fit_estimator, prepare
 from harness.space.recipe import Context, Recipe
 
@@ -42,16 +43,17 @@ class Kit:
         task = {0: "regression", 2: "binary"}.get(len(classes), "multiclass")
         return Context(**{"task": task, "classes": classes, "kinds": kinds, "seed": 7} | fields)
 
-    def fit(self, recipe, X, y, groups=None, **fields):
+    def fit(self, recipe, X, y, groups=None, weights=None, **fields):
         context = self.context(X, y, **fields)
-        prepared = prepare(recipe, context, X, y, groups)
+        time = np.arange(len(X)) if context.ordered else None
+        prepared = prepare(recipe, context, Dataset(X, np.asarray(y), weights, groups, time=time))
         return prepared.transformer, fit_estimator(recipe, context, prepared)
 
     def features(self, steps, X, y=None, family="rf", **fields):
         """A function from a table to its features as a table, fitted on X."""
         y = np.arange(len(X)) % 2 if y is None else y
         context = self.context(X, y, **fields)
-        fitted = prepare(self.recipe(family, steps), context, X, y).transformer
+        fitted = prepare(self.recipe(family, steps), context, Dataset(X, np.asarray(y))).transformer
         return lambda rows=X: pd.DataFrame(
             fitted.transform(rows), columns=fitted.get_feature_names_out()
         )

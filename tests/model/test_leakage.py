@@ -31,7 +31,8 @@ def mean_auc(table_of, *words):
     assert sorted(read.scored_rows) == list(range(len(read.y)))
     scores = []
     for seed in range(10):
-        problem = replace(read, X=read.X.sample(frac=1, random_state=seed, ignore_index=True))
+        X = read.X.sample(frac=1, random_state=seed, ignore_index=True)
+        problem = replace(read, data=replace(read.data, X=X))
         for number, fold in enumerate(problem.folds):
             (output,) = FoldEvaluator(problem).run(Job(candidate, number))
             assert output.result.error is None
@@ -89,6 +90,8 @@ def test_early_stopping_never_sees_the_scored_labels(kit, family):
     shuffled[scored] = np.random.default_rng(0).permutation(shuffled[scored])
 
     (true,) = FoldEvaluator(problem).run(Job(candidate, 0))
-    (false,) = FoldEvaluator(replace(problem, y=shuffled)).run(Job(candidate, 0))
+    (false,) = FoldEvaluator(replace(problem, data=replace(problem.data, y=shuffled))).run(
+        Job(candidate, 0)
+    )
     assert true.result.validation != false.result.validation
     np.testing.assert_array_equal(true.predictions.probabilities, false.predictions.probabilities)

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import r2_score
 from sklearn.svm import SVR
 
+from harness.data.dataset import Dataset
 from harness.model.build import check, fit_estimator, preparation_key, prepare, responses
 from harness.space.recipe import Recipe
 
@@ -105,7 +106,7 @@ def test_an_estimator_cannot_corrupt_the_prepared_rows(kit, monkeypatch):
     X, y = kit.numbers()
     recipe, context = Recipe("own", {"classifier": "numpy.Vandal"}), kit.context(X, y)
     check(recipe, context, X, y)
-    prepared = prepare(recipe, context, X, y)
+    prepared = prepare(recipe, context, Dataset(X, y))
     fit_estimator(recipe, context, prepared)
     np.testing.assert_array_equal(prepared.rows.X, X)
     np.testing.assert_array_equal(prepared.rows.y, y)

@@ -12,6 +12,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, RobustScaler
 
+from harness.data.dataset import Dataset
 from harness.model.build import check, prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -172,7 +173,7 @@ def test_encodings_equal_the_libraries_own(kit, people):
 def test_words_stay_sparse_and_named(kit, mixed):
     X, y = mixed[0][["note"]], mixed[1]
     recipe = kit.recipe("logistic", AUTO | {"words": "tfidf"})
-    prepared = prepare(recipe, kit.context(X, y, text=["note"]), X, y)
+    prepared = prepare(recipe, kit.context(X, y, text=["note"]), Dataset(X, y))
     assert sparse.issparse(prepared.rows.X)
     plain = TfidfVectorizer().fit_transform(X.note)
     np.testing.assert_allclose(prepared.rows.X.toarray(), plain.toarray())
@@ -235,7 +236,8 @@ from harness.space.recipe import Context, Recipe
 X = pd.DataFrame({"a": np.arange(100.0), "b": [f"v{i % 50}" for i in range(100)]})
 recipe = Recipe("m", {"classifier": "sklearn.svm.SVC"}, {"auto": {"step": "auto"}})
 context = Context("binary", (0, 1), {"a": "numeric", "b": "category"}, 0)
-build.fit_estimator(recipe, context, build.prepare(recipe, context, X, np.arange(100) % 2))
+y = np.arange(100) % 2
+build.fit_estimator(recipe, context, build.prepare(recipe, context, build.Dataset(X, y)))
 print({"skrub", "imblearn", "formulaic", "xgboost"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
+from harness.data.dataset import Dataset
+from harness.data.splits import inner_folds
 from harness.model.build import prepare
-from harness.model.rows import Rows, inner_folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -60,7 +61,7 @@ def test_watched_rows_are_whole_groups_or_the_latest(kit, xgboost_fits):
 def test_a_tiny_table_is_fitted_without_stopping(kit, family):
     pytest.importorskip(family if family in ("lightgbm", "catboost") else "sklearn")
     X, y = kit.numbers(rows=12)
-    _, estimator = kit.fit(kit.recipe(family), X, y)
+    _, estimator = kit.fit(kit.recipe(family), Dataset(X, y))
     assert estimator.predict_proba(X.to_numpy()).shape == (12, 2)
 
 
@@ -70,7 +71,7 @@ def test_a_tiny_table_is_fitted_without_stopping(kit, family):
 )
 def test_resampling_equals_imbalanced_learn(kit, name, plain):
     X, y = kit.numbers()
-    rows = prepare(kit.recipe("tree", "none", name), kit.context(X, y), X, y).resampled
+    rows = prepare(kit.recipe("tree", "none", name), kit.context(X, y), Dataset(X, y)).resampled
     plain_X, plain_y = plain(random_state=7).fit_resample(X.to_numpy(), y)
     np.testing.assert_array_equal(rows.X, plain_X)
     np.testing.assert_array_equal(rows.y, plain_y)
@@ -83,7 +84,7 @@ def test_smote_gives_new_rows_a_real_level(kit, positives, columns):
     X.loc[::5, "x0"] = np.nan
     X = X.assign(colour=np.resize(["red", "green", "blue"], len(X)))[columns]
     y = (np.arange(len(X)) < positives).astype(int)
-    prepared = prepare(kit.recipe("rf", "auto", "smote"), kit.context(X, y), X, y)
+    prepared = prepare(kit.recipe("rf", "auto", "smote"), kit.context(X, y), Dataset(X, y))
     names = prepared.transformer.get_feature_names_out()
     colours = prepared.resampled.X[:, ["colour" in name for name in names]]
     assert prepared.resampled.y.mean() == 0.5
@@ -112,7 +113,7 @@ def test_a_model_without_class_weight_gets_row_weights(kit):
 def test_calibration_equals_scikit_learn_on_the_same_inner_folds(kit, task, method):
     X, y = kit.numbers(task)
     _, ours = kit.fit(kit.recipe("svm", "none", entry={"calibrate": method}), X, y)
-    folds = inner_folds(Rows(X, y), kit.context(X, y), 3)
+    folds = inner_folds(Dataset(X, y), True, 3, seed=7)
     plain = CalibratedClassifierCV(SVC(), method=method, cv=folds, ensemble=False).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(X.to_numpy()), plain.predict_proba(X), atol=1e-6)
 
@@ -122,7 +123,7 @@ def test_calibration_undoes_the_shift_that_resampling_causes(kit):
     y = (X.x0 + X.pop("x1") > 1.8).to_numpy().astype(int)
 
     def mean_probability(**entry):
-        _, estimator = kit.fit(kit.recipe("gaussian_nb", "none", "under", entry), X, y)
+        _, estimator = kit.fit(kit.recipe("gaussian_nb", "none", "under", entry), Dataset(X, y))
         return estimator.predict_proba(X.to_numpy())[:, 1].mean()
 
     assert mean_probability() > 2 * y.mean()

@@ -58,9 +58,14 @@ def test_standard_errors_are_near_the_spread_of_scores_over_fresh_draws(pose, me
     random, rows = np.random.default_rng(1), np.arange(200)
     draws = [answers(2 * (metric == "roc_auc"), 200, random) for _ in range(100)]
     problem = pose(frame_of(draws[0][0]), metric=metric)
-    scores = [replace(problem, y=y).score(rows, kept) for y, kept in draws]
+    scores = [
+        replace(problem, data=replace(problem.data, y=y)).score(rows, kept) for y, kept in draws
+    ]
     errors = [
-        standard_error(contributions(replace(problem, y=y), rows, p)).size for y, p in draws[:20]
+        standard_error(
+            contributions(replace(problem, data=replace(problem.data, y=y)), rows, p)
+        ).size
+        for y, p in draws[:20]
     ]
     assert np.mean(errors) == pytest.approx(np.std(scores), rel=0.25)
 
