@@ -16,7 +16,7 @@ def cv_results(
     folds: int,
     error_score: float,
 ) -> dict[str, Any]:
-    """A stopped trial has NaN for the folds it skipped and for its mean, and ranks last."""
+    """Lay out the trials. A stopped one has NaN for skipped folds and its mean, and ranks last."""
 
     def by_fold(read: Any, for_failed: float = np.nan) -> np.ndarray:
         table = np.full((len(trials), folds), np.nan)

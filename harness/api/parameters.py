@@ -21,7 +21,7 @@ class Parameters:
     objects: dict[str, Any] = field(default_factory=dict)
 
     def families(self, grids: Grid | Sequence[Grid], known: Sequence[str]) -> dict[str, Any]:
-        """Each grid as the entry of one model family."""
+        """Write each grid as the entry of one model family."""
         listed = [grids] if isinstance(grids, Mapping) else list(grids)
         for name in (name for grid in listed for name in grid):
             # A step that is itself searched may have other parameters than the one in place.
@@ -42,7 +42,7 @@ class Parameters:
         }
 
     def key(self, params: Grid) -> str:
-        """Equal for equal choices; objects are told apart by identity."""
+        """Return a key that is equal for equal choices; objects are told apart by identity."""
         labels = {id(value): label for label, value in self.objects.items()}
         plain = {name: labels.get(id(value)) or _native(value) for name, value in params.items()}
         return repr(sorted(plain.items()))
@@ -51,7 +51,8 @@ class Parameters:
         if isinstance(values, str | Mapping):
             return values  # our own notation
         if hasattr(values, "rvs"):
-            if text := _as_range(values):
+            text = _as_range(values)
+            if text:
                 return text
             values = sorted({values.rvs(random_state=self.seed + draw) for draw in range(DRAWS)})
         if not isinstance(values, Sequence | np.ndarray) or not len(values):
@@ -65,7 +66,8 @@ class Parameters:
         value = _native(value)
         if isinstance(value, int | float | None) or (isinstance(value, str) and ".." not in value):
             return value
-        self.objects[label := f"<{len(self.objects)}> {value!r:.200}"] = value
+        label = f"<{len(self.objects)}> {value!r:.200}"
+        self.objects[label] = value
         return label
 
 

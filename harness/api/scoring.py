@@ -29,9 +29,6 @@ class Weighing:
             return self.scorer(estimator, X, y)
         return self.scorer(estimator, X, y, sample_weight=weights)
 
-    def by_column(self, estimator: Any, rows: Any, y: Any) -> float:
-        return self(estimator, rows, y, rows["weight"].to_numpy())
-
     def _takes_weights(self, estimator: Any) -> bool:
         parameters = inspect.signature(self.scorer).parameters.values()
         return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
@@ -42,7 +39,7 @@ def is_multimetric(scoring: Any) -> bool:
 
 
 def named_scorings(scoring: Any, refit: Any) -> dict[str, Any]:
-    """By their names in `cv_results_`, with the one that decides first."""
+    """Return the scorings by their names in `cv_results_`, with the one that decides first."""
     if not is_multimetric(scoring):
         return {"score": scoring}
     named = dict(scoring) if isinstance(scoring, Mapping) else {name: name for name in scoring}
@@ -50,7 +47,7 @@ def named_scorings(scoring: Any, refit: Any) -> dict[str, Any]:
 
 
 def target_of(estimator: Any, y: Any) -> Target | None:
-    """None unless there is one plain column of classes or numbers to predict."""
+    """Describe `y`, or return None unless it is one plain column of classes or numbers."""
     if y is None or np.ndim(y) != 1:
         return None
     if is_regressor(estimator) and np.asarray(y).dtype.kind in "fiu":
@@ -62,9 +59,9 @@ def target_of(estimator: Any, y: Any) -> Target | None:
 
 
 def metrics_of(
-    estimator: Any, scorings: dict[str, Any], target: Target, weighted: bool
+    estimator: Any, scorings: dict[str, Any], target: Target
 ) -> tuple[Metric, ...] | None:
-    """Metrics over kept predictions, or None if any scorer needs the estimator itself."""
+    """Return metrics over kept predictions, or None if any scorer needs the estimator itself."""
     final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     metrics = []
     for label, scoring in scorings.items():
@@ -73,9 +70,7 @@ def metrics_of(
         if not isinstance(scoring, str | PredictionScorer):
             return None
         scorer = check_scoring(estimator, scoring)
-        # Racing has shortcuts for some names, which hold only for scikit-learn's own, unweighted.
+        # Racing has shortcuts for some names, which hold only for scikit-learn's own.
         name = scoring if isinstance(scoring, str) else f"custom_{label}"
-        if weighted:
-            name, scorer = f"weighted_{name}", Weighing(scorer).by_column
         metrics.append(Metric(name, scorer, target, custom=True))
     return tuple(metrics) if len({metric.name for metric in metrics}) == len(metrics) else None

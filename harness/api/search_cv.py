@@ -21,10 +21,11 @@ from harness.api.scoring import is_multimetric, named_scorings
 from harness.api.searching import executor_for, log_best, tracked_trials, untracked_trials
 from harness.config.validate import validate
 from harness.errors import ConfigError, SearchError, suggest
+from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
 from harness.executors.limits import usable_cores
-from harness.model.stages import has_exact_prefixes
+from harness.model.adapters import adapt
 from harness.search.study import Links
 from harness.settings.experiment import Experiment
 
@@ -122,12 +123,12 @@ class HarnessSearchCV(GridSearchCV):
         if kind not in SEARCHES:
             raise ConfigError(f"search: '{kind}' is not an option. {suggest(kind, SEARCHES)}")
         race = kind == "tpe" if self.race is None else self.race
-        search = {"trials": self.n_trials, "race": race and not problem.fitter.live_scorers}
+        search = {"trials": self.n_trials, "race": race and not problem.call.live_scorers}
         final = self.estimator[-1] if type(self.estimator) is Pipeline else self.estimator
         step = "" if final is self.estimator else f"{self.estimator.steps[-1][0]}__"
         sharing = {
-            "stages": f"{step}n_estimators" if has_exact_prefixes(final) else None,
-            "boosted": hasattr(final, "learning_rate"),
+            "stages": f"{step}n_estimators" if adapt(final).has_exact_stages() else None,
+            "boosted": adapt(final).is_boosted,
         }
         jobs = self.n_jobs or 1
         config = {
@@ -156,7 +157,7 @@ class HarnessSearchCV(GridSearchCV):
         )
 
     def _in_grid_order(self, trials: list[Trial], parameters: Parameters) -> list[Trial]:
-        """As GridSearchCV lists its cells, which also decides ties."""
+        """Sort the trials as GridSearchCV lists its cells, which also decides ties."""
         if not self._is_plain_grid():
             return trials
         places = {
@@ -176,7 +177,7 @@ class HarnessSearchCV(GridSearchCV):
             return
         # Fitting again raises the estimator's own error, unless it was a crash or a timeout.
         if failed[0].reason.partition(":")[0].endswith("Error"):
-            problem.fit_and_score(Job(failed[0].candidate, len(failed[0].results)))
+            FoldEvaluator(problem).fit_and_score(Job(failed[0].candidate, len(failed[0].results)))
         raise SearchError(message)
 
     def _choose_best(self, label: str) -> None:

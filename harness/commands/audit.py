@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
-import pandas as pd
 
-from harness.data.copies import first_alike
+from harness.data.dataset import Split
 from harness.data.fingerprint import fingerprint
-from harness.data.splits import Fold, Rows, split_folds
 from harness.errors import ConfigError
 from harness.evaluation.contributions import Error, contributions, standard_error
 from harness.evaluation.problem import Problem
@@ -72,8 +70,7 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
         executor: The workers that fit.
         progress: Tells the user which fold is running.
     """
-    table = read_table(experiment.data)
-    problem, studies = Problem.of(table, experiment), list[Study]()
+    problem, studies = Problem.of(read_table(experiment.data), experiment), list[Study]()
     if len(problem.folds) > MOST_FOLDS:
         raise ConfigError(
             f"An audit runs a study for each fold, and there are {len(problem.folds):,}; the "
@@ -86,7 +83,7 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
     settings = experiment.model_copy(update={"log": log, "refit": refit})
     for fold in problem.folds:
         progress.on_message(f"Outer fold {len(studies) + 1} of {len(problem.folds)}")
-        inner = _inner_problem(problem, fold, experiment, table.frame)
+        inner = problem.with_holdout(Split(np.sort(fold.train), fold.validation), experiment)
         studies.append(optimize(inner, prepare(inner, settings), ledger, executor))
     rounds = [_outer_fold(study) for study in studies]
     answers = Predictions.join([s.holdout_predictions for s in studies if s.holdout_predictions])
@@ -96,23 +93,6 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
     audit = Audit(problem.metric.name, nested, rounds)
     key = fingerprint([(study.id, len(study.trials)) for study in studies])
     return replace(audit, run_id=_record(audit, experiment, key))
-
-
-def _inner_problem(
-    problem: Problem, fold: Fold, experiment: Experiment, frame: pd.DataFrame
-) -> Problem:
-    """Pose the problem of a fold's training rows, with its other rows as the holdout."""
-    data, train = experiment.data, np.sort(fold.train)
-    groups = None if problem.groups is None else problem.groups[train]
-    rows = Rows(
-        count=len(train),
-        labels=problem.y[train] if problem.target.classes else None,
-        groups=groups if data.group else None,
-        times=pd.factorize(frame[data.time][problem.X.index[train]])[0] if data.time else None,
-        originals=None if groups is None or data.group else first_alike(groups),
-    )
-    folds = [Fold(train[a], train[b]) for a, b in split_folds(rows, experiment.cv, problem.seed)]
-    return replace(problem, train=train, holdout=fold.validation, folds=folds)
 
 
 def _outer_fold(study: Study) -> OuterFold:

@@ -9,6 +9,7 @@ from mlflow.entities.model_registry import ModelVersion
 
 from harness.commands.fetching import load_model
 from harness.data.copies import labelled_hashes, originals
+from harness.data.dataset import Dataset
 from harness.data.target import target_values
 from harness.errors import ConfigError, DataError
 from harness.evaluation.metric import Metric
@@ -95,21 +96,19 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
     y = _coded(values[frame.index], champion)
     hashes, everything = labelled_hashes(X, y), np.arange(len(y))
     groups = pd.factorize(frame[data.group])[0] + 1 if data.group else None
+    copies = originals(X, y, hashes, schema.texts) if groups is None else None
+    time = pd.factorize(frame[data.time])[0] if data.time else None
     return Problem(
-        X=X,
-        y=y,
+        data=Dataset(X, y, groups=groups, copies=copies, time=time, ids=X.index.to_numpy()),
         schema=schema,
         target=target,
         id_column=None,
         train=everything[:0],
         holdout=everything,
         folds=[],
-        groups=originals(X, y, hashes, schema.texts) if groups is None else groups,
-        ordered=data.time is not None,
         metrics=(),
         seed=0,
         hashes=hashes,
-        notes=(),
     )
 
 

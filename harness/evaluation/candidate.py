@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from harness.data.fingerprint import fingerprint
-from harness.model.stages import stage_parameter
+from harness.model.build import stage_parameter
 from harness.space.recipe import Context, Recipe
 from harness.space.space import Point
 
@@ -27,14 +27,14 @@ class Candidate:
 
     @cached_property
     def key(self) -> str:
-        """Equal for candidates that are fitted alike, whichever study proposed them."""
+        """Return a name that is equal for candidates that are fitted alike, in any study."""
         recipe = self.recipe
         model = {name: value for name, value in recipe.model.items() if name != "curve"}
         model["params"] = sorted(recipe.params.items())
         return fingerprint(sorted(model.items()), recipe.features, recipe.resample, self.rows)
 
     def stages(self, context: Context) -> str | None:
-        """The parameter whose smaller values one fit can answer for; an entry may name it."""
+        """Return the parameter whose smaller values one fit can answer for, if there is one."""
         model = self.recipe.model
         return model["stages"] if "stages" in model else stage_parameter(self.recipe, context)
 
@@ -51,16 +51,17 @@ class Candidate:
 
 
 def short_key(key: str) -> str:
-    """`max_depth` for model.rf.params.max_depth, `select.k` for features.select.k."""
+    """Shorten model.rf.params.max_depth to `max_depth`, and features.select.k to `select.k`."""
     return key.partition(".params.")[2] or key.removeprefix("features.")
 
 
 def sharing_fits(candidates: Iterable[Candidate], context: Context) -> list[list[Candidate]]:
-    """Groups that differ only in tree count, largest first, so that one fit serves each group."""
+    """Group candidates that differ only in tree count, largest first; one fit serves a group."""
     groups: dict[str, dict[int, Candidate]] = defaultdict(dict)
     for candidate in candidates:
         name = candidate.stages(context)
-        if name and isinstance(size := candidate.recipe.params.get(name), int):
+        size = candidate.recipe.params.get(name) if name else None
+        if name and isinstance(size, int):
             groups[candidate.with_parameter(name, "any").key].setdefault(size, candidate)
         else:
             groups[candidate.key].setdefault(0, candidate)

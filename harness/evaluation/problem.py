@@ -13,6 +13,7 @@ from harness.data.fingerprint import fingerprint
 from harness.data.splits import split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
 from harness.errors import DataError
+from harness.evaluation.learner import Learner
 from harness.evaluation.metric import Metric
 from harness.features.schema import Schema
 from harness.io.table import Table
@@ -127,6 +128,10 @@ class Problem:
     def ordered(self) -> bool:
         """Tell whether the rows are sorted by time."""
         return self.data.time is not None
+
+    def learner(self) -> Learner:
+        """Return what fits this problem's candidates."""
+        return Learner(self)
 
     @property
     def metric(self) -> Metric:

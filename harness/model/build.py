@@ -5,66 +5,95 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.data.dataset import Dataset
-from harness.features.transformer import Features
+from harness.model.adapters import adapt
+from harness.model.adapters.base import METHODS
 from harness.model.calibration import calibrate, calibration_method
 from harness.model.checks import check
 from harness.model.estimators import make_estimator
-from harness.model.fitting import fit_rows
-from harness.model.needs import input_needs
-from harness.model.plan import plan_features
+from harness.model.fitting import fit_dataset
+from harness.model.plan import input_needs, plan_features
 from harness.model.resampling import resample, sampler_name
 from harness.space.recipe import Context, Recipe
 
-__all__ = ["Prepared", "check", "fit_estimator", "preparation_key", "prepare", "responses"]
+__all__ = [
+    "Prepared",
+    "check",
+    "fit_estimator",
+    "preparation_key",
+    "prepare",
+    "responses",
+    "stage_parameter",
+]
 
 
 @dataclass(frozen=True)
 class Prepared:
     """The work on a fold's training rows that recipes with one preparation key can share."""
 
-    transformer: Features
-    rows: Dataset  # transformed, in the order given
-    resampled: Dataset  # the same object if the recipe does not resample
+    transformer: Any
+    data: Dataset  # transformed, in the order given
+    resampled: Dataset | None = None
 
 
 def preparation_key(recipe: Recipe, context: Context) -> str:
-    """Equal for recipes whose `prepare` gives the same result."""
-    steps = {name: entry for name, entry in recipe.features.items() if entry is not None}
-    selects_by_model = "'estimator': 'model'" in repr(steps)
+    """Return a key that is equal for recipes whose `prepare` gives the same result."""
     return repr(
         (
-            steps,
+            {name: entry for name, entry in recipe.features.items() if entry is not None},
             sorted(input_needs(recipe, context)),
             recipe.resample if sampler_name(recipe) else None,
-            recipe.model if selects_by_model else None,
+            recipe.model if _selects_by_model(recipe) else None,
         )
     )
 
 
 def prepare(recipe: Recipe, context: Context, data: Dataset) -> Prepared:
+    """Fit the recipe's feature steps and its resampler.
+
+    Args:
+        recipe: The steps, the resampler, and the model whose needs they meet.
+        context: The task, the kind of each column, and the seed.
+        data: The training rows, as a table.
+    """
     transformer = plan_features(recipe, context)
     matrix = transformer.fit_transform(data.X, data.y.copy())
-    categories = defaultdict(list)
+    one_hot = defaultdict(list)
     for position, name in enumerate(transformer.names_):
         if name in transformer.indicators_:
-            categories[transformer.indicators_[name]].append(position)
-    rows = replace(data, X=matrix, one_hot=list(categories.values()))
-    return Prepared(transformer, rows, resample(recipe, context, rows))
+            one_hot[transformer.indicators_[name]].append(position)
+    data = replace(data, X=matrix, one_hot=list(one_hot.values()))
+    return Prepared(transformer, data, resample(recipe, context, data))
 
 
 def fit_estimator(recipe: Recipe, context: Context, prepared: Prepared) -> Any:
-    estimator = fit_rows(recipe, context, prepared.rows, prepared.resampled)
-    if method := calibration_method(recipe, context):
-        return calibrate(estimator, method, recipe, context, prepared.rows)
-    return estimator
+    """Fit the recipe's estimator, and calibrate it if the recipe says so.
+
+    Args:
+        recipe: The model.
+        context: The task and the seed.
+        prepared: What `prepare` returned for a recipe with the same preparation key.
+    """
+    estimator = fit_dataset(recipe, context, prepared.data, prepared.resampled)
+    method = calibration_method(recipe, context)
+    return calibrate(estimator, method, recipe, context, prepared.data) if method else estimator
 
 
 def responses(recipe: Recipe, context: Context) -> set[str]:
-    """Which of predict, predict_proba and decision_function the fitted estimator will have."""
+    """Return which of predict, predict_proba and decision_function the fitted model will have."""
     if context.task == "regression":
         return {"predict"}
     if calibration_method(recipe, context):
         return {"predict", "predict_proba"}
     estimator = make_estimator(recipe, context)
-    methods = ("predict", "predict_proba", "decision_function")
-    return {method for method in methods if hasattr(estimator, method)}
+    return {method for method in METHODS if hasattr(estimator, method)}
+
+
+def stage_parameter(recipe: Recipe, context: Context) -> str | None:
+    """Return the parameter whose smaller values one fit can answer for exactly, if any."""
+    if calibration_method(recipe, context) or _selects_by_model(recipe):
+        return None
+    return "n_estimators" if adapt(make_estimator(recipe, context)).has_exact_stages() else None
+
+
+def _selects_by_model(recipe: Recipe) -> bool:
+    return "'estimator': 'model'" in repr(recipe.features)

@@ -11,7 +11,7 @@ from harness.data.dataset import Dataset
 from harness.data.splits import inner_folds
 from harness.errors import ConfigError, suggest
 from harness.features.matrix import Matrix
-from harness.model.fitting import fit_rows
+from harness.model.fitting import fit_dataset
 from harness.space.recipe import Context, Recipe
 
 METHODS = ("sigmoid", "isotonic", "temperature")
@@ -19,6 +19,7 @@ FOLDS = 3
 
 
 def calibration_method(recipe: Recipe, context: Context) -> str | None:
+    """Return the recipe's method of calibration, or None if it has none."""
     method, key = recipe.model.get("calibrate"), f"model.{recipe.family}.calibrate"
     if method in (None, False, "none"):
         return None
@@ -31,7 +32,7 @@ def calibration_method(recipe: Recipe, context: Context) -> str | None:
 
 
 def class_scores(estimator: Any, X: Matrix, classes: np.ndarray) -> np.ndarray:
-    """A column for each of `classes`; one the estimator never saw gets each row's lowest score."""
+    """Score each of `classes`. One that the estimator never saw gets each row's lowest score."""
     if hasattr(estimator, "decision_function"):
         scores = estimator.decision_function(X)
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
@@ -46,7 +47,7 @@ def class_scores(estimator: Any, X: Matrix, classes: np.ndarray) -> np.ndarray:
 class Scores(ClassifierMixin, BaseEstimator):
     """Passes scores through, so that scikit-learn's calibrator can be fitted on given ones."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Scores":
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "Scores":
         self.classes_ = np.unique(y)
         return self
 
@@ -75,28 +76,37 @@ class Calibrated(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def calibrate(estimator: Any, method: str, recipe: Recipe, context: Context, rows: Dataset) -> Any:
-    """Each inner fit resamples and weighs its own rows; the calibrator sees the true classes."""
-    classes = np.unique(rows.y)
-    scores, labels = [], []
-    for to_fit, to_score in inner_folds(rows, True, FOLDS, context.seed):
-        if len(np.unique(rows.y[to_fit])) > 1:
-            inner, scored = fit_rows(recipe, context, rows.take(to_fit)), rows.take(to_score)
-            scores.append(class_scores(inner, scored.X, classes))
-            labels.append(scored.y)
+def calibrate(estimator: Any, method: str, recipe: Recipe, context: Context, data: Dataset) -> Any:
+    """Put a calibrator, learnt from inner folds, in front of a fitted classifier.
+
+    Each inner fit resamples and weighs its own rows; the calibrator sees the true classes.
+
+    Args:
+        estimator: The classifier, fitted on all of `data`.
+        method: One of `METHODS`.
+        recipe: How to fit the classifier again.
+        context: The task and the seed.
+        data: The transformed training rows.
+    """
+    classes = np.unique(data.y)
+    scores, scored = [], list[int]()
+    for train, validation in inner_folds(data, True, FOLDS, context.seed):
+        if len(np.unique(data.y[train])) > 1:
+            inner = fit_dataset(recipe, context, data.take(train))
+            scores.append(class_scores(inner, data.take(validation).X, classes))
+            scored.extend(validation)
     if not scores:
         raise ConfigError(f"model.{recipe.family}.calibrate: too few rows of each class.")
     # The calibrator must meet every class, even one that no inner fold could score.
-    unmet = rows.take(np.flatnonzero(~np.isin(rows.y, np.concatenate(labels))))
-    if len(unmet.y):
-        scores.append(class_scores(estimator, unmet.X, classes))
-        labels.append(unmet.y)
-    X, y = np.vstack(scores), np.concatenate(labels)
-    everything = np.arange(len(y))
+    unmet = np.flatnonzero(~np.isin(data.y, data.y[scored]))
+    if len(unmet):
+        scores.append(class_scores(estimator, data.take(unmet).X, classes))
+        scored.extend(unmet)
+    X, everything = np.vstack(scores), np.arange(len(scored))
     calibrator = CalibratedClassifierCV(
         FrozenEstimator(Scores().fit(X, classes)),
         method=method,
         cv=[(everything, everything)],
         ensemble=True,
-    ).fit(X, y)
+    ).fit(X, data.y[scored], None if data.weights is None else data.weights[scored])
     return Calibrated(estimator, calibrator.set_params(cv=None))

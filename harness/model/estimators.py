@@ -1,56 +1,123 @@
-"""The unfitted estimator that a recipe describes."""
+"""Turning import paths and their arguments into seeded estimators and transformers."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from sklearn.linear_model import ElasticNet, Ridge
 
-from harness.errors import ConfigError
-from harness.features.components import construct, find_factory, library_of, set_seed
+from harness.errors import ConfigError, suggest
+from harness.features.components import library_of
+from harness.model.adapters import LIBRARIES, adapt, adapter_class
+from harness.settings.importing import locate
 from harness.space.recipe import Context, Recipe
 
-# Left alone, these would start a thread on every core in every worker, print, or write files.
-LIBRARY_DEFAULTS: dict[str, dict[str, Any]] = {
-    "xgboost": {"n_jobs": 1},
-    "lightgbm": {"n_jobs": 1, "verbose": -1},
-    "catboost": {"thread_count": 1, "verbose": False, "allow_writing_files": False},
-}
+# Arguments whose value, when it is text, is an import path.
+FUNCTION_ARGUMENTS = ("score_func", "func", "inverse_func", "tokenizer", "preprocessor")
 
 
 def role_of(context: Context) -> str:
+    """Return the key of a family's YAML that names its estimator for this task."""
     return "regressor" if context.task == "regression" else "classifier"
 
 
-def estimator_factory(recipe: Recipe, context: Context) -> Callable[..., Any]:
-    role = role_of(context)
+def make_estimator(recipe: Recipe, context: Context) -> Any:
+    """Build the recipe's estimator, without class weights, which depend on the rows to fit.
+
+    Args:
+        recipe: The family and its parameters.
+        context: The task and the seed.
+    """
+    role, key = role_of(context), f"model.{recipe.family}"
     if not recipe.model.get(role):
         raise ConfigError(
-            f"model.{recipe.family} has no {role}, which a {context.task} target needs. Choose "
+            f"{key} has no {role}, which a {context.task} target needs. Choose "
             "another model, or set data.task if the task was guessed wrongly."
         )
-    return find_factory(recipe.model[role], f"model.{recipe.family}.{role}")
-
-
-def estimator_params(recipe: Recipe, context: Context) -> dict[str, Any]:
-    """The recipe's parameters, over those its entry fixes for this kind of task."""
-    return {**(recipe.model.get(f"{role_of(context)}_params") or {}), **recipe.params}
-
-
-def make_estimator(recipe: Recipe, context: Context) -> Any:
-    """A seeded estimator without class weights, which depend on the rows it is fitted on."""
-    factory = estimator_factory(recipe, context)
-    params = LIBRARY_DEFAULTS.get(library_of(factory), {}) | estimator_params(recipe, context)
+    factory = find_factory(recipe.model[role], f"{key}.{role}")
+    defaults = adapter_class(factory).defaults if library_of(factory) in LIBRARIES else {}
+    params = {**defaults, **(recipe.model.get(f"{role}_params") or {}), **recipe.params}
     params.pop("class_weight", None)
-    estimator = construct(factory, params, f"model.{recipe.family}.params")
+    estimator = construct(factory, params, f"{key}.params")
     if hasattr(estimator, "set_problem"):
-        estimator.set_problem(context, key=f"model.{recipe.family}.params")
-    return set_seed(estimator, context.seed)
+        estimator.set_problem(context, key=f"{key}.params")
+    adapt(estimator).set_seed(context.seed)
+    return estimator
+
+
+def find_factory(path: Any, key: str) -> Callable[..., Any]:
+    """Import the class or function at `path`, which the setting `key` holds."""
+    library = str(path).partition(".")[0]
+    if library in LIBRARIES and find_spec(library) is None:
+        raise ConfigError(
+            f"{key}: {library} is an optional extra. Install it: pip install {library}"
+        )
+    factory = locate(str(path), key)
+    if not callable(factory):
+        raise ConfigError(f"{key}: '{path}' is not a class. Give one such as sklearn.svm.SVC.")
+    return factory
+
+
+@cache
+def argument_names(factory: Callable[..., Any]) -> frozenset[str] | None:
+    """Return the keywords that `factory` understands, or None if it takes any."""
+    parameters = inspect.signature(factory).parameters.values()
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+        return frozenset(parameter.name for parameter in parameters)
+    # Boosting libraries swallow any keyword, so a misspelt one would pass unnoticed.
+    unlisted = adapter_class(factory).unlisted_parameters
+    if unlisted and library_of(factory) in LIBRARIES:
+        return frozenset([*factory().get_params(), *unlisted.split()])
+    return None
+
+
+def construct(factory: Callable[..., Any], arguments: Mapping[str, Any], key: str) -> Any:
+    """Call `factory` with the arguments found under `key`, refusing those it does not know."""
+    values = {name: _resolve(name, value, f"{key}.{name}") for name, value in arguments.items()}
+    nested = {name: values.pop(name) for name in list(values) if "__" in name}
+    _refuse_unknown(values, argument_names(factory), factory, key)
+    try:
+        built = factory(**values)
+    except TypeError as error:
+        raise ConfigError(f"{key}: {error}.") from error
+    if nested:
+        _refuse_unknown(nested, frozenset(built.get_params()), factory, key)
+        built.set_params(**nested)
+    return built
+
+
+def _refuse_unknown(
+    given: Mapping[str, Any], known: frozenset[str] | None, factory: Any, key: str
+) -> None:
+    for name in given:
+        if known is not None and name not in known:
+            raise ConfigError(
+                f"{key}.{name}: {factory.__name__} has no such parameter. "
+                f"{suggest(name, sorted(known))}"
+            )
+
+
+def _resolve(name: str, value: Any, key: str) -> Any:
+    """Turn a config's spelling of an object, a function or a tuple into the thing itself."""
+    if isinstance(value, Mapping) and "_target_" in value:
+        arguments = {inner: item for inner, item in value.items() if inner != "_target_"}
+        return construct(find_factory(value["_target_"], key), arguments, key)
+    if isinstance(value, str) and name == "estimator":
+        return construct(find_factory(value, key), {}, key)
+    if isinstance(value, str) and name in FUNCTION_ARGUMENTS:
+        return find_factory(value, key)
+    if isinstance(value, list | tuple):
+        items = [_resolve("", item, key) for item in value]
+        return tuple(items) if name.endswith("_range") or name == "degree" else items
+    return value
 
 
 def penalised_regression(
     C: float = 1.0, l1_ratio: float = 0.0, fit_intercept: bool = True, max_iter: int = 1000
 ) -> Ridge | ElasticNet:
-    """Least squares with logistic regression's parameters, so that one space serves both."""
+    """Build least squares with logistic regression's parameters, so that one space serves both."""
     if not C > 0:
         raise TypeError(f"C must be above 0, got {C}")
     if l1_ratio == 0:

@@ -1,30 +1,85 @@
 """Fitting one estimator on transformed rows, with resampling, weights and early stopping."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.svm import NuSVC
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
 
 from harness.data.dataset import Dataset
 from harness.data.splits import stopping_split
 from harness.errors import ConfigError
-from harness.features.components import library_of
+from harness.features.labels import class_position
+from harness.model.adapters import Adapter, adapt
 from harness.model.estimators import make_estimator
-from harness.model.needs import has_auto
+from harness.model.plan import has_auto
 from harness.model.resampling import resample
-from harness.model.stopping import fit_watching, never_stop, stops_early
-from harness.model.weights import apply_weights, class_weight_of, weights_of_watched
-from harness.model.wrappers import Renumbered, Rescaled
+from harness.model.wrappers import Renumbered
 from harness.settings.base import as_list
 from harness.space.recipe import Context, Recipe
 
 STOPPING_SHARE = 0.15
-MIN_WATCHED_ROWS = 5
+FEWEST_EVAL_ROWS = 5
+
+ClassWeight = str | dict[int, float] | None
+
+
+def fit_dataset(
+    recipe: Recipe, context: Context, data: Dataset, resampled: Dataset | None = None
+) -> Any:
+    """Fit the recipe's estimator, and return it.
+
+    Args:
+        recipe: The model and its resampling.
+        context: The task and the seed.
+        data: The transformed training rows, which are left unchanged.
+        resampled: `data` after resampling, if the caller already has it.
+    """
+    if not scales_target(recipe, context):
+        return _fit(recipe, context, data, resampled)
+    # Its own `fit` could not scale an eval set, so it is fitted around a placeholder.
+    scaled = TransformedTargetRegressor(
+        DummyRegressor(), transformer=StandardScaler(), check_inverse=False
+    ).fit(data.X, data.y)
+    y = scaled.transformer_.transform(data.y[:, None]).ravel()
+    scaled.regressor = scaled.regressor_ = _fit(recipe, context, replace(data, y=y), None)
+    return scaled
+
+
+def _fit(recipe: Recipe, context: Context, data: Dataset, resampled: Dataset | None) -> Any:
+    estimator = make_estimator(recipe, context)
+    adapter, eval_set = adapt(estimator), None
+    if adapter.stops_early():
+        # Split first and resample after, so that no eval row has a copy among the fitted ones.
+        split = stopping_split(data, bool(context.classes), stopping_share(recipe), context.seed)
+        if len(split.validation) >= FEWEST_EVAL_ROWS:
+            data, eval_set, resampled = data.take(split.train), data.take(split.validation), None
+        else:
+            adapter.disable_early_stopping()
+    data = resampled or resample(recipe, context, data)
+
+    weight = class_weight_of(recipe, context, adapter)
+    if weight is not None and adapter.takes_class_weight():
+        estimator.set_params(class_weight=_for_classes_in(weight, data.y))
+    else:
+        data = _class_weighted(data, weight)
+    classes = np.unique(data.y) if context.classes else None
+    if classes is not None and not adapter.needs_renumbering(classes, context.task == "multiclass"):
+        classes = None
+    if eval_set is None:
+        adapter.fit(_renumbered(data, classes))
+    else:
+        eval_set = _class_weighted(eval_set, weight)  # to stop by the loss that is minimised
+        adapter.fit_with_eval_set(_renumbered(data, classes), _renumbered(eval_set, classes))
+    return estimator if classes is None else Renumbered(estimator, classes)
 
 
 def stopping_share(recipe: Recipe) -> float:
+    """Return the share of the training rows that early stopping takes as its eval set."""
     share = recipe.model.get("stopping_share", STOPPING_SHARE)
     if not isinstance(share, float) or not 0 < share < 1:
         raise ConfigError(
@@ -34,73 +89,49 @@ def stopping_share(recipe: Recipe) -> float:
 
 
 def scales_target(recipe: Recipe, context: Context) -> bool:
+    """Tell whether the recipe's model is fitted on a standardised target."""
     asked = "scaled_target" in as_list(recipe.model.get("needs"))
     return asked and context.task == "regression" and has_auto(recipe)
 
 
-def fit_rows(
-    recipe: Recipe, context: Context, rows: Dataset, resampled: Dataset | None = None
-) -> Any:
-    """`resampled` saves resampling `rows` again, where the caller already has."""
-    estimator = make_estimator(recipe, context)
-    if scales_target(recipe, context):
-        centre, spread = float(rows.y.mean()), float(rows.y.std()) or 1.0
-        _fit(estimator, recipe, context, replace(rows, y=(rows.y - centre) / spread), None)
-        return Rescaled(estimator, centre, spread)
-    return _fit(estimator, recipe, context, rows, resampled)
-
-
-def _fit(
-    estimator: Any, recipe: Recipe, context: Context, rows: Dataset, resampled: Dataset | None
-) -> Any:
-    watched = None
-    if stops_early(estimator):
-        # Split first and resample after, so that no watched row has a copy among the fitted ones.
-        to_fit, to_watch = stopping_split(
-            rows, bool(context.classes), stopping_share(recipe), context.seed
-        )
-        if len(to_watch) >= MIN_WATCHED_ROWS:
-            rows, watched, resampled = rows.take(to_fit), rows.take(to_watch), None
-        else:
-            never_stop(estimator)
-    rows = resampled or resample(recipe, context, rows)
-
-    weight = class_weight_of(recipe, context, estimator)
-    classes = _classes_to_renumber(estimator, context, rows.y)
-    rows = _renumbered(replace(rows, weights=apply_weights(estimator, weight, rows.y)), classes)
-    _cap_by_rows(estimator, rows.y)
-    if watched is not None:
-        watched = replace(watched, weights=weights_of_watched(weight, watched.y))
-        fit_watching(estimator, rows, _renumbered(watched, classes))
-    else:
-        weighted = {} if rows.weights is None else {"sample_weight": rows.weights}
-        # The rows are cached, and any estimator but XGBoost may write to its input.
-        X = rows.X if library_of(estimator) == "xgboost" else rows.X.copy()
-        estimator.fit(X, rows.y.copy(), **weighted)
-    return estimator if classes is None else Renumbered(estimator, classes)
-
-
-def _cap_by_rows(estimator: Any, y: np.ndarray) -> None:
-    """Lowers what these rows could not support, so that one space suits tables of any size."""
-    if isinstance(estimator, KNeighborsClassifier | KNeighborsRegressor):
-        estimator.n_neighbors = min(estimator.n_neighbors, len(y))
-    elif isinstance(estimator, NuSVC):
-        counts = np.unique(y, return_counts=True)[1]
-        feasible = 2 * counts.min() / (counts.min() + counts.max())
-        if estimator.nu >= feasible:
-            estimator.nu = 0.9 * feasible
-
-
-def _classes_to_renumber(estimator: Any, context: Context, y: np.ndarray) -> np.ndarray | None:
-    if context.task == "regression":
+def class_weight_of(recipe: Recipe, context: Context, adapter: Adapter) -> ClassWeight:
+    """Return the recipe's class weights by class position; refuse any that cannot be used."""
+    in_params = recipe.params.get("class_weight") is not None
+    weight = (recipe.params if in_params else recipe.model).get("class_weight")
+    key = f"model.{recipe.family}.{'params.' if in_params else ''}class_weight"
+    if weight in (None, "none"):
         return None
-    library = library_of(estimator)
-    if library == "catboost" and context.task == "multiclass":  # it predicts a column, not a row
-        return np.unique(y)
-    if library == "xgboost" and (classes := np.unique(y))[-1] >= len(classes):
-        return classes
-    return None
+    if context.task == "regression":
+        raise ConfigError(f"{key}: the target is numeric, so it has no classes to weigh.")
+    native = adapter.takes_class_weight()
+    if not native and not adapter.takes_sample_weight():
+        name = type(adapter.estimator).__name__
+        raise ConfigError(f"{key}: {name} cannot weigh rows. Use resample=over instead.")
+    if weight == "balanced" or (native and weight == "balanced_subsample"):
+        return str(weight)
+    if not isinstance(weight, Mapping) or not all(
+        isinstance(value, int | float) and value >= 0 for value in weight.values()
+    ):
+        raise ConfigError(
+            f"{key} must be balanced, or a weight for each label as in "
+            f"{{{context.classes[-1]}: 5}}. Got {weight}."
+        )
+    return {class_position(label, context, key): value for label, value in weight.items()}
 
 
-def _renumbered(rows: Dataset, classes: np.ndarray | None) -> Dataset:
-    return rows if classes is None else replace(rows, y=np.searchsorted(classes, rows.y))
+def _for_classes_in(weight: ClassWeight, y: np.ndarray) -> ClassWeight:
+    """Give a mapping exactly the classes in `y`, as scikit-learn demands."""
+    if isinstance(weight, dict):
+        return {label: weight.get(label, 1.0) for label in np.unique(y).tolist()}
+    return weight
+
+
+def _class_weighted(data: Dataset, weight: ClassWeight) -> Dataset:
+    if weight is None:
+        return data
+    by_class = compute_sample_weight(_for_classes_in(weight, data.y), data.y)
+    return replace(data, weights=by_class if data.weights is None else by_class * data.weights)
+
+
+def _renumbered(data: Dataset, classes: np.ndarray | None) -> Dataset:
+    return data if classes is None else replace(data, y=np.searchsorted(classes, data.y))

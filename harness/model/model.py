@@ -9,6 +9,7 @@ import pandas as pd
 from harness.data.target import Target
 from harness.errors import InputError
 from harness.features.schema import Schema
+from harness.model.adapters import adapt
 from harness.model.predictions import Predictions
 from harness.model.predictors import Blend, Fitted
 
@@ -26,17 +27,18 @@ class Model:
         return self.target.decode(np.arange(len(self.target.classes)))
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
+        """Return a label or a number for each of the raw `rows`."""
         return self.target.decode(self.predictions(self.schema.conform(rows)).values)
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
-        """One column for each label in `classes_`."""
+        """Return the probabilities for raw `rows`, with a column for each label in `classes_`."""
         probabilities = self.predictions(self.schema.conform(rows)).probabilities
         if probabilities is None:
             raise InputError("This model gives no probabilities. Use predict, or calibrate it.")
         return probabilities
 
     def answer(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The target column, then `p_<label>` for each class if the model has probabilities."""
+        """Return a table for raw `rows`: the target, then any probabilities as `p_<label>`."""
         predictions = self.predictions(self.schema.conform(rows))
         columns: dict[str, Any] = {self.target.name: self.target.decode(predictions.values)}
         if predictions.probabilities is not None:
@@ -45,10 +47,13 @@ class Model:
         return pd.DataFrame(columns, index=rows.index)
 
     def predictions(self, X: pd.DataFrame) -> Predictions:
-        """For rows that already conform to the schema."""
+        """Predict rows that already conform to the schema."""
         return self.predictor.predictions(X, self.target).cut_at(self.cutoff)
 
     def __repr__(self) -> str:
         predictor = self.predictor
-        kind = type(predictor.estimator if isinstance(predictor, Fitted) else predictor).__name__
+        inner = (
+            adapt(predictor.estimator).unwrapped() if isinstance(predictor, Fitted) else predictor
+        )
+        kind = type(inner).__name__
         return f"<Model: {kind} for '{self.target.name}' from {len(self.schema.features)} columns>"

@@ -7,15 +7,8 @@ from typing import Any
 import numpy as np
 
 from harness.data.target import Target
-
-# Estimators whose `predict` is the likeliest class, so that asking again would double the work.
-PREDICTS_LIKELIEST = {
-    "ExtraTreesClassifier",
-    "KNeighborsClassifier",
-    "MLPClassifier",
-    "RandomForestClassifier",
-    "XGBClassifier",
-}
+from harness.model.adapters import adapt
+from harness.model.adapters.base import METHODS
 
 
 @dataclass(frozen=True)
@@ -26,26 +19,32 @@ class Predictions:
 
     @classmethod
     def of(cls, estimator: Any, inputs: Any, target: Target) -> "Predictions":
-        methods = () if target.task == "regression" else ("predict_proba", "decision_function")
-        answers = {
-            name: getattr(estimator, name)(inputs) for name in methods if hasattr(estimator, name)
-        }
-        if "predict_proba" in answers and type(estimator).__name__ in PREDICTS_LIKELIEST:
-            answers["predict"] = estimator.classes_[answers["predict_proba"].argmax(axis=1)]
-        else:
-            answers["predict"] = estimator.predict(inputs)
-        return cls.from_answers(answers, estimator, target)
+        """Ask a fitted estimator about some rows.
+
+        Args:
+            estimator: The estimator.
+            inputs: The transformed rows.
+            target: The target that it was fitted to.
+        """
+        answers = adapt(estimator).responses(inputs, METHODS if target.classes else ("predict",))
+        return cls.from_responses(answers, getattr(estimator, "classes_", None), target)
 
     @classmethod
-    def from_answers(
-        cls, answers: dict[str, np.ndarray], estimator: Any, target: Target
+    def from_responses(
+        cls, answers: dict[str, np.ndarray], classes: Any, target: Target
     ) -> "Predictions":
-        """From outputs by method name, widened if the training rows lacked a class."""
+        """Gather an estimator's outputs, widened if its training rows lacked a class.
+
+        Args:
+            answers: Its outputs, by the name of the method.
+            classes: The positions of the classes that it knows; unused for a number.
+            target: The target that it was fitted to.
+        """
         values = np.ravel(answers["predict"])
         if target.task == "regression":
             return cls(target.from_fitting(values))
         probabilities, margins = answers.get("predict_proba"), answers.get("decision_function")
-        seen = np.asarray(estimator.classes_, dtype=int)
+        seen = np.asarray(classes, dtype=int)
         if len(seen) < len(target.classes):
             shape = (len(values), len(target.classes))
             if probabilities is not None:
@@ -68,12 +67,13 @@ class Predictions:
 
     @property
     def evidence(self) -> np.ndarray:
-        """For two classes: how strongly each row points to the positive one."""
+        """Return how strongly each row points to the positive one of two classes."""
         if self.probabilities is not None:
             return self.probabilities[:, 1]
         return self.values if self.margins is None else self.margins
 
     def cut_at(self, cutoff: float | None) -> "Predictions":
+        """Predict the positive class wherever the evidence reaches `cutoff`."""
         if cutoff is None:
             return self
         values = (self.evidence >= cutoff).astype(np.int32)

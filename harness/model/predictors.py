@@ -64,7 +64,7 @@ class Blend:
 
 
 def opinion(part: Predictions, target: Target, hard: bool = False) -> np.ndarray:
-    """A number for each row, or a share for each row and class."""
+    """Return a number for each row, or a share for each row and class."""
     if target.task == "regression":
         return part.values
     if hard or part.probabilities is None:

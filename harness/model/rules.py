@@ -49,7 +49,7 @@ class Rules(BaseEstimator):
                     raise ConfigError(f"'{condition}' must be true or false for each row.")
 
     def _rule_of(self, table: pd.DataFrame) -> np.ndarray:
-        """For each row, the first rule that holds; one past the last if none does."""
+        """Find the first rule that holds for each row, or one past the last if none does."""
         holds = [evaluate(condition, table).to_numpy(dtype=bool) for condition in self.conditions]
         return np.select(holds, list(range(len(holds))), default=len(holds))
 

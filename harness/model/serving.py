@@ -34,7 +34,7 @@ class Served:
 
 
 def _bad_request(message: str) -> DataError:
-    """MLflow's server hides the message of any error but its own."""
+    """Make an error of MLflow's own, since its server hides the message of any other."""
     from mlflow.exceptions import BAD_REQUEST, MlflowException
 
     class RequestError(MlflowException, DataError):

@@ -1,6 +1,5 @@
 """A Subject: a finished study, in the forms that its plots need."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from harness.errors import ConfigError
 from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.trial import Trial, ranked
+from harness.model.estimators import make_estimator
 from harness.model.packing import unpack
 from harness.model.predictions import Predictions
 from harness.model.predictors import Blend, Fitted
@@ -85,12 +86,14 @@ class Subject:
         single = (part.members[-1] if isinstance(part, Blend) else part for part in parts)
         return list(zip(trials, single, strict=True))  # type: ignore[arg-type]
 
-    def best_model(self, kind: str) -> tuple[Trial, Fitted] | None:
-        """Find the best stored model whose estimator's import path matches the pattern `kind`."""
-        role = "classifier" if self.target.classes else "regressor"
+    def best_model(self, is_wanted: Callable[[Any], bool]) -> tuple[Trial, Fitted] | None:
+        """Find the best stored model of whose unfitted estimator `is_wanted` holds."""
 
         def matches(trial: Trial) -> bool:
-            return bool(re.search(kind, str(trial.candidate.recipe.model.get(role))))
+            try:
+                return is_wanted(make_estimator(trial.candidate.recipe, self.problem.context))
+            except ConfigError:  # its library or the user's own module is not here
+                return False
 
         for trial, fitted in self.members:
             if matches(trial):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from harness.evaluation.candidate import Candidate, sharing_fits
+from harness.model.adapters import adapt
 from harness.model.estimators import make_estimator
 from harness.space.range import Range
 from harness.space.recipe import Context, Recipe
@@ -18,7 +19,7 @@ class Rounds:
     context: Context
 
     def variants(self, candidate: Candidate) -> list[Candidate]:
-        """The candidate, then itself at fewer rounds, as far down as the searched range goes."""
+        """List the candidate, then itself at fewer rounds, as far down as the range goes."""
         key = f"{FAMILY}.{candidate.recipe.family}.params.{candidate.stages(self.context)}"
         picked = (self.space.dimensions[name] for name in candidate.picks)
         spans = {d.key: (d.name, d.domain) for d in picked if isinstance(d.domain, Range)}
@@ -34,10 +35,10 @@ class Rounds:
         return group
 
     def _is_boosted(self, recipe: Recipe) -> bool:
-        """More trees never hurt a forest, so a pick among its counts would be luck alone."""
+        """Tell boosters from forests, where more trees never hurt and a pick would be noise."""
         if "boosted" in recipe.model:
             return bool(recipe.model["boosted"])
-        return hasattr(make_estimator(recipe, self.context), "learning_rate")
+        return adapt(make_estimator(recipe, self.context)).is_boosted
 
 
 def _within(span: Range, count: float) -> int:

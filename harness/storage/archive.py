@@ -4,12 +4,13 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from time import time
 
+import numpy as np
 import pandas as pd
 
-from harness.data.splits import Fold
+from harness.data.dataset import Dataset, Split
 from harness.errors import InputError, suggest
 from harness.evaluation.metric import Metric
-from harness.evaluation.problem import Problem
+from harness.evaluation.problem import Problem, SplitColumns
 from harness.evaluation.trial import Trial
 from harness.model.packing import pickled, unpack, unpickled
 from harness.model.predictions import Predictions
@@ -107,7 +108,8 @@ def _save_problem(folder: Path, scope: str, problem: Problem) -> None:
     if not table.exists():
         write_atomically(table, problem.X.to_parquet(index=False))
     record = {field.name: getattr(problem, field.name) for field in fields(Problem)} | {
-        "X": (table.name, problem.X.index.to_numpy()),
+        "data": vars(problem.data) | {"X": table.name},
+        "split_columns": tuple(problem.split_columns),
         "folds": [tuple(fold) for fold in problem.folds],
         "metrics": [metric.name for metric in problem.metrics],
     }
@@ -116,8 +118,14 @@ def _save_problem(folder: Path, scope: str, problem: Problem) -> None:
 
 def _load_problem(folder: Path, scope: str) -> Problem:
     record = unpickled((folder / "problems" / f"{scope}.pkl").read_bytes())
-    table, index = record["X"]
-    record["X"] = pd.read_parquet(folder / "problems" / table).set_axis(index)
-    record["folds"] = [Fold(*fold) for fold in record["folds"]]
+    if "data" not in record:  # ledger 1
+        (table, ids), y, groups = (record.pop(name) for name in ("X", "y", "groups"))
+        time = np.arange(len(y)) if record.pop("ordered") else None
+        record["data"] = {"X": table, "y": y, "groups": groups, "time": time, "ids": ids}
+    data = record["data"]
+    X = pd.read_parquet(folder / "problems" / data["X"]).set_axis(data["ids"])
+    record["data"] = Dataset(**data | {"X": X})
+    record["split_columns"] = SplitColumns(*record.get("split_columns", ()))
+    record["folds"] = [Split(*fold) for fold in record["folds"]]
     record["metrics"] = tuple(Metric.named(name, record["target"]) for name in record["metrics"])
     return Problem(**record)

@@ -108,8 +108,8 @@ def test_an_estimator_cannot_corrupt_the_prepared_rows(kit, monkeypatch):
     check(recipe, context, X, y)
     prepared = prepare(recipe, context, Dataset(X, y))
     fit_estimator(recipe, context, prepared)
-    np.testing.assert_array_equal(prepared.rows.X, X)
-    np.testing.assert_array_equal(prepared.rows.y, y)
+    np.testing.assert_array_equal(prepared.data.X, X)
+    np.testing.assert_array_equal(prepared.data.y, y)
 
 
 def test_recipes_share_a_preparation_only_when_it_is_the_same(kit):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from harness.model.stages import stage_parameter, staged_responses
+from harness.model.adapters import adapt
+from harness.model.build import stage_parameter
 
 SIZES = [7, 1, 12, 3]
 PLAIN_XGB = {"early_stopping_rounds": None}
@@ -32,7 +33,7 @@ def test_each_stage_equals_a_refit_bit_for_bit(kit, family, params, task):
 
     transformer, largest = fit(max(SIZES))
     Xt = transformer.transform(X[90:])
-    for size, staged in zip(SIZES, staged_responses(largest, Xt, SIZES), strict=True):
+    for size, staged in zip(SIZES, adapt(largest).staged_responses(Xt, SIZES), strict=True):
         refit = fit(size)[1]
         methods = ("predict", "predict_proba", "decision_function")
         assert set(staged) == {method for method in methods if hasattr(refit, method)}
@@ -44,7 +45,7 @@ def test_adaboost_that_ends_early_answers_for_larger_sizes(kit):
     X, _ = kit.numbers()
     y = (X.x0 > 0).to_numpy().astype(int)
     _, estimator = kit.fit(kit.recipe("adaboost", n_estimators=9), X, y)
-    (staged,) = staged_responses(estimator, X.to_numpy(), [9])
+    (staged,) = adapt(estimator).staged_responses(X.to_numpy(), [9])
     np.testing.assert_array_equal(staged["predict_proba"], estimator.predict_proba(X.to_numpy()))
 
 

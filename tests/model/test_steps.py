@@ -174,9 +174,9 @@ def test_words_stay_sparse_and_named(kit, mixed):
     X, y = mixed[0][["note"]], mixed[1]
     recipe = kit.recipe("logistic", AUTO | {"words": "tfidf"})
     prepared = prepare(recipe, kit.context(X, y, text=["note"]), Dataset(X, y))
-    assert sparse.issparse(prepared.rows.X)
+    assert sparse.issparse(prepared.data.X)
     plain = TfidfVectorizer().fit_transform(X.note)
-    np.testing.assert_allclose(prepared.rows.X.toarray(), plain.toarray())
+    np.testing.assert_allclose(prepared.data.X.toarray(), plain.toarray())
     assert "note: food" in prepared.transformer.get_feature_names_out()
 
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.fixture
 def xgboost_fits(monkeypatch):
-    """The rows that XGBoost was given to fit and to watch."""
+    """The rows that XGBoost was given to fit and as its eval set."""
     fits, fit = [], XGBClassifier.fit
 
     def noting(self, X, y, **arguments):
@@ -38,22 +38,22 @@ def test_without_early_stopping_xgboost_is_plain(kit):
 
 
 @pytest.mark.parametrize("resample", ["over", "smote"])
-def test_watched_rows_are_real_and_have_no_copy_among_the_fitted(kit, xgboost_fits, resample):
+def test_the_eval_set_is_real_and_has_no_copy_among_the_fitted(kit, xgboost_fits, resample):
     X, y = kit.numbers()
     _, estimator = kit.fit(kit.recipe("xgb", "none", resample), X, y)
-    fitted, watched = xgboost_fits[0]
-    assert len(fitted) + len(watched) > len(X)
-    assert set(watched[:, 0]) <= set(X.x0) - set(fitted[:, 0])
+    fitted, eval_set = xgboost_fits[0]
+    assert len(fitted) + len(eval_set) > len(X)
+    assert set(eval_set[:, 0]) <= set(X.x0) - set(fitted[:, 0])
     assert estimator.get_booster().num_boosted_rounds() < 1000
 
 
-def test_watched_rows_are_whole_groups_or_the_latest(kit, xgboost_fits):
+def test_the_eval_set_is_whole_groups_or_the_latest(kit, xgboost_fits):
     X, y = kit.numbers()
     X["x0"] = np.arange(len(X)) // 4.0
     kit.fit(kit.recipe("xgb", "none"), X, y, groups=X.x0.astype(str))
     kit.fit(kit.recipe("xgb", "none"), X.assign(x0=np.arange(120.0)), y, ordered=True)
-    (fitted, watched), (earlier, later) = xgboost_fits
-    assert not set(fitted[:, 0]) & set(watched[:, 0])
+    (fitted, eval_set), (earlier, later) = xgboost_fits
+    assert not set(fitted[:, 0]) & set(eval_set[:, 0])
     assert earlier[:, 0].max() < later[:, 0].min()
 
 
@@ -61,7 +61,7 @@ def test_watched_rows_are_whole_groups_or_the_latest(kit, xgboost_fits):
 def test_a_tiny_table_is_fitted_without_stopping(kit, family):
     pytest.importorskip(family if family in ("lightgbm", "catboost") else "sklearn")
     X, y = kit.numbers(rows=12)
-    _, estimator = kit.fit(kit.recipe(family), Dataset(X, y))
+    _, estimator = kit.fit(kit.recipe(family), X, y)
     assert estimator.predict_proba(X.to_numpy()).shape == (12, 2)
 
 
@@ -123,7 +123,7 @@ def test_calibration_undoes_the_shift_that_resampling_causes(kit):
     y = (X.x0 + X.pop("x1") > 1.8).to_numpy().astype(int)
 
     def mean_probability(**entry):
-        _, estimator = kit.fit(kit.recipe("gaussian_nb", "none", "under", entry), Dataset(X, y))
+        _, estimator = kit.fit(kit.recipe("gaussian_nb", "none", "under", entry), X, y)
         return estimator.predict_proba(X.to_numpy())[:, 1].mean()
 
     assert mean_probability() > 2 * y.mean()

@@ -78,7 +78,8 @@ def test_every_count_is_in_the_searched_range_and_shares_the_largest_fit():
         assert found[0].smaller == tuple(sorted(set(sizes[1:])))
 
 
-def test_a_forest_keeps_the_tree_count_that_was_asked_for():
-    trees = "model.rf.params.n_estimators"
-    picks = {trees: 80, "model.rf.params.max_features": 0.5}
-    assert len(variants(["model=rf", f"{trees}=10..100"], picks)) == 1
+@pytest.mark.parametrize(("family", "counts"), [("rf", 1), ("gradient_boosting", 7)])
+def test_only_a_booster_is_tried_at_fewer_trees_than_were_asked_for(family, counts):
+    trees, share = (f"model.{family}.params.{name}" for name in ("n_estimators", "max_features"))
+    words = [f"model={family}", f"{trees}=1..100", f"{share}=0.1..1.0"]
+    assert len(variants(words, {trees: 80, share: 0.5})) == counts

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.features.matrix import dense
+from harness.model.adapters import adapt
 from harness.report.blocks import Panel, bars
 from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject, label
@@ -85,13 +85,12 @@ def own_importance(view: Subject) -> Iterator[Panel]:
 
 
 def _importances(estimator: Any) -> tuple[np.ndarray, str] | None:
-    if hasattr(estimator, "feature_importances_"):
-        note = "As the model counts it, on its training rows, by encoded feature."
-        return estimator.feature_importances_, note
-    if hasattr(estimator, "coef_"):
-        rows = np.atleast_2d(dense(estimator.coef_))
-        if len(rows) == 1:
-            return rows[0], "Coefficients of the encoded features; orange ones are negative."
-        return np.abs(rows).mean(axis=0), "Mean size of each encoded feature's coefficients."
-    inner = getattr(estimator, "regressor_", None) or getattr(estimator, "estimator", None)
-    return None if inner is None else _importances(inner)  # behind a calibrator or a scaler
+    adapter = adapt(estimator)
+    shares, rows = adapter.importances(), adapter.coefficients()
+    if shares is not None:
+        return shares, "As the model counts it, on its training rows, by encoded feature."
+    if rows is None:
+        return None
+    if len(rows) == 1:
+        return rows[0], "Coefficients of the encoded features; orange ones are negative."
+    return np.abs(rows).mean(axis=0), "Mean size of each encoded feature's coefficients."

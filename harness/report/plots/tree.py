@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.tree import BaseDecisionTree
 
 from harness.model.predictors import Fitted
 from harness.report.blocks import Panel, macro
@@ -24,7 +25,7 @@ class Node:
 
 def tree(view: Subject) -> Iterator[Panel]:
     """Show the top levels of the best decision tree."""
-    found = view.best_model(r"(Decision|Extra)Tree(Classifier|Regressor)")
+    found = view.best_model(lambda estimator: isinstance(estimator, BaseDecisionTree))
     if not found or not hasattr(found[1].estimator, "tree_"):
         return
     trial, fitted = found

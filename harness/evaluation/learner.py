@@ -1,0 +1,64 @@
+"""The steps of a fold's work that depend on how a model is described."""
+
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from harness.data.dataset import Dataset
+from harness.evaluation.candidate import Candidate
+from harness.model import build
+from harness.model.adapters import adapt
+from harness.model.predictions import Predictions
+
+if TYPE_CHECKING:
+    from harness.evaluation.problem import Problem
+
+
+class Scored(NamedTuple):
+    scores: dict[str, float]  # by metric
+    predictions: Predictions | None = None
+    seconds: float = 0.0  # that predicting took
+
+
+@dataclass
+class Learner:
+    """Prepares, fits and scores a study's recipes. HarnessSearchCV extends it to any estimator."""
+
+    problem: "Problem"
+    most_train_score_rows: int = 2000
+
+    def preparation_key(self, candidate: Candidate) -> str:
+        """Return a key that is equal for candidates that can share what `prepare` returns."""
+        return build.preparation_key(candidate.recipe, self.problem.context)
+
+    def prepare(self, candidate: Candidate, data: Dataset) -> build.Prepared:
+        """Fit all that comes before the estimator on a fold's training rows, `data`."""
+        data = replace(data, y=self.problem.target.for_fitting(data.y))
+        return build.prepare(candidate.recipe, self.problem.context, data)
+
+    def transform(self, prepared: build.Prepared, rows: np.ndarray) -> Any:
+        """Return the estimator's input for the problem's rows at these positions."""
+        return prepared.transformer.transform(self.problem.X.iloc[rows])
+
+    def fit(self, candidate: Candidate, prepared: build.Prepared) -> Any:
+        """Fit the candidate's estimator, and leave `prepared` unchanged."""
+        return build.fit_estimator(candidate.recipe, self.problem.context, prepared)
+
+    def predict(self, estimator: Any, inputs: Any, sizes: list[int]) -> list[Predictions]:
+        """Predict with each of `sizes` as the tree count, or once if there are no sizes."""
+        target, classes = self.problem.target, getattr(estimator, "classes_", None)
+        if not sizes:
+            return [Predictions.of(estimator, inputs, target)]
+        stages = adapt(estimator).staged_responses(inputs, sizes)
+        return [Predictions.from_responses(stage, classes, target) for stage in stages]
+
+    def score(
+        self, estimator: Any, inputs: Any, rows: np.ndarray, sizes: list[int]
+    ) -> list[Scored]:
+        """Predict the problem's `rows` from their `inputs` as `predict` does, and score them."""
+        started = perf_counter()
+        stages = self.predict(estimator, inputs, sizes)
+        seconds = perf_counter() - started
+        return [Scored(self.problem.scores(rows, stage), stage, seconds) for stage in stages]

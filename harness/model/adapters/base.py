@@ -1,0 +1,137 @@
+"""The adapter of any estimator with scikit-learn's interface, which the others extend."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from harness.data.dataset import Dataset
+from harness.errors import ConfigError
+from harness.features.components import input_tags, library_of
+from harness.features.matrix import Matrix, dense
+
+METHODS = ("predict", "predict_proba", "decision_function")
+Responses = dict[str, np.ndarray]  # by the name of the method
+
+
+class Adapter:
+    """One estimator, behind the same methods whatever its library.
+
+    Args:
+        estimator: The estimator, fitted or not.
+        is_subclass: Whether its class is the user's own, which may fit or predict in its own way.
+    """
+
+    # Parameters that are set unless the user sets them.
+    defaults: ClassVar[dict[str, Any]] = {}
+    # For a class that takes any keyword: those it understands, beyond what get_params lists.
+    unlisted_parameters: ClassVar[str] = ""
+    is_boosted = False
+    predicts_likeliest = False  # `predict` is the argmax of `predict_proba`, so one call will do
+
+    def __init__(self, estimator: Any, is_subclass: bool = False) -> None:
+        self.estimator = estimator
+        self.is_subclass = is_subclass
+
+    # Before fitting
+
+    def set_seed(self, seed: int) -> None:
+        """Give the seed to every `random_state` left unset, those of nested estimators too."""
+        params = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+        for name, value in params.items():
+            if value is None and name.rpartition("__")[2] == "random_state":
+                self.estimator.set_params(**{name: seed})
+
+    def check_params(self, key: str) -> None:
+        """Raise ConfigError, naming `key`, for a value that the library would refuse."""
+        if library_of(self.estimator) not in ("sklearn", "imblearn"):
+            return
+        try:
+            clone(self.estimator).fit(None, None)  # they check parameters before the data
+        except Exception as error:
+            if type(error).__name__ == "InvalidParameterError":
+                parameter = str(error).split("'")[1]
+                raise ConfigError(f"{key}.{parameter}: {error}") from error
+
+    def needs(self) -> set[str]:
+        """Return what the input must be like, for a family whose YAML does not say."""
+        tags = input_tags(self.estimator)
+        implied = {
+            "scaled": True,
+            "dense": not tags.sparse,
+            "no_blanks": not tags.allow_nan,
+            "non_negative": tags.positive_only,
+        }
+        return {need for need, holds in implied.items() if holds}
+
+    def takes_class_weight(self) -> bool:
+        return hasattr(self.estimator, "class_weight")
+
+    def takes_sample_weight(self) -> bool:
+        return has_fit_parameter(self.estimator, "sample_weight")
+
+    def needs_renumbering(self, classes: np.ndarray, is_multiclass: bool) -> bool:
+        """Tell whether to fit these class positions as 0, 1, ..., behind a `Renumbered`."""
+        return False
+
+    # Fitting
+
+    def fit(self, data: Dataset) -> None:
+        """Fit all of `data`, and leave it unchanged, since other fits share it."""
+        weighted = {} if data.weights is None else {"sample_weight": data.weights}
+        self.estimator.fit(data.X.copy(), data.y.copy(), **weighted)
+
+    def stops_early(self) -> bool:
+        """Tell whether the parameters ask for early stopping, which needs an eval set."""
+        return False
+
+    def disable_early_stopping(self) -> None:
+        """Change the parameters so that `fit` works without an eval set."""
+
+    def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
+        """Fit `data` until the loss on `eval_set` has stopped falling."""
+        raise NotImplementedError
+
+    # Once fitted
+
+    def responses(self, X: Matrix, methods: tuple[str, ...] = METHODS) -> Responses:
+        """Call those of `methods` that the estimator has."""
+        estimator = self.estimator
+        if self.predicts_likeliest and not self.is_subclass and hasattr(estimator, "predict_proba"):
+            return self.from_probabilities(estimator.predict_proba(X))
+        return {name: getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)}
+
+    def from_probabilities(self, probabilities: np.ndarray) -> Responses:
+        """Return the probabilities, with the likeliest class as the prediction."""
+        likeliest = np.asarray(self.estimator.classes_)[probabilities.argmax(axis=1)]
+        return {"predict": likeliest, "predict_proba": probabilities}
+
+    def has_exact_stages(self) -> bool:
+        """Tell whether the first n stages equal, to the last bit, a fit with `n_estimators=n`."""
+        return False
+
+    def stage_count(self) -> int:
+        """Return how many trees or rounds were fitted, or 0 if `staged_responses` has none."""
+        return 0
+
+    def best_stage(self) -> int | None:
+        """Return the stage that early stopping chose, if later ones were kept too."""
+        return None
+
+    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
+        """Return, for each of `sizes`, what the first that many stages answer for `X`."""
+        raise NotImplementedError
+
+    def importances(self) -> np.ndarray | None:
+        """Return the estimator's own importance of each input column, if it keeps one."""
+        return getattr(self.estimator, "feature_importances_", None)
+
+    def coefficients(self) -> np.ndarray | None:
+        """Return a linear model's coefficients, with a row for each output."""
+        coefficients = getattr(self.estimator, "coef_", None)
+        return None if coefficients is None else np.atleast_2d(dense(coefficients))
+
+    def unwrapped(self) -> Any:
+        """Return the estimator that the user chose, from behind any wrappers of ours."""
+        return self.estimator

@@ -1,0 +1,46 @@
+"""CatBoost."""
+
+from typing import Any, ClassVar
+
+import catboost
+import numpy as np
+
+from harness.data.dataset import Dataset
+from harness.features.matrix import Matrix
+from harness.model.adapters.base import Adapter, Responses
+
+
+class CatBoost(Adapter):
+    defaults: ClassVar[dict[str, Any]] = {
+        "thread_count": 1,
+        "verbose": False,
+        "allow_writing_files": False,
+    }
+    is_boosted = True
+
+    def set_seed(self, seed: int) -> None:
+        # get_params lists only the parameters that were set.
+        if not {"random_seed", "random_state"} & set(self.estimator.get_params()):
+            self.estimator.set_params(random_state=seed)
+
+    def needs_renumbering(self, classes: np.ndarray, is_multiclass: bool) -> bool:
+        return is_multiclass  # it predicts a column, which the wrapper flattens
+
+    def stops_early(self) -> bool:
+        return bool(self.estimator.get_params().get("early_stopping_rounds"))
+
+    def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
+        pool = catboost.Pool(eval_set.X, eval_set.y, weight=eval_set.weights)
+        self.estimator.fit(data.X, data.y, sample_weight=data.weights, eval_set=pool)
+
+    def stage_count(self) -> int:
+        return self.estimator.tree_count_
+
+    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
+        booster = self.estimator
+        if not isinstance(booster, catboost.CatBoostClassifier):
+            return [{"predict": booster.predict(X, ntree_end=n)} for n in sizes]
+        return [self.from_probabilities(booster.predict_proba(X, ntree_end=n)) for n in sizes]
+
+
+ADAPTERS = {catboost.CatBoost: CatBoost}

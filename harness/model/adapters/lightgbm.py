@@ -1,0 +1,54 @@
+"""LightGBM."""
+
+from typing import Any, ClassVar
+
+import lightgbm
+from sklearn.base import is_classifier
+
+from harness.data.dataset import Dataset
+from harness.features.matrix import Matrix
+from harness.model.adapters.base import Adapter, Responses
+
+
+class LightGBM(Adapter):
+    defaults: ClassVar[dict[str, Any]] = {"n_jobs": 1, "verbose": -1}
+    unlisted_parameters = (
+        "alpha bagging_fraction bagging_freq cat_l2 cat_smooth data_sample_strategy "
+        "deterministic drop_rate early_stopping_rounds extra_trees feature_fraction "
+        "feature_fraction_bynode force_col_wise force_row_wise interaction_constraints "
+        "is_unbalance lambda_l1 lambda_l2 linear_tree max_bin max_delta_step metric "
+        "min_data_in_bin min_data_in_leaf min_gain_to_split min_sum_hessian_in_leaf "
+        "monotone_constraints path_smooth scale_pos_weight tweedie_variance_power verbose verbosity"
+    )
+    is_boosted = True
+
+    def takes_class_weight(self) -> bool:
+        return False  # it misreads a mapping when a class is absent
+
+    def stops_early(self) -> bool:
+        return bool(self.estimator.get_params().get("early_stopping_rounds"))
+
+    def disable_early_stopping(self) -> None:
+        self.estimator.set_params(early_stopping_rounds=None)
+
+    def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
+        self.estimator.fit(
+            data.X,
+            data.y,
+            sample_weight=data.weights,
+            eval_X=eval_set.X,
+            eval_y=eval_set.y,
+            eval_sample_weight=[eval_set.weights],
+        )
+
+    def stage_count(self) -> int:
+        return self.estimator.n_iter_
+
+    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
+        booster = self.estimator
+        if not is_classifier(booster):
+            return [{"predict": booster.predict(X, num_iteration=n)} for n in sizes]
+        return [self.from_probabilities(booster.predict_proba(X, num_iteration=n)) for n in sizes]
+
+
+ADAPTERS = {lightgbm.LGBMModel: LightGBM}
