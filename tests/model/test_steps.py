@@ -231,7 +231,7 @@ def test_a_stored_transformer_does_not_grow_with_the_rows(kit):
 def test_auto_on_numbers_and_categories_imports_no_heavy_library():
     script = """
 import sys, numpy as np, pandas as pd
-from harness.model import build, stages
+from harness.model import build
 from harness.space.recipe import Context, Recipe
 X = pd.DataFrame({"a": np.arange(100.0), "b": [f"v{i % 50}" for i in range(100)]})
 recipe = Recipe("m", {"classifier": "sklearn.svm.SVC"}, {"auto": {"step": "auto"}})
