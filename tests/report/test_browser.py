@@ -18,6 +18,11 @@ pytestmark = pytest.mark.slow
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 SEARCH = ("model=tree", "search.trials=4", "search.race=false", "cv.folds=2")
+# In pixels on the screen, of every piece of text in a plot.
+LETTER_SIZES = """[...document.querySelectorAll(".body svg text")].map(text => {
+    const {a, b} = text.getScreenCTM();
+    return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+})"""
 
 
 @pytest.fixture
@@ -69,6 +74,7 @@ def test_pages_work_offline_and_fit_the_window(run, cli, tab, awkward):
             assert "年齢 <i>" in tab.inner_text("main")
             plots = [plot.bounding_box() for plot in tab.locator(".body > svg").all()]
             assert len(plots) > 8 and all(box["width"] > 250 for box in plots)
+            assert min(tab.evaluate(LETTER_SIZES)) >= 7
     assert tab.locator(".card:visible").count() == 3  # skrub's script has run
     assert troubles == []
 

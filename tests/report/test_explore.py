@@ -4,6 +4,9 @@ import pytest
 
 from harness.commands.explore import ExploreSettings, explore
 from harness.config.compose import compose_experiment
+from harness.evaluation.problem import Problem
+from harness.io.table import read_table
+from harness.report.relevance import relevance
 
 
 def test_the_holdout_is_left_out_and_planted_structure_is_found(cli, read):
@@ -47,6 +50,49 @@ def test_names_and_values_stay_text(cli, read, awkward):
     assert "$cost_{ in US$" in page.says("Pair plot") and "年齢 <i>" in page.says("Parallel")
     assert '_"否"' in page.says("PCA") and "Ω $a^$" in page.says("<img src=x>")
     assert page.has("K-means, k = 4")
+
+
+def ranking(frame):
+    experiment = compose_experiment(["data.target=y", "data.holdout=0"])
+    return relevance(Problem.of(read_table(experiment.data, frame), experiment))
+
+
+@pytest.mark.parametrize("code", [999, -1, 10])
+def test_a_code_that_fills_most_rows_explains_its_share_wherever_it_lies(code):
+    generator = np.random.default_rng(0)
+    called = generator.random(3000) < 0.04
+    y = generator.random(3000) < np.where(called, 0.9, 0.08)
+    days = np.where(called, generator.choice([1, 3, 7, 12, 15, 19], 3000), code)
+    found = ranking(pd.DataFrame({"days": days, "noise": generator.random(3000), "y": y}))
+    assert found["days"] == pytest.approx(np.corrcoef(called, y)[0, 1] ** 2, abs=0.01)
+    assert found["noise"] < 0.01
+
+
+def test_shares_are_of_the_variance_and_not_of_ranks():
+    generator = np.random.default_rng(0)
+    shop, large = generator.integers(0, 200, 3000), generator.random(3000) < 0.05
+    y = 20 * large + generator.normal(size=200)[shop] + generator.normal(size=3000)
+    frame = pd.DataFrame({"large": large, "shop": [f"s{n}" for n in shop], "y": y})
+    assert ranking(frame)["large"] == pytest.approx(np.corrcoef(large, y)[0, 1] ** 2, abs=0.01)
+    assert ranking(frame[~large])["shop"] == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_text_is_ranked_by_its_words(classes):
+    generator = np.random.default_rng(0)
+    words, glad = [f"word{n}" for n in range(200)], generator.random(900) < 0.5
+    filler = [" ".join(row) for row in generator.choice(words, (900, 9))]
+    frame = pd.DataFrame({"idle": filler[::-1], "weak": glad + generator.normal(size=900)})
+    frame["remark"] = np.char.add(filler, np.where(glad, " glad", " cold"))
+    found = ranking(frame.assign(y=glad if classes else glad + generator.normal(0, 0.1, 900)))
+    assert list(found.index) == ["remark", "weak", "idle"] and found["idle"] < 0.02
+
+
+def test_years_are_written_in_full(cli, read):
+    years = np.tile([2008.0, 2011.0, 2015.0, np.nan], 15)
+    pd.DataFrame({"year": years, "y": np.arange(60) % 7 / 2}).to_csv("t.csv", index=False)
+    page = read(cli("explore", "data.path=t.csv", "data.target=y", "--json").json["report"])
+    assert "e+03" not in page.text and "2,0" not in page.text
 
 
 @pytest.mark.slow

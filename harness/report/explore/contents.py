@@ -4,6 +4,7 @@ from collections import Counter
 
 from threadpoolctl import threadpool_limits
 
+from harness.errors import counted
 from harness.report.explore.correlations import correlations, pair_plot
 from harness.report.explore.overview import column_summaries, distributions, target_distribution
 from harness.report.explore.relations import relations
@@ -25,9 +26,9 @@ def explore_page(name: str, view: View) -> Page:
     """Draw the page about the table in `view`, under the title `name`."""
     problem = view.problem
     kinds = Counter(problem.context.kinds.values())
-    held = f"{len(problem.holdout):,} holdout rows are left out"
+    held = f"without {counted(len(problem.holdout), 'holdout row')}"
     by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-    with_blanks = f"in {(view.blanks > 0).sum():,} column(s)"
+    with_blanks = f"in {counted((view.blanks > 0).sum(), 'column')}"
     headlines = [
         Headline("Rows", f"{len(problem.train):,}", held),
         Headline("Features", f"{kinds.total():,}", by_kind),

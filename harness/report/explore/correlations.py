@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import seaborn as sns
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+import pandas as pd
+from markupsafe import Markup
 
-from harness.report.blocks import Panel, correlation_map, is_wide
-from harness.report.canvas import COLOURS_AND_GREY, round_ticks, svg
+from harness.report.blocks import Panel, correlation_map, is_wide, macro
+from harness.report.canvas import COLOURS_AND_GREY, new_axes, round_ticks, svg
 from harness.report.explore.view import View
 from harness.report.text import shorten
 
@@ -30,30 +29,26 @@ def correlations(view: View) -> Iterator[Panel]:
 
 
 def pair_plot(view: View) -> Iterator[Panel]:
-    """Plot the strongest numeric features, each against each."""
+    """Plot the strongest numeric features in pairs, as separate pictures that a page can wrap."""
     rows = view.rows(PAIR_ROWS)
     X, groups = view.numbers(rows, PAIR_COLUMNS), view.groups(rows)
-    count = X.shape[1]
-    if count < 2:
+    if X.shape[1] < 2:
         return
-    palette = dict(zip(groups.cat.categories, COLOURS_AND_GREY, strict=False))
-    figure = Figure((13, 8))  # not `sns.pairplot`, whose pyplot may open a window
-    grid = figure.add_gridspec(count, count, left=0.07, right=0.99, bottom=0.07, top=0.99)
-    for row, y in enumerate(X):
-        for column, x in enumerate(X.columns[: row + 1]):
-            axes = figure.add_subplot(grid[row, column])
-            look = {"hue": groups, "palette": palette, "legend": False, "ax": axes}
-            if x == y:
-                sns.histplot(x=X[x], bins=20, multiple="stack", linewidth=0, **look)
-            else:
-                sns.scatterplot(
-                    x=X[x], y=X[y], s=10, alpha=0.6, linewidth=0, rasterized=True, **look
-                )
-            axes.set_xlabel(shorten(x, 30) if row == count - 1 else "")
-            height = "rows" if x == y else shorten(y, 22)
-            axes.set_ylabel(height if column == 0 else "")
-            round_ticks(axes, 4)
-    dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in palette.values()]
-    names = [shorten(name, 30) for name in palette]
-    figure.legend(dots, names, title=shorten(groups.name, 30), fontsize=10, markerscale=2)
-    yield Panel("Pair plot", svg(figure), view.chosen(count) + view.sampled(rows), wide=True)
+    grid = [[_pair(X[x], X[y], groups) for x in X.columns[: row + 1]] for row, y in enumerate(X)]
+    body = macro("pair_grid", zip(groups.cat.categories, COLOURS_AND_GREY, strict=False), grid)
+    note = f"Coloured by {groups.name}." + view.chosen(X.shape[1]) + view.sampled(rows)
+    yield Panel("Pair plot", body, note, wide=True)
+
+
+def _pair(x: pd.Series, y: pd.Series, groups: pd.Series) -> Markup:
+    """Plot `y` against `x`, or a column's histogram if they are the same."""
+    same = x.name == y.name
+    axes = new_axes(shorten(x.name, 20), "rows" if same else shorten(y.name, 20), 2.4, 2)
+    round_ticks(axes, 3)
+    if same:
+        parts = [x[groups == name].dropna() for name in groups.cat.categories]
+        axes.hist(parts, 20, stacked=True, histtype="stepfilled")
+    else:
+        colours = [COLOURS_AND_GREY[code] for code in groups.cat.codes]
+        axes.scatter(x, y, 7, colours, linewidths=0, alpha=0.6, rasterized=True)
+    return svg(axes)

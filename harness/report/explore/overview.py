@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-import seaborn as sns
 from markupsafe import Markup
-from skrub import TableReport
+from skrub import TableReport, config_context
 
 from harness.report.blocks import Panel, bars, table
 from harness.report.canvas import new_axes, svg
@@ -35,7 +34,7 @@ def target_distribution(view: View) -> Iterator[Panel]:
         yield Panel(f"Class balance of {values.name}", bars(shown, labels), note)
     else:
         axes = new_axes(str(values.name), "rows")
-        sns.histplot(x=values.to_numpy(), bins=40, ax=axes, linewidth=0)
+        axes.hist(values, bins=40, histtype="stepfilled")
         figures = values.agg(["min", "median", "mean", "max", "skew"])
         note = ", ".join(f"{name} {cell(value)}" for name, value in figures.items())
         yield Panel(f"Distribution of {values.name}", svg(axes), note)
@@ -45,6 +44,8 @@ def column_summaries(view: View) -> Iterator[Panel]:
     """Show each column's blanks, how much it explains, and its summary figures."""
     yield from _ranking("Missing values", view.blanks, "Share of rows.", "columns with blanks")
     note = "Share of the target's variance that each feature explains alone, cut into groups."
+    if view.features("text"):
+        note += " Text counts by its words, on rows held out."
     yield from _ranking("Strongest features", view.relevance, note, "related features")
 
     problem, strongest = view.problem, set(view.relevance.index[:MOST_COLUMNS])
@@ -86,13 +87,14 @@ def distributions(view: View) -> Iterator[Panel]:
     X = problem.X[[name for name in problem.X if name in strongest]].iloc[rows]
     for name in strongest.intersection(view.features("text")):
         X[name] = X[name].str.slice(stop=MOST_LETTERS)
-    report = TableReport(
-        X.sort_index(),
-        verbose=0,
-        plot_distributions=True,
-        compute_associations=True,
-        open_tab="distributions",
-    )
-    body = Markup(report.html_snippet().replace("</style>", WRAPPED + "</style>", 1))
+    with config_context(float_precision=6):  # with three digits, a year would be 2.01e+03
+        snippet = TableReport(
+            X.sort_index(),
+            verbose=0,
+            plot_distributions=True,
+            compute_associations=True,
+            open_tab="distributions",
+        ).html_snippet()
+    body = Markup(snippet.replace("</style>", WRAPPED + "</style>", 1))
     note = shown_note(X.shape[1], problem.X.shape[1], "features, those most related to the target")
     yield Panel("Each feature", body, note + view.sampled(rows), wide=True)

@@ -33,7 +33,7 @@ def relations(view: View) -> Iterator[Panel]:
         few = column.dtype.kind not in "fiuM" or column.nunique() <= LEVELS
         return grouped(column, LEVELS if few else RANGES)
 
-    names.sort(key=lambda name: np.isnan(view.relevance[name]))  # free text last
+    names.sort(key=lambda name: view.problem.schema.kinds[name] == "text")  # only its length shows
     note = "Bars are 95% intervals that take rows as independent. Strongest features first."
     note += shown_note(MOST_FEATURES, len(names), "features") + view.sampled(rows)
     note += shown_note(CLASSES, len(view.problem.target.classes), "classes, the commonest")

@@ -33,7 +33,7 @@ MOST_LOADINGS = 10
 CLUSTER_COUNTS = range(2, 9)
 CENTRE_COLUMNS = 8
 MOST_LINES = 150
-PROFILE_COLUMNS = 10
+PROFILE_COLUMNS = 8
 MOST_DEVIATIONS = 4
 
 
@@ -131,15 +131,15 @@ def profiles(view: View) -> Iterator[Panel]:
 
     def panel(title: str, axes: Axes) -> Panel:
         lines = [Line2D([], [], color=colour) for colour in palette.values()]
-        legend(axes, lines, list(palette), loc="upper right", ncols=5)
+        legend(axes, lines, list(palette), loc="upper right", ncols=2)
         axes.grid(True)
-        return Panel(title, svg(axes), note, wide=True)
+        return Panel(title, svg(axes), note)
 
-    axes = new_axes("", "standard deviations", width=13, height=3.8)
+    axes = new_axes("", "standard deviations", height=3.6)
     parallel_coordinates(frame, "group", ax=axes, axvlines=False, **look)
-    name_x(axes, list(X.columns), letters=170)
+    name_x(axes, list(X.columns))
     yield panel("Parallel coordinates", axes)
 
-    axes = new_axes("t", "Fourier series of the row", width=13, height=3.8)
+    axes = new_axes("t", "Fourier series of the row", height=3.6)
     andrews_curves(frame, "group", ax=axes, samples=100, **look)
     yield panel("Andrews curves", axes)

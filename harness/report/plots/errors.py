@@ -8,7 +8,7 @@ import pandas as pd
 from harness.model.predictors import opinion
 from harness.report.blocks import Panel, table
 from harness.report.canvas import BLUE, ORANGE, new_axes, svg
-from harness.report.sampling import relevance
+from harness.report.relevance import relevance
 from harness.report.subject import Subject
 from harness.report.text import cell, shown_note
 
