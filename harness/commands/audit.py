@@ -18,8 +18,9 @@ from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
+from harness.stats.display import MetricDisplay
 from harness.stats.intervals import around_score, row_overlap_factor
-from harness.stats.verdict import Interval, number
+from harness.stats.verdict import Interval
 from harness.storage.ledger import Ledger
 from harness.study.optimize import optimize
 from harness.study.preflight import prepare
@@ -50,14 +51,15 @@ class Audit:
         return {key: fmean(getattr(one, key) for one in self.rounds) for key in inside}
 
     def as_text(self) -> str:
+        metric = MetricDisplay(self.metric)
         rows = [("fold", "best CV", "corrected", "outer score", "winner")] + [
-            (str(fold), number(one.best), number(one.estimate), number(one.outer), one.model)
+            (str(fold), *map(metric.text, (one.best, one.estimate, one.outer)), one.model)
             for fold, one in enumerate(self.rounds)
         ]
-        best, estimate = map(number, self.means().values())
+        best, estimate = map(metric.text, self.means().values())
         closing = (
-            f"Nested {self.metric}: {self.nested.describe()}. Inside the folds, the best CV score "
-            f"promised {best} and the corrected estimate {estimate}."
+            f"Nested {metric.name}: {metric.text(self.nested)}. Inside the folds, the best CV "
+            f"score promised {best} and the corrected estimate {estimate}."
         )
         return "\n".join(["", *aligned(rows), "", closing])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harness.errors import InputError, suggest
 from harness.report.wording import aligned
 from harness.settings.location import Location
-from harness.stats.verdict import number
+from harness.stats.display import MetricDisplay
 from harness.storage.databases import sqlite_file
 from harness.tracking import inventory
 from harness.tracking.connection import connect
@@ -26,9 +26,9 @@ class Listing:
             ("name", "study", "started", "status", "trials", "metric", *SCORES)
         ]
         for row in self.studies:
-            scores = (getattr(row, score) for score in SCORES)
-            facts = row.name, row.study, row.started, row.status, str(row.trials or ""), row.metric
-            studies.append((*facts, *("" if score is None else number(score) for score in scores)))
+            metric = MetricDisplay(row.metric)
+            facts = row.name, row.study, row.started, row.status, str(row.trials or ""), metric.name
+            studies.append((*facts, *(metric.text(getattr(row, score)) for score in SCORES)))
         versions = [("name", "version", "aliases", "study", "history")]
         for one in self.versions:
             aliases = " ".join(f"@{alias}" for alias in one.aliases)

@@ -54,10 +54,9 @@ def _logged_experiment(past: Past, data: DataSettings) -> Experiment:
     """Rebuild a past study's settings for this machine. `data` may say where the table is now."""
     config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
     config["data"] |= data.model_dump(exclude_unset=True)
-    config["search"] |= {"seconds": None}
-    if config["search"]["method"] != "halving":  # a time budget only decided where it ended
-        config["search"]["trials"] = int(past.metrics["trials"])
-    return validate(Experiment, config)
+    experiment = validate(Experiment, config)
+    search = experiment.search.ending_after(int(past.metrics["trials"]))
+    return experiment.model_copy(update={"search": search})
 
 
 def reproduce(reference: str, settings: ReproduceSettings) -> Reproduction:

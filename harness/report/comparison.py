@@ -13,7 +13,8 @@ from harness.report.text import shorten, shown_note
 from harness.report.wording import aligned, shown
 from harness.settings.secrets import redact
 from harness.stats.comparison import Comparison
-from harness.stats.verdict import Interval, number
+from harness.stats.display import MetricDisplay, p_text
+from harness.stats.verdict import Interval
 
 MOST_DRAWN = 10
 MOST_FOLDS = 50
@@ -22,12 +23,12 @@ MOST_FOLDS = 50
 def comparison_page(comparison: Comparison) -> str:
     """Render a `comparison` as a page."""
     verdict, *remarks = redact(comparison.remarks) or [""]
-    subtitle = (
-        f"Scored on the same {comparison.rows:,} rows of the folds and {comparison.holdout_rows:,} "
-        f"holdout rows. Scores are {comparison.metric}; higher is better."
-    )
+    metric, rows = MetricDisplay(comparison.metric), f"{comparison.rows:,} rows of the folds"
+    if any(pair.holdout for pair in comparison.differences):
+        rows += f" and {comparison.holdout_rows:,} holdout rows"
+    subtitle = f"Scored on the same {rows}. Scores are {metric}."
     headlines = [
-        Headline(shorten(entry.name, 40), number(entry.score), "CV score")
+        Headline(shorten(entry.name, 40), metric.text(entry.score), "CV score")
         for entry in comparison.entries[:6]
     ]
     contents = {"Scores": (ranking, scores_by_fold, lead), "Differences": (pairs,)}
@@ -37,12 +38,13 @@ def comparison_page(comparison: Comparison) -> str:
 
 def ranking(comparison: Comparison) -> Iterator[Panel]:
     """Tabulate the entries, best first."""
+    text = MetricDisplay(comparison.metric).text
     rows = [
         {
             "name": entry.name,
-            "CV": number(entry.score),
-            "corrected estimate": entry.estimate and entry.estimate.describe(),
-            "holdout": entry.holdout and entry.holdout.describe(),
+            "CV": text(entry.score),
+            "corrected estimate": entry.estimate and text(entry.estimate),
+            "holdout": entry.holdout and text(entry.holdout),
             "model": redact(entry.model),
         }
         for entry in comparison.entries
@@ -54,17 +56,18 @@ def pairs(comparison: Comparison) -> Iterator[Panel]:
     """Tabulate the difference between every two entries."""
     rows = [
         {
-            "pair": f"{pair.one} - {pair.other}",
+            "pair": f"{pair.one} over {pair.other}",
             "verdict": pair.verdict,
             "CV": pair.cv.describe(signed=True),
-            "p": f"{pair.p_value:.3f}",
+            "p": p_text(pair.p_value),
             "holdout": pair.holdout and pair.holdout.describe(signed=True),
             "why": pair.reason,
         }
         for pair in comparison.differences
     ]
     note = (
-        "p is from the corrected resampled t-test over the folds, adjusted for the number of pairs."
+        "A positive lead favours the first of a pair. p is from the corrected resampled t-test "
+        "over the folds, adjusted for the number of pairs."
     )
     yield Panel("Every pair", table(pd.DataFrame(rows).dropna(axis=1, how="all")), note, wide=True)
 
@@ -72,10 +75,11 @@ def pairs(comparison: Comparison) -> Iterator[Panel]:
 def scores_by_fold(comparison: Comparison) -> Iterator[Panel]:
     """Plot each entry's score on each fold."""
     entries = comparison.entries[:MOST_DRAWN]
-    scores = np.array([entry.folds[:MOST_FOLDS] for entry in entries])
-    axes = new_axes("", comparison.metric)
+    metric = MetricDisplay(comparison.metric)
+    scores = metric.value(np.array([entry.folds[:MOST_FOLDS] for entry in entries]))
+    axes = new_axes("", metric.name)
     axes.plot(scores, "o-", color=GREY, linewidth=0.8, markersize=3)
-    axes.plot([entry.score for entry in entries], "D", color=BLUE, markersize=7)
+    axes.plot([metric.value(entry.score) for entry in entries], "D", color=BLUE, markersize=7)
     name_x(axes, [entry.name for entry in entries])
     note = "A grey line is one fold; a diamond is the mean."
     note += shown_note(len(entries), len(comparison.entries), "models")
@@ -88,7 +92,7 @@ def lead(comparison: Comparison) -> Iterator[Panel]:
     """Plot how far the first entry is ahead of each other one."""
     leader = comparison.entries[0].name
     behind = [pair for pair in comparison.differences if pair.one == leader][: MOST_DRAWN - 1]
-    axes, handles = new_axes("", f"lead in {comparison.metric}"), {}
+    axes, handles = new_axes("", f"lead in {MetricDisplay(comparison.metric).name}"), {}
     axes.axhline(0, color=GREY)
 
     def draw(x: float, gap: Interval, colour: str) -> object:
@@ -111,21 +115,24 @@ def comparison_text(comparison: Comparison, page: Path) -> str:
     leader, *others = comparison.entries
     leads = comparison.differences[: len(others)]
 
-    scores = [("", "CV", "corrected estimate", "holdout", "model")] + [
-        (entry.name, number(entry.score), shown(entry.estimate), shown(entry.holdout), entry.model)
-        for entry in comparison.entries
-    ]
+    metric = MetricDisplay(comparison.metric)
+    scores = [["", "CV", "corrected estimate", "holdout", "model"]]
+    for entry in comparison.entries:
+        texts = [
+            metric.text(score) or "-" for score in (entry.score, entry.estimate, entry.holdout)
+        ]
+        scores.append([entry.name, *texts, entry.model])
     gaps = [(f"Behind {leader.name} by", "CV", "p", "holdout", "verdict")] + [
         (
             lead.other,
             shown(lead.cv, signed=True),
-            f"{lead.p_value:.3f}",
+            p_text(lead.p_value),
             shown(lead.holdout, signed=True),
             "worse" if lead.verdict == "better" else lead.verdict,
         )
         for lead in leads
     ]
-    heading = f"By {comparison.metric}, on the same {comparison.rows:,} rows and folds:"
+    heading = f"By {metric}, on the same {comparison.rows:,} rows and folds:"
     reasons = [f"  - {lead.other}: {lead.reason}" for lead in leads]
     tables = aligned(_without_blanks(scores)), aligned(_without_blanks(gaps))
     sections = [heading], *tables, [*comparison.remarks, *reasons]

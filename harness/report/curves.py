@@ -7,25 +7,28 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
+from harness.errors import counted
 from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, style, whole_numbers
 from harness.stats.curves import Curve
+from harness.stats.display import MetricDisplay
 
 
 def curve_title(curve: Curve) -> str:
     """Name a `curve` by its kind and its count of folds."""
-    folds = len(curve.train[0])
-    return f"{curve.kind.capitalize()} curve ({folds} {'folds' if folds > 1 else 'fold'})"
+    return f"{curve.kind.capitalize()} curve ({counted(len(curve.train[0]), 'fold')})"
 
 
 def draw_curve(curve: Curve, metric: str) -> Axes:
     """Draw a `curve`'s mean scores by `metric`, in a band of one standard deviation."""
-    axes = new_axes(curve.parameter, metric)
+    display = MetricDisplay(metric)
+    axes = new_axes(curve.parameter, display.name)
     numeric = all(type(x) in (int, float) for x in curve.x)
     x = np.array(curve.x) if numeric else np.arange(len(curve.x))
     order = np.argsort(x)
     sides = ("training", curve.train, ORANGE), ("validation", curve.validation, BLUE)
     for label, scores, colour in sides:
-        mean, spread = np.mean(scores, axis=1)[order], np.std(scores, axis=1)[order]
+        values = display.value(np.array(scores))[order]
+        mean, spread = values.mean(axis=1), values.std(axis=1)
         axes.plot(x[order], mean, marker="o", color=colour, label=label)
         if spread.any():
             axes.fill_between(x[order], mean - spread, mean + spread, fc=colour, alpha=0.15)

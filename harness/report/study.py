@@ -2,6 +2,7 @@
 
 import shlex
 
+from harness.errors import counted
 from harness.report.page import Headline, Page
 from harness.report.plots.boosting_rounds import boosting_rounds
 from harness.report.plots.confusion import confusion
@@ -20,6 +21,7 @@ from harness.report.plots.reproduction import reproduction
 from harness.report.plots.search import parameter_importance, parameter_scores, search_progress
 from harness.report.plots.tree import tree
 from harness.report.subject import Subject, label
+from harness.report.summary import cv_score_label, ensemble_remarks, holdout_uses
 from harness.report.wording import trial_states
 from harness.settings.secrets import redact
 from harness.stats.verdict import Interval, number
@@ -41,40 +43,53 @@ def study_page(view: Subject) -> Page:
     """Draw the page of the study in `view`."""
     study = view.study
     warnings = [note for note in study.notes if note not in study.problem.notes]
-    verdict, *remarks = redact([*(study.verdict.remarks or [""]), *warnings, *study.remarks])
+    verdict, *remarks = redact(study.verdict.remarks or [""])
+    remarks += redact([*ensemble_remarks(study), *warnings, *study.remarks])
     page = Page(study.name, _subtitle(view), verdict, _headlines(view), remarks)
-    page.late_advice = (
-        f"The command `harness report {shlex.quote(study.name)}` adds those that apply."
-    )
+    command = f"harness report {shlex.quote(study.optuna_name)}"  # a name means its latest
+    page.late_advice = f"The command `{command}` adds those that apply."
     return page.draw(CONTENTS, view, view.end, ALWAYS)
 
 
 def _subtitle(view: Subject) -> str:
     study, problem = view.study, view.problem
-    counts = trial_states(study)
     return (
-        f"Predicting {problem.target.name} ({problem.target.task}) from {problem.X.shape[1]:,} "
-        f"column(s) of {len(problem.y):,} rows, {len(problem.holdout):,} of them held out. "
-        f"Trials by {study.experiment.search.label}, on {len(problem.folds)} folds: {counts}. "
-        f"Scores are {view.metric}; higher is better."
+        f"Predicting {problem.target.name} ({problem.target.task}) from "
+        f"{counted(problem.X.shape[1], 'column')} of {len(problem.y):,} rows, "
+        f"{len(problem.holdout):,} of them held out. Trials by {study.experiment.search.label}, "
+        f"on {counted(len(problem.folds), 'fold')}: {trial_states(study)}. "
+        f"Scores are {view.metric}."
     )
 
 
 def _headlines(view: Subject) -> list[Headline]:
     study, winner, verdict = view.study, view.study.winner, view.study.verdict
-    intervals = {"Holdout score": verdict.holdout, "Corrected estimate": verdict.estimate}
-    headlines = [Headline(name, number(i.score), _limits(i)) for name, i in intervals.items() if i]
-    headlines.append(Headline("Best CV score", number(winner.score), label(winner)))
+    metric, headlines = view.metric, []
+    if verdict.holdout:
+        detail = f"{_limits(metric.interval(verdict.holdout))}; {holdout_uses(study)}"
+        headlines.append(Headline("Holdout score", metric.text(verdict.holdout.score), detail))
+    if verdict.estimate:
+        value, detail = (
+            metric.text(verdict.estimate.score),
+            _limits(metric.interval(verdict.estimate)),
+        )
+        headlines.append(Headline("Corrected estimate", value, detail))
+    headlines.append(Headline(cv_score_label(study), metric.text(winner.score), label(winner)))
+    if verdict.gain:
+        value, detail = number(verdict.gain.score, signed=True), _limits(verdict.gain, signed=True)
+        headlines.append(Headline("Gain over untuned", value, detail))
     for name, trial in reversed(study.baselines.items()):
         detail = "uses no feature" if name == "dummy" else f"{trial.family}, before any search"
-        headlines.append(Headline(f"{name.capitalize()} baseline", number(trial.score), detail))
+        headlines.append(
+            Headline(f"{name.capitalize()} baseline", metric.text(trial.score), detail)
+        )
     if view.model.cutoff is not None:
         detail = f"for predicting {view.target.classes[1]}"
         headlines.append(Headline("Cutoff", f"{view.model.cutoff:.4g}", detail))
     return headlines
 
 
-def _limits(interval: Interval) -> str:
+def _limits(interval: Interval, signed: bool = False) -> str:
     if interval.low is None or interval.high is None:
         return "too few rows for an interval"
-    return f"95%: {number(interval.low)} to {number(interval.high)}"
+    return f"95%: {number(interval.low, signed)} to {number(interval.high, signed)}"

@@ -19,6 +19,7 @@ from harness.model.predictors import Blend, Fitted
 from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows
 from harness.search.study import Study
+from harness.stats.display import MetricDisplay
 
 MOST_SCORED_ROWS = 50_000
 PROBE_ROWS = 200
@@ -51,7 +52,7 @@ class Subject:
     def __post_init__(self) -> None:
         assert self.study.model, "only a finished study has a page"
         self.problem, self.model = self.study.problem, self.study.model
-        self.target, self.metric = self.problem.target, self.problem.metric.name
+        self.target, self.metric = self.problem.target, MetricDisplay(self.problem.metric.name)
 
     @cached_property
     def out_of_fold(self) -> ScoredRows:

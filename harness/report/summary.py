@@ -5,11 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from harness.errors import counted
 from harness.evaluation.trial import Trial, ranked
 from harness.report.wording import aligned, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.advice import read_curve
+from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number
 
 LEADERBOARD_ROWS = 5
@@ -49,9 +51,9 @@ def as_data(study: Study) -> dict[str, Any]:
 
 def as_text(study: Study) -> str:
     """Return what the terminal shows of a finished `study`."""
-    counts = trial_states(study)
+    trials = f"{counted(len(study.trials), 'trial')} ({trial_states(study)})"
     sections = [
-        [f"{study.name}: {len(study.trials)} trials ({counts}), by {study.problem.metric.name}"],
+        [f"{study.name}: {trials}, by {_display(study)}"],
         _leaderboard(study),
         aligned(_scores(study)),
         [f"  - {remark}" for remark in _remarks(study)],
@@ -60,14 +62,35 @@ def as_text(study: Study) -> str:
     return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
+def cv_score_label(study: Study) -> str:
+    """Name the CV score of a `study`'s winner, which need not be the best one."""
+    return "Ensemble's CV score" if _ensemble_trails(study) else "Best CV score"
+
+
+def holdout_uses(study: Study) -> str:
+    """Say how often a `study`'s holdout has been looked at."""
+    uses = study.verdict.holdout_uses
+    return f"holdout consulted {'once' if uses == 1 else f'{uses} times'}"
+
+
+def ensemble_remarks(study: Study) -> list[str]:
+    """Explain why a `study`'s ensemble is served, if a single trial is ahead of it."""
+    if not _ensemble_trails(study):
+        return []
+    return [
+        f"The ensemble is served although trial {study.best_trial.number} scores better, which "
+        "may be the luck of being picked. ensemble=none would serve that trial."
+    ]
+
+
+def _display(study: Study) -> MetricDisplay:
+    return MetricDisplay(study.problem.metric.name)
+
+
 def _remarks(study: Study) -> list[str]:
-    advice = [read_curve(curve) for curve in study.curves if curve.kind == "learning"]
-    if _ensemble_trails(study):
-        advice.append(
-            f"The ensemble is served although trial {study.best_trial.number} scores higher, which "
-            "may be the luck of being picked. ensemble=none would serve that trial."
-        )
-    return [*study.verdict.remarks, *advice, *study.remarks]
+    curves = [] if _display(study).is_perfect(study.winner.score) else study.curves
+    advice = [read_curve(c, study.problem.metric.name) for c in curves if c.kind == "learning"]
+    return [*study.verdict.remarks, *advice, *ensemble_remarks(study), *study.remarks]
 
 
 def _ensemble_trails(study: Study) -> bool:
@@ -92,27 +115,27 @@ def _leaderboard(study: Study) -> list[str]:
     best_first = ranked(study.trials)
     by_family = {trial.family: trial for trial in reversed(best_first)}
     shown = ranked(by_family.values()) if len(by_family) > 1 else best_first[:LEADERBOARD_ROWS]
+    text = _display(study).text
     rows = [("trial", "model", "CV", "spread", "train", "fit s", "parameters")]
     for trial in (*ranked(study.ensembles), *(study.pareto_front() or shown)):
-        scores = map(number, (trial.score, trial.spread, trial.train_score))
+        scores = text(trial.score), number(trial.spread), text(trial.train_score)
         described = f"{trial.fit_time:.2f}", trial.candidate.describe()
-        rows.append((str(trial.number), trial.family, *scores, *described))  # type: ignore[arg-type]
+        rows.append((str(trial.number), trial.family, *scores, *described))
     objective = study.experiment.search.objective
     return [f"  Pareto front against {objective}:", *aligned(rows)] if objective else aligned(rows)
 
 
 def _scores(study: Study) -> list[tuple[str, ...]]:
     verdict, cutoff = study.verdict, study.model and study.model.cutoff
-    label = "Ensemble's CV score" if _ensemble_trails(study) else "Best CV score"
-    rows: list[tuple[str, ...]] = [(label, number(study.winner.score))]
+    text = _display(study).text
+    rows: list[tuple[str, ...]] = [(cv_score_label(study), text(study.winner.score))]
     if verdict.estimate:
-        rows.append(("Corrected estimate", verdict.estimate.describe()))
+        rows.append(("Corrected estimate", text(verdict.estimate)))
     if verdict.holdout:
-        uses = "once" if verdict.holdout_uses == 1 else f"{verdict.holdout_uses} times"
-        rows.append(("Holdout score", f"{verdict.holdout.describe()}; holdout consulted {uses}"))
+        rows.append(("Holdout score", f"{text(verdict.holdout)}; {holdout_uses(study)}"))
     if cutoff is not None:
         rows.append(("Cutoff", f"{cutoff:.4g}"))
-    baselines = (f"{label} {number(trial.score)}" for label, trial in study.baselines.items())
+    baselines = (f"{label} {text(trial.score)}" for label, trial in study.baselines.items())
     rows.append(("Baselines", ", ".join(baselines)))
     if verdict.gain:
         rows.append(("Gain over untuned", verdict.gain.describe(signed=True)))
@@ -124,6 +147,7 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
     where = [f"store={location.folder}"] if location.folder != Path.cwd() else []
     if experiment.tracking.uri:
         where.append(f"tracking.uri={experiment.tracking.uri}")
+    optuna = [f"tracking.optuna={experiment.tracking.optuna}"] if experiment.tracking.optuna else []
     model = f"{study.name}@{links.alias}" if links.alias else f"{study.name}/{links.version}"
     files = ["input=new.csv", "output=predictions.csv"]
     if experiment.data.path == "harness:titanic":
@@ -138,7 +162,7 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         *([("Report", study.report)] if study.report else []),
         ("Predict", command("predict", f"model={model}", *files)),
         *([("Promote", command("promote", study.name))] if links.alias == "challenger" else []),
-        ("Both UIs", command("ui")),
+        ("Both UIs", command("ui", study.optuna_name, *optuna)),
         ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
         ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
     ]

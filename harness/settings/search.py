@@ -32,6 +32,12 @@ class SearchSettings(Settings):
         decisive = self.model_dump(exclude={"trials", "seconds", "fit_seconds"})
         return decisive | {"first_rung": self.trials if self.method == "halving" else None}
 
+    def ending_after(self, trials: int) -> "SearchSettings":
+        """Return this search with a count of `trials` in place of its time budget."""
+        first_rung = self.method == "halving"  # there, `trials` is not where the search ends
+        count = self.trials if first_rung else trials
+        return self.model_copy(update={"seconds": None, "trials": count})
+
     @property
     def label(self) -> str:
         """Return the short name of the sampler or method, such as `tpe` or `grid`."""

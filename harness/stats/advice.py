@@ -7,29 +7,40 @@ from harness.space.range import Range
 from harness.space.space import Space
 from harness.space.tree import Choice
 from harness.stats.curves import Curve
+from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number
 
 EDGE = 0.03  # the share of a range, at each end, that counts as its edge
 
 
-def read_curve(curve: Curve) -> str:
-    """Say in one line whether a learning curve asks for more rows or for another model."""
-    validation, train = np.array(curve.validation), np.array(curve.train)
-    steps = validation[-1] - validation[-2]
-    rise, gap = float(steps.mean()), float((train[-1] - validation[-1]).mean())
-    noise = steps.std(ddof=1) / np.sqrt(len(steps)) if len(steps) > 1 else 0.0
-    # A rise that is real but dwarfed by the differences between folds is not worth new rows.
-    if rise > max(2 * noise, validation[-1].std() / 4):
+def read_curve(curve: Curve, metric: str) -> str:
+    """Say in one line whether a learning `curve` of `metric` asks for more rows."""
+    display, validation = MetricDisplay(metric), np.array(curve.validation)
+    means, spread = validation.mean(axis=1), validation[-1].std()
+
+    def change_since(point: int) -> str:
         return (
-            f"More rows should help: the score rose {number(rise)} from {curve.x[-2]:,} "
-            f"to {curve.x[-1]:,} training rows."
+            f"{display.name} goes from {display.text(means[point])} at {curve.x[point]:,} "
+            f"training rows to {display.text(means[-1])} at {curve.x[-1]:,}"
         )
-    if gap > 2 * validation[-1].std():
+
+    if display.is_perfect(means[-1]):
+        return f"{change_since(0)}, which cannot be bettered."
+    halfway = int(np.abs(np.array(curve.x[:-1]) - curve.x[-1] / 2).argmin())
+    for point in (len(means) - 2, halfway):
+        steps = validation[-1] - validation[point]
+        noise = steps.std(ddof=1) / np.sqrt(len(steps)) if len(steps) > 1 else 0.0
+        # A rise that is real but dwarfed by the differences between folds is not worth new rows.
+        if steps.mean() > max(2 * noise, spread / 4):
+            return f"More rows should help: {change_since(point)}."
+    course = f"{change_since(0)}, with no clear gain after {curve.x[halfway]:,}"
+    gap = np.mean(curve.train[-1]) - means[-1]
+    if gap > 2 * spread:
         return (
-            f"The learning curve shows no clear rise, yet training rows score {number(gap)} "
-            "higher: try a simpler model or better features before more rows."
+            f"{course}. Training rows score {number(gap)} better: try a simpler model or better "
+            "features before more rows."
         )
-    return "The learning curve has levelled off: try another model or new features, not more rows."
+    return f"{course}: try another model or new features before more rows."
 
 
 def read_edges(candidate: Candidate, space: Space) -> str | None:
@@ -44,7 +55,7 @@ def read_edges(candidate: Candidate, space: Space) -> str | None:
             else _end_of_list(domain, value)
         )
         if end:
-            found.append(f"{short_key(dimension.key)}={value:.3g} ({end} end)")
+            found.append(f"{short_key(dimension.key)}={value:.4g} ({end} end)")
     if not found:
         return None
     return f"The best trial is at the edge of its range in {', '.join(found)}: try a wider one."

@@ -10,6 +10,7 @@ import numpy as np
 from harness.evaluation.problem import Problem
 from harness.model.predictions import Predictions
 from harness.stats.comparison import Comparison, Difference, Entry
+from harness.stats.display import p_text
 from harness.stats.intervals import corrected_t_test, expected_score, gap_on, overlap_factor
 from harness.stats.verdict import Finding, Interval, number
 
@@ -42,7 +43,7 @@ def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
     return Comparison(
         metric=problem.metric.name,
         rows=len(np.unique(problem.scored_rows)),
-        holdout_rows=len(problem.holdout),
+        holdout_rows=len(problem.holdout) if any(c.on_holdout for c in contenders) else 0,
         entries=tuple(contender.entry for contender in best_first),
         differences=differences,
         remarks=(_headline(differences[: len(best_first) - 1]),),
@@ -75,18 +76,19 @@ def _weigh(
 ) -> tuple[Finding, str]:
     """Decide by the folds. The holdout only casts doubt, or choosing by it would wear it out."""
     on_holdout = holdout.finding if holdout else "cannot tell"
+    p = p_text(p_value, prefix=True)
     if p_value >= LEVEL:
         hints = {
             "better": ", though the holdout backs it",
             "worse": ", and the holdout reverses it",
         }
         hint = hints.get(on_holdout, "")
-        return "cannot tell", f"The lead is within the noise of the folds (p={p_value:.2f}){hint}."
+        return "cannot tell", f"The lead is within the noise of the folds ({p}){hint}."
     if cv.low is not None and cv.low <= more_bias:
         return "cannot tell", f"A luckier search explains {number(more_bias)} of the lead."
     if on_holdout == "worse":
         return "cannot tell", "The folds and the holdout point opposite ways."
-    return "better", f"The lead is beyond the noise of the folds (p={p_value:.2g})."
+    return "better", f"The lead is beyond the noise of the folds ({p})."
 
 
 def _headline(leads: Sequence[Difference]) -> str:

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from harness.errors import ConfigError, DataError, suggest
+from harness.errors import ConfigError, DataError, counted, suggest
 from harness.evaluation.candidate import Candidate, short_key
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
@@ -23,11 +23,29 @@ FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
 
 def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
-    experiment = _with_probabilities(suited_to(problem, experiment), problem)
+    experiment = suited_to(problem, _with_linear_family(experiment, problem))
+    experiment = _with_probabilities(experiment, problem)
     space = Space(experiment)
     preflight(experiment, space, problem)
     make_proposer(experiment, space, problem)  # refuses a wrong sampler, or too large a grid
     return experiment
+
+
+def _with_linear_family(experiment: Experiment, problem: Problem) -> Experiment:
+    """Rename a portfolio's `logistic` to `linear` for a numeric target, where it fits a ridge."""
+    if problem.target.classes or not experiment.portfolio or "linear" in experiment.model:
+        return experiment
+
+    def renamed(family: str) -> str:
+        return "linear" if family == "logistic" else family
+
+    config = experiment.model_dump()
+    config["model"] = {renamed(family): entry for family, entry in config["model"].items()}
+    for point in config["portfolio"]:
+        point["model"] = renamed(point["model"])
+    for ensemble in config["ensemble"]:
+        ensemble["weights"] = {renamed(key): share for key, share in ensemble["weights"].items()}
+    return Experiment.model_validate(config)
 
 
 def _with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
@@ -87,8 +105,9 @@ def _check_metrics(problem: Problem) -> None:
         plainly_fine = len(rows) > 1 and classes >= len(problem.target.classes)
         if len(rows) and not plainly_fine and _failure(problem, problem.metric, rows):
             raise DataError(
-                f"{problem.metric.name} is undefined on {name}, which has {len(rows)} row(s) and "
-                f"{classes} different target value(s). Use fewer or larger folds (cv.folds), or a "
+                f"{problem.metric.name} is undefined on {name}, which has "
+                f"{counted(len(rows), 'row')} and {counted(classes, 'different target value')}. "
+                "Use fewer or larger folds (cv.folds), or a "
                 "metric of single rows: accuracy, neg_log_loss or neg_mean_absolute_error."
             )
 

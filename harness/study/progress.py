@@ -10,8 +10,10 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from harness.errors import counted
 from harness.evaluation.trial import Trial
 from harness.settings.secrets import redact
+from harness.stats.display import MetricDisplay
 from harness.study.session import Callback, Session
 
 
@@ -48,7 +50,8 @@ class Progress(Callback):
             self._best = max(self._best, trial.score)
         if self._bar is not None:
             if self._best > -math.inf:
-                best = f"best {session.study.problem.metric.name} {self._best:.5g}"
+                metric = MetricDisplay(session.study.problem.metric.name)
+                best = f"best {metric.name} {metric.text(self._best)}"
                 self._bar.set_postfix_str(best, refresh=False)
             self._bar.update()
 
@@ -69,18 +72,20 @@ class Progress(Callback):
     def _announce(self, session: Session, limit: float) -> None:
         study = session.study
         problem, settings = study.problem, study.experiment.search
-        features = problem.X.shape[1]
         self.on_message(
-            f"{study.name}: {len(problem.y):,} rows and {features:,} "
-            f"feature{'s' * (features != 1)}; {len(problem.holdout):,} rows held out; "
-            f"{len(problem.folds)} folds; {problem.metric.name}."
+            f"{study.name}: {len(problem.y):,} rows and "
+            f"{counted(problem.X.shape[1], 'feature')}; "
+            f"{counted(len(problem.holdout), 'row')} held out; "
+            f"{counted(len(problem.folds), 'fold')}; {MetricDisplay(problem.metric.name).name}."
         )
         for note in study.notes:
             self.on_message(f"  {note}")
-        budgets = [f"{limit} trial{'s' * (limit != 1)}"] if limit < math.inf else []
+        budgets = [counted(int(limit), "trial")] if limit < math.inf else []
         budgets += [f"{settings.seconds:g} s"] if settings.seconds else []
+        workers = counted(session.scheduler.executor.slots, "worker")
+        stored = counted(len(study.trials), "stored trial")
         self.on_message(
             f"Searching {', '.join(session.space.families)} by {settings.label} on "
-            f"{session.scheduler.executor.slots} worker(s). Budget: {' or '.join(budgets)}."
-            + (f" Continuing after {len(study.trials)} stored trials." if study.trials else "")
+            f"{workers}. Budget: {' or '.join(budgets)}."
+            + (f" Continuing after {stored}." if study.trials else "")
         )

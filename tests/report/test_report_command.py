@@ -41,7 +41,10 @@ def test_report_adds_what_time_left_out_without_a_fit(run, cli, read, store, mon
     reporting.write_study_page(study.kept.ledger, study, Path(study.report), 1, end=monotonic())
     hurried = read(study.report)
     assert hurried.has("Best trials") and not hurried.has("Permutation")
-    assert "permutation importance" in hurried.text and "report p` adds" in hurried.text
+    assert (
+        "permutation importance" in hurried.text
+        and f"report {study.optuna_name}` adds" in hurried.text
+    )
 
     monkeypatch.setattr(LogisticRegression, "fit", lambda *_: pytest.fail("report fitted a model"))
     done = cli("report", "p", "output=sent/copy.html", "--json").json

@@ -1,3 +1,4 @@
+import html
 import re
 from pathlib import Path
 
@@ -63,9 +64,13 @@ def test_a_numeric_page_finds_the_planted_column_and_the_planted_error(run, read
 def test_many_classes_are_cut_and_the_page_says_so(run, read):
     X, y = make_classification(800, 8, n_informative=8, n_redundant=0, n_classes=45, random_state=0)
     frame = pd.DataFrame(X).add_prefix("x").assign(y=[f"class {label}" for label in y])
-    page = read(run("data.target=y", "model=lda", *QUICK, frame=frame).report)
+    study = run("data.target=y", "model=lda", *QUICK, frame=frame)
+    page = read(study.report)
     assert len(page.rows("Confusion matrix: shares")) == 1 + 30
     assert "30 of 45 classes" in page.says("Confusion matrix: shares")
+    sizes = frame["y"].iloc[study.problem.scored_rows].value_counts()
+    for name, *counts in page.rows("Confusion matrix: counts")[1:]:
+        assert sum(int(count or 0) for count in counts) == sizes[name]
     assert "40 of 45 classes" in page.says("ROC")
 
 
@@ -115,12 +120,24 @@ def test_the_config_on_the_page_is_the_same_experiment(store, words):
 
     experiment = compose_experiment(words)
     (store / "experiments").mkdir()
-    file = yaml.safe_dump(experiment_file(experiment), sort_keys=False)
+    file = yaml.safe_dump(experiment_file(experiment, 7), sort_keys=False)
     Path("experiments/again.yaml").write_text(file)
     again = compose_experiment(["experiment=again"])
     assert again.title == experiment.title
-    assert again.model_dump(exclude={"name"}) == experiment.model_dump(exclude={"name"})
+    apart = {"name": True, "search": {"trials"}}
+    assert again.model_dump(exclude=apart) == experiment.model_dump(exclude=apart)
     assert list(again.features) == list(experiment.features)
+
+
+def test_the_config_of_a_timed_study_gives_the_same_trials(run, read, store):
+    words = "data=iris", "model=tree", "cv.folds=2", "log.trials=best", "search.seconds=3"
+    first = run(*words)
+    (store / "experiments").mkdir()
+    config = re.search("<pre>(.*)</pre>", read(first.report).panel("Config"), re.S)[1]
+    Path("experiments/again.yaml").write_text(html.unescape(config))
+    again = run("experiment=again")
+    assert again.id == first.id and again.experiment.search.seconds is None
+    assert [t.params for t in again.trials] == [t.params for t in first.trials]
 
 
 @pytest.mark.slow

@@ -108,4 +108,14 @@ def test_a_learning_curve_is_read(validation, train, said):
     curve = Curve(
         "learning", "rows", [50, 100], [train + folds] * 2, [0.8 + folds, validation + folds]
     )
-    assert said in read_curve(curve)
+    assert said in read_curve(curve, "roc_auc")
+
+
+@pytest.mark.parametrize("means", [[0.835, 0.85, 0.876, 0.877], [0.835, 0.876, 0.876, 0.877]])
+def test_a_curve_that_rose_is_read_with_its_numbers(means):
+    scores = np.add.outer(means, [-0.02, 0, 0.02])
+    curve = Curve("learning", "rows", [100, 400, 600, 800], np.ones((4, 3)), scores)
+    said = read_curve(curve, "roc_auc")
+    assert "to 0.8770 at 800" in said
+    assert ("More rows should help" in said) == (means[1] == 0.85)
+    assert ("from 0.8350 at 100" in said) == (means[1] != 0.85)

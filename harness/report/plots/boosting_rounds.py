@@ -29,14 +29,14 @@ def boosting_rounds(view: Subject) -> Iterator[Panel]:
     sizes = sorted({round(root**2) for root in np.linspace(1, rounds**0.5, POINTS).tolist()})
     row_seconds = trial.predict_time / len(problem.folds[-1].validation)
     count = min(MOST_ROWS, view.affordable(2 * sum(sizes) / rounds * row_seconds, FEWEST_ROWS))
-    axes = new_axes("rounds", view.metric)
+    axes = new_axes("rounds", view.metric.name)
     sides = dict([("training rows", problem.folds[-1].train), view.unseen])
     for (name, every_row), colour in zip(sides.items(), (ORANGE, BLUE), strict=False):
         rows = sample_rows(problem, every_row, count)
         inputs = fitted.transformer.transform(problem.X.iloc[rows])
         staged = booster.staged_responses(inputs, sizes)
         stages = [Predictions.from_responses(stage, classes, view.target) for stage in staged]
-        scores = [problem.score(rows, stage) for stage in stages]
+        scores = [view.metric.value(problem.score(rows, stage)) for stage in stages]
         axes.plot(sizes, scores, "o-", color=colour, label=name)
     best = booster.best_stage()
     if best is not None:

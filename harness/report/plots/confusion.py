@@ -50,17 +50,19 @@ def class_scores(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _matrix(title: str, counts: pd.DataFrame, note: str, as_shares: bool = False) -> Panel:
-    shares = counts.div(counts.sum(axis=1), axis=0)
     mistakes = counts.sum(axis=1) - np.diag(counts)
     shown = counts.index[counts.index.isin(mistakes.nlargest(MOST_CLASSES).index)]
-    many = len(shown) > FEW_CLASSES
-    values = (shares if as_shares else counts).loc[shown, shown]
+    note += shown_note(len(shown), len(counts), "classes, the most missed")
+    if len(shown) < len(counts):  # so that each row still adds up to its class
+        rest = counts.drop(columns=shown).sum(axis=1).rename("(other classes)")
+        counts = pd.concat([counts[shown], rest], axis=1).loc[shown]
+    shares, many = counts.div(counts.sum(axis=1), axis=0), len(shown) > FEW_CLASSES
+    values = shares if as_shares else counts
     if many:  # hundreds of zeros would hide the mistakes
         values = values.where(values > 0.005)
         note += " Blank cells round to zero."
     write = ("{:.0%}" if many else "{:.1%}") if as_shares else "{:,.0f}"
-    body = heat_map(values, shares.loc[shown, shown] ** 0.6, write.format, CORNER)
-    note += shown_note(len(shown), len(counts), "classes, the most missed")
+    body = heat_map(values, shares**0.6, write.format, CORNER)
     return Panel(title, body, note, is_wide(values))
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from harness.model.adapters import adapt
 from harness.report.blocks import Panel, bars
-from harness.report.sampling import relevance, sample_rows
+from harness.report.relevance import relevance
+from harness.report.sampling import sample_rows
 from harness.report.subject import Subject, label
 from harness.report.text import shown_note
 
@@ -28,7 +29,8 @@ def permutation_importance(view: Subject) -> Iterator[Panel]:
     rows = sample_rows(problem, unseen, row_count)
     lost = losses(view, rows, columns, repeats).mean().sort_values(ascending=False)
 
-    note = f"Fall in {view.metric} when a column is shuffled, on {len(rows):,} "
+    change = "Rise" if view.metric.is_error else "Fall"
+    note = f"{change} in {view.metric.name} when a column is shuffled, on {len(rows):,} "
     note += f"of the {len(unseen):,} {kind}" if len(rows) < len(unseen) else kind
     note += f"; mean of {repeats} shuffles." if repeats > 1 else "."
     if kind == "training rows":

@@ -12,6 +12,7 @@ from harness.report.canvas import BLUE, GREY, log_x, new_axes, svg
 from harness.report.subject import Subject, label
 from harness.report.text import shown_note
 from harness.settings.secrets import redact
+from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number
 
 ROWS = 10
@@ -25,8 +26,9 @@ def leaderboard(view: Subject) -> Iterator[Panel]:
     others = [trial for trial in complete if trial not in view.family_bests]
     singles = [*view.family_bests, *others[: max(0, ROWS - len(view.family_bests))]]
     shown = ranked([*study.ensembles, *singles])
-    rows = [_row(label(trial), trial) for trial in shown]
-    rows += [_row(f"{name} baseline", trial) for name, trial in reversed(study.baselines.items())]
+    rows = [_row(label(trial), trial, view.metric) for trial in shown]
+    for name, trial in reversed(study.baselines.items()):
+        rows.append(_row(f"{name} baseline", trial, view.metric))
     note = (
         "Means over the folds; spread is the standard deviation of the validation scores. "
         "The marked row is the registered model."
@@ -36,15 +38,16 @@ def leaderboard(view: Subject) -> Iterator[Panel]:
     yield Panel("Best trials", body, note, wide=True)
 
 
-def _row(name: str, trial: Trial) -> dict[str, str]:
+def _row(name: str, trial: Trial, metric: MetricDisplay) -> dict[str, str]:
     by_fold = pd.DataFrame([result.validation for result in trial.results])
+    others = [(MetricDisplay(str(key)), mean) for key, mean in by_fold.mean().iloc[1:].items()]
     described = trial.candidate.params["ensemble"] if trial.family == ENSEMBLE else ""
     return {
         "trial": name,
-        "validation": number(trial.score),
+        "validation": metric.text(trial.score),
         "spread": number(trial.spread),
-        "train": number(trial.train_score),
-        **{str(metric): number(score) for metric, score in by_fold.mean().iloc[1:].items()},
+        "train": metric.text(trial.train_score),
+        **{other.name: other.text(score) for other, score in others},
         "fit (s)": f"{trial.fit_time:.3f}",
         "parameters": redact(described or trial.candidate.describe()),
     }
@@ -110,10 +113,10 @@ def pareto_front(view: Subject) -> Iterator[Panel]:
         return
 
     def points(trials: list[Trial]) -> tuple[list[float], list[float]]:
-        return [getattr(t, objective) for t in trials], [t.score for t in trials]
+        return [getattr(t, objective) for t in trials], [view.metric.value(t.score) for t in trials]
 
     front, (seconds, scores) = study.pareto_front(), points(ranked(study.trials))
-    axes = new_axes(f"{objective}, seconds", view.metric)
+    axes = new_axes(f"{objective}, seconds", view.metric.name)
     axes.plot(seconds, scores, "o", color=GREY, alpha=0.6)
     axes.plot(*points(front), "o-", color=BLUE, drawstyle="steps-pre")
     if max(seconds) > 10 * min(seconds) > 0:

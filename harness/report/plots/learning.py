@@ -21,11 +21,13 @@ MOST_BARS = 30
 
 def learning_curves(view: Subject) -> Iterator[Panel]:
     """Plot the best single trial's learning and validation curves."""
+    metric = view.problem.metric.name
     for curve in view.study.curves:
-        reading = read_curve(curve) if curve.kind == "learning" else _read_validation_curve(curve)
+        learning = curve.kind == "learning"
+        reading = read_curve(curve, metric) if learning else _read_validation_curve(curve)
         title = f"{curve_title(curve)} of {label(view.study.best_trial)}"
         note = f"{reading} Bands are one standard deviation over the folds."
-        yield Panel(title, svg(draw_curve(curve, view.metric)), note)
+        yield Panel(title, svg(draw_curve(curve, metric)), note)
 
 
 def _read_validation_curve(curve: Curve) -> str:
@@ -33,10 +35,8 @@ def _read_validation_curve(curve: Curve) -> str:
     peak = int(means.argmax())
     best = f"{curve.parameter}={cell(curve.x[peak]) or None}"
     if np.ptp(means) <= np.std(curve.validation[peak]):
-        return (
-            f"The score is highest at {best}, but differs more between folds than along the curve."
-        )
-    return f"The score is highest at {best}."
+        return f"The score is best at {best}, but differs more between folds than along the curve."
+    return f"The score is best at {best}."
 
 
 def class_balance(view: Subject) -> Iterator[Panel]:

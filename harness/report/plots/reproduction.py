@@ -25,6 +25,7 @@ def reproduction(view: Subject) -> Iterator[Panel]:
     model = shlex.quote(f"model={study.name}/{study.links.version}")
     commands = [
         "# In this study's store:",
+        f"python -m harness report {shlex.quote(study.optuna_name)}",
         f"python -m harness reproduce {study.links.run_id}{table}",
         f"\n# Anywhere, with the config saved as experiments/{file}.yaml:",
         f"python -m harness experiment={file}{table}",
@@ -33,15 +34,18 @@ def reproduction(view: Subject) -> Iterator[Panel]:
     ]
     note = f"MLflow run {study.links.run_id}; Optuna study {study.optuna_name}."
     yield Panel("Command", macro("code", "\n".join(commands)), note)
-    config = yaml.safe_dump(experiment_file(study.experiment), sort_keys=False, allow_unicode=True)
+    config = yaml.safe_dump(
+        experiment_file(study.experiment, len(study.trials)), sort_keys=False, allow_unicode=True
+    )
     note = "Passwords are replaced by stars." if "***" in config else ""
     yield Panel("Config", macro("code", config), note)
     yield Panel("How the table was read", macro("lines", redact(study.problem.notes)))
 
 
-def experiment_file(experiment: Experiment) -> dict[str, Any]:
-    """Return the contents of an experiment file that gives this `experiment` again."""
+def experiment_file(experiment: Experiment, trials: int) -> dict[str, Any]:
+    """Return the contents of a file that runs `experiment` again, to the same `trials`."""
     config: dict[str, Any] = experiment.public() | {"name": experiment.title}
+    config["search"] = redact(experiment.search.ending_after(trials).model_dump())
     config["data"] = {key: value for key, value in config["data"].items() if value not in UNSET}
     where = ("store", "tracking", "executor", "workers")  # the reader's own are different
     return {"defaults": NO_DEFAULTS} | {k: v for k, v in config.items() if k not in where}

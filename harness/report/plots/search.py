@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from harness.errors import counted
 from harness.evaluation.candidate import short_key
 from harness.evaluation.trial import Trial, ranked
 from harness.report.blocks import Panel, bars
@@ -14,6 +15,7 @@ from harness.report.subject import Subject
 from harness.report.text import shown_note
 from harness.settings.secrets import redact
 from harness.space.space import FAMILY
+from harness.stats.display import MetricDisplay
 
 FEWEST_TRIALS = 6
 MOST_TRIALS = 1000
@@ -26,22 +28,28 @@ def search_progress(view: Subject) -> Iterator[Panel]:
     trials = view.study.trials
     if len(trials) < 2:
         return
-    axes = new_axes("trial", view.metric)
+    axes = new_axes("trial", view.metric.name)
     for state, marker, colour in (("stopped", "x", GREY), ("complete", "o", BLUE)):
-        points = [(trial.number, trial.score) for trial in trials if trial.state == state]
+        points = [(t.number, view.metric.value(t.score)) for t in trials if t.state == state]
         if points:
             axes.plot(*zip(*points, strict=True), marker, color=colour, alpha=0.75, label=state)
     best = np.fmax.accumulate([t.score if t.state == "complete" else np.nan for t in trials])
-    axes.step([t.number for t in trials], best, where="post", color=ORANGE, label="best so far")
+    axes.step(
+        [t.number for t in trials],
+        view.metric.value(best),
+        where="post",
+        color=ORANGE,
+        label="best so far",
+    )
     whole_numbers(axes.xaxis)
     axes.legend()
     any_stopped = any(trial.state == "stopped" for trial in trials)
     note = "A stopped trial is shown at its mean over the folds it ran." if any_stopped else ""
-    note += _hide_outliers(axes, [trial.score for trial in trials if trial.state != "failed"])
+    note += _hide_outliers(axes, [t.score for t in trials if t.state != "failed"], view.metric)
     yield Panel("Search progress", svg(axes), note)
 
 
-def _hide_outliers(axes: Axes, scores: Sequence[float]) -> str:
+def _hide_outliers(axes: Axes, scores: Sequence[float], metric: MetricDisplay) -> str:
     """Keep a few terrible scores from flattening the rest, and say so."""
     low, best = np.quantile(scores, [0.25, 1])
     floor = low - 4 * (best - low)
@@ -49,8 +57,9 @@ def _hide_outliers(axes: Axes, scores: Sequence[float]) -> str:
     if low == best or not hidden:
         return ""
     lowest = min(score for score in scores if score >= floor)
-    axes.set_ylim(lowest - (best - lowest) / 20, best + (best - lowest) / 20)
-    return f" {hidden} far lower score(s) are off the chart."
+    ends = np.array([lowest - (best - lowest) / 20, best + (best - lowest) / 20])
+    axes.set_ylim(*sorted(metric.value(ends)))
+    return f" Off the chart: {counted(hidden, 'far worse score')}."
 
 
 def parameter_importance(view: Subject) -> Iterator[Panel]:
@@ -95,7 +104,7 @@ def parameter_scores(view: Subject) -> Iterator[Panel]:
 def _panel(view: Subject, key: str, trials: list[Trial], more: str) -> Panel:
     values = [trial.candidate.params[key] for trial in trials]
     scores, note = np.array([trial.score for trial in trials]), ""
-    axes = new_axes(short_key(key), view.metric)
+    axes = new_axes(short_key(key), view.metric.name)
     if all(type(value) in (int, float) for value in values):
         x = np.array(values)
         if x.max() > 30 * x.min() > 0:
@@ -111,10 +120,11 @@ def _panel(view: Subject, key: str, trials: list[Trial], more: str) -> Panel:
         note = shown_note(MOST_OPTIONS, len(best_first), "options, the best ones")
     stopped = np.array([trial.state == "stopped" for trial in trials])
     best = np.array([trial.number for trial in trials]) == view.study.best_trial.number
-    axes.plot(x[stopped], scores[stopped], "x", color=GREY)
-    axes.plot(x[~stopped], scores[~stopped], "o", color=BLUE, alpha=0.6)
-    axes.plot(x[best], scores[best], "*", color=ORANGE, markersize=11)
-    note += _hide_outliers(axes, scores.tolist())
+    y = view.metric.value(scores)
+    axes.plot(x[stopped], y[stopped], "x", color=GREY)
+    axes.plot(x[~stopped], y[~stopped], "o", color=BLUE, alpha=0.6)
+    axes.plot(x[best], y[best], "*", color=ORANGE, markersize=11)
+    note += _hide_outliers(axes, scores.tolist(), view.metric)
     title = f"Score by {short_key(key)}"
     if len(view.family_bests) > 1 and key.startswith(f"{FAMILY}."):
         title += f" ({trials[0].family})"
