@@ -18,7 +18,7 @@ from harness.api.cv_results import cv_results
 from harness.api.parameters import Parameters
 from harness.api.problem import EstimatorProblem, estimator_problem
 from harness.api.scoring import is_multimetric, named_scorings
-from harness.api.searching import executor_for, log_best, tracked_trials, untracked_trials
+from harness.api.searching import log_best, search_trials
 from harness.config.validate import validate
 from harness.errors import ConfigError, SearchError, suggest
 from harness.evaluation.evaluator import FoldEvaluator
@@ -26,7 +26,6 @@ from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
 from harness.executors.limits import usable_cores
 from harness.model.adapters import adapt
-from harness.search.study import Links
 from harness.settings.experiment import Experiment
 
 SEARCHES: dict[str, dict[str, Any]] = {
@@ -94,7 +93,9 @@ class HarnessSearchCV(GridSearchCV):
             score_train=self.return_train_score,
         )
         experiment = self._experiment(problem, families)
-        trials, links = self._search(problem, experiment)
+        trials, links = search_trials(
+            problem, experiment, self.store is not False, not self.verbose
+        )
         trials = self._in_grid_order(trials, parameters)
         self._report_failures(trials, problem)
 
@@ -140,14 +141,6 @@ class HarnessSearchCV(GridSearchCV):
             "store": fspath(self.store) if self.store else None,
         }
         return validate(Experiment, config)
-
-    def _search(
-        self, problem: EstimatorProblem, experiment: Experiment
-    ) -> tuple[list[Trial], Links | None]:
-        with executor_for(experiment) as executor:
-            if self.store is False:
-                return untracked_trials(problem, experiment, executor), None
-            return tracked_trials(problem, experiment, executor, quiet=not self.verbose)
 
     def _is_plain_grid(self) -> bool:
         grids = [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid

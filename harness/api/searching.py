@@ -3,7 +3,7 @@
 import math
 import warnings
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +14,6 @@ from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.executors.start import start_executor
-from harness.search.scheduler import Executor
 from harness.search.study import Links
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
@@ -51,32 +50,25 @@ class KeepStudy(Callback):
         self.study = session.study
 
 
-def executor_for(experiment: Experiment) -> AbstractContextManager[Any]:
-    return nullcontext(InThisProcess()) if experiment.workers == 1 else start_executor(experiment)
+def search_trials(
+    problem: Problem, experiment: Experiment, tracked: bool, quiet: bool
+) -> tuple[list[Trial], Links | None]:
+    """Run the search stage alone. Return its trials, and its links if it is tracked.
 
-
-def tracked_trials(
-    problem: Problem, experiment: Experiment, executor: Executor, quiet: bool
-) -> tuple[list[Trial], Links]:
-    """Run the search stage alone, with MLflow and Optuna. Return its trials and its links."""
+    Args:
+        problem: What to search.
+        experiment: The space, the sampler, the workers and the store.
+        tracked: Whether to write to MLflow, Optuna and the store's ledger.
+        quiet: Whether to hide the progress.
+    """
     kept, recorder = KeepStudy(), Recorder()
-    callbacks = [kept, Progress(quiet), recorder, OptunaRecorder(recorder)]
-    with suppress(SearchError):
-        ledger = Ledger(Location.of(experiment).private)
-        optimize(problem, experiment, ledger, executor, callbacks, stages=[search])
-    return kept.study.trials, kept.study.links
-
-
-def untracked_trials(problem: Problem, experiment: Experiment, executor: Executor) -> list[Trial]:
-    """Run the search stage alone, leaving no record. Return its trials."""
-    kept = KeepStudy()
-    with (
-        TemporaryDirectory() as folder,
-        closing(Ledger(Path(folder))) as ledger,
-        suppress(SearchError),
-    ):
-        optimize(problem, experiment, ledger, executor, [kept], stages=[search])
-    return kept.study.trials
+    callbacks = [kept, Progress(quiet), *([recorder, OptunaRecorder(recorder)] if tracked else [])]
+    workers = start_executor(experiment) if experiment.workers != 1 else None
+    with workers or nullcontext(InThisProcess()) as executor, TemporaryDirectory() as scratch:
+        ledger = Ledger(Location.of(experiment).private if tracked else Path(scratch))
+        with closing(ledger), suppress(SearchError):
+            optimize(problem, experiment, ledger, executor, callbacks, stages=[search])
+    return kept.study.trials, kept.study.links if tracked else None
 
 
 def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:

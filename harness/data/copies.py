@@ -13,7 +13,7 @@ NEGLIGIBLE_SHARE = 0.01
 
 
 def first_alike(values: np.ndarray) -> np.ndarray:
-    """For each position, the first position with the same value."""
+    """Return, for each position, the first position with the same value."""
     _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
     return first[inverse]
 
@@ -28,7 +28,7 @@ class Copies:
 def find_copies(
     X: pd.DataFrame, y: np.ndarray, hashes: np.ndarray, texts: Collection[str] = ()
 ) -> Copies:
-    """`texts` are the columns of free text.
+    """Find the copies among rows with these `hashes`; `texts` are the columns of free text.
 
     Equal rows are not always copies: a table of a few coarse columns has many by chance, and
     one pattern, such as all zeros, may be common in the world. New data has those too.
@@ -47,7 +47,7 @@ def find_copies(
 def originals(
     X: pd.DataFrame, y: np.ndarray, hashes: np.ndarray, texts: Collection[str] = ()
 ) -> np.ndarray | None:
-    """For each row the position of its first copy, or None if copies cannot inflate a score."""
+    """Return the position of each row's first copy, or None if copies cannot inflate a score."""
     copies = find_copies(X, y, hashes, texts)
     return None if copies.harmless else copies.first
 
@@ -57,7 +57,7 @@ def labelled_hashes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
 
 
 def _distinct_by_chance(X: pd.DataFrame, y: np.ndarray, texts: Collection[str]) -> int:
-    """How many different rows there are once the columns are shuffled independently."""
+    """Count the different rows once the columns are shuffled independently."""
     random = np.random.default_rng(0)
     shuffled = X.apply(lambda column: column.array.take(random.permutation(len(column))))
     # Chance does not write a sentence twice, but shuffling a lone text column keeps its repeats.

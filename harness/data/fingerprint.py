@@ -9,12 +9,12 @@ import pandas as pd
 
 
 def fingerprint(*parts: Any) -> str:
-    """The order of a mapping's keys counts; pass sorted items where it should not."""
+    """Hash `parts`. The order of a mapping's keys counts, so sort them where it should not."""
     return hashlib.sha256(json.dumps(parts, default=_digest).encode()).hexdigest()[:16]
 
 
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:
-    """One number a row, equal for rows of equal content."""
+    """Return one number a row, equal for rows of equal content."""
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 

@@ -24,8 +24,10 @@ class Contributions(NamedTuple):
 
 
 def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
+    """Share out the score of `predictions`, which are for `rows`, among those rows' blocks."""
     blocks = blocks_of(problem, rows)
-    if by_row := influence_of(problem):
+    by_row = influence_of(problem)
+    if by_row:
         totals = np.bincount(blocks, by_row(problem.y[rows], predictions))
         return Contributions(totals, np.bincount(blocks))
     blocks %= COARSE_BLOCKS
@@ -48,12 +50,12 @@ class Error(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """Half the width of a 95% interval; NaN if there can be none."""
+        """Return half the width of a 95% interval, or NaN if there can be none."""
         return float(stdtrit(self.blocks - 1, 0.975)) * self.size
 
 
 def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
-    """For each row, which independent block it is in, counting from zero."""
+    """Number the independent block that each row is in, counting from zero."""
     units = rows if problem.groups is None or problem.ordered else problem.groups[rows]
     distinct, blocks = np.unique(units, return_inverse=True)
     if problem.ordered and len(distinct) > COARSE_BLOCKS:
@@ -62,6 +64,7 @@ def blocks_of(problem: Problem, rows: np.ndarray) -> np.ndarray:
 
 
 def standard_error(one: Contributions, minus: Contributions | None = None) -> Error:
+    """Return the standard error of `one` score, or of its gap to another on the same blocks."""
     totals, sizes = one.totals - (minus.totals if minus else 0), one.sizes
     if len(sizes) < 2 or sizes.sum() < FEWEST_ROWS:
         return Error(math.nan, len(sizes))

@@ -25,7 +25,7 @@ def influence_of(problem: Problem) -> ByRow | None:
 
 
 def _placements(y: np.ndarray, predictions: Predictions) -> np.ndarray:
-    """DeLong's placement values: the share of the other class that each row is ranked past."""
+    """Compute DeLong's placements: the share of the other class that each row is ranked past."""
     evidence = predictions.evidence if predictions.margins is None else predictions.margins
     positive = y == 1
     placed = np.empty(len(y))
@@ -82,7 +82,7 @@ def _one_against_rest(y: np.ndarray, predictions: Predictions) -> np.ndarray:
 
 
 def _counted(formula: FromCounts) -> ByRow:
-    """The delta method, for a metric of labels."""
+    """Apply the delta method to a metric of labels."""
 
     def by_row(y: np.ndarray, predictions: Predictions) -> np.ndarray:
         called, right = predictions.values, y == predictions.values
@@ -117,7 +117,7 @@ def _matthews(right: np.ndarray, had: np.ndarray, called: np.ndarray) -> np.ndar
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """Zero where there is nothing to divide by, as in scikit-learn."""
+    """Divide, giving zero where there is nothing to divide by, as scikit-learn does."""
     return top / np.where(bottom == 0, np.inf, bottom)
 
 

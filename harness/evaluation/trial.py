@@ -32,12 +32,12 @@ class Trial:
 
     @property
     def folds(self) -> list[float]:
-        """The deciding metric on each finished fold."""
+        """List the deciding metric on each finished fold."""
         return [result.score for result in self.results]
 
     @property
     def score(self) -> float:
-        """The mean over finished folds; NaN for a failed trial."""
+        """Return the mean over finished folds, or NaN for a failed trial."""
         return float("nan") if self.state == "failed" else fmean(self.folds)
 
     @property
@@ -67,6 +67,6 @@ class Trial:
 
 
 def ranked(trials: Iterable[Trial]) -> list[Trial]:
-    """Complete trials, best first; the earlier of two equals wins."""
+    """List the complete trials, best first; the earlier of two equals wins."""
     complete = (trial for trial in trials if trial.state == "complete")
     return sorted(complete, key=lambda trial: (-trial.score, trial.number))

@@ -19,7 +19,7 @@ def _loosely(value: Any) -> Any:
 
 
 def position_of(value: Any, options: Iterable[Any]) -> int | None:
-    """Where `value` is among `options`; failing an exact match, 1, 1.0, "1" and true are alike."""
+    """Find `value` among `options`. Failing an exact match, 1, 1.0, "1" and true are alike."""
     options = list(options)
     for spell in (str, _loosely):
         spellings = [spell(option) for option in options]
@@ -29,7 +29,7 @@ def position_of(value: Any, options: Iterable[Any]) -> int | None:
 
 
 def class_position(label: Any, context: Context, key: str) -> int:
-    """The number by which estimators know one of the user's labels."""
+    """Return the number by which estimators know one of the user's labels."""
     position = position_of(label, context.classes)
     if position is None:
         raise ConfigError(

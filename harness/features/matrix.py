@@ -14,21 +14,21 @@ def dense(X: Matrix) -> Matrix:
 
 
 def side_by_side(blocks: list[Matrix]) -> Matrix:
-    """One matrix, which is sparse if any block is."""
+    """Join blocks of columns into one matrix, which is sparse if any block is."""
     if any(sparse.issparse(block) for block in blocks):
         return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
     return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
 
 def numbers(table: pd.DataFrame) -> np.ndarray:
-    """A fresh array of floats, in which an infinite value counts as a blank."""
+    """Return a fresh array of floats, in which an infinite value counts as a blank."""
     values = table.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
     values[np.isinf(values)] = np.nan
     return values
 
 
 def medians(values: np.ndarray) -> np.ndarray:
-    """Each column's median; 0 where a column is all blank."""
+    """Return each column's median, or 0 where a column is all blank."""
     known = (column[~np.isnan(column)] for column in values.T)  # one at a time, to save memory
     return np.array([np.median(column) if len(column) else 0.0 for column in known])
 

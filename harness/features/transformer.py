@@ -18,7 +18,7 @@ from harness.features.steps.levels import Map, Rare
 
 @contextmanager
 def blaming(key: str) -> Iterator[None]:
-    """Steps do not know their place in the config; this puts it before their complaints."""
+    """Put `key` before the message of an error, as steps do not know their place in a config."""
     try:
         yield
     except (ValueError, TypeError) as error:

@@ -31,7 +31,7 @@ def needs_non_negative(transformer: Any) -> bool:
 
 
 def takes_sparse(transformer: Any) -> bool:
-    """Quantiles and mutual information accept it, but not with negative or fractional values."""
+    """Tell whether it takes any sparse matrix. Quantiles and mutual information take some."""
     by_information = isinstance(getattr(transformer, "score_func", None), partial)
     if by_information or isinstance(transformer, QuantileTransformer):
         return False
@@ -48,7 +48,7 @@ def refuse_negative(X: Matrix, names: list[str], who: str) -> None:
 
 
 def suit_to_input(transformer: Any, X: Matrix, names: list[str]) -> None:
-    """Refuses input that cannot work, and lowers sizes that these rows cannot fill."""
+    """Refuse input that cannot work, and lower sizes that these rows cannot fill."""
     rows, width = X.shape
     if needs_non_negative(transformer):
         who = "chi-squared" if hasattr(transformer, "score_func") else type(transformer).__name__

@@ -42,7 +42,7 @@ def require_choice(argument: str, value: Any, options: Iterable[str]) -> None:
 
 
 def with_columns(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """`table` with columns added or replaced, leaving the caller's own untouched."""
+    """Return `table` with columns added or replaced, leaving the caller's own untouched."""
     table = table.copy(deep=False)
     for name, values in columns.items():
         table[name] = values
@@ -74,8 +74,8 @@ class TableStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
         return [name for name, kind in found.items() if kind in kinds]
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
-        """Most steps have nothing to learn."""
+        """Learn from the training rows. Most steps have nothing to learn."""
 
     def indicators(self) -> dict[str, str]:
-        """Its output columns that stand for a category, each with that category's name."""
+        """Map the output columns that stand for a category to that category's name."""
         return {}

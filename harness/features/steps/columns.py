@@ -11,7 +11,7 @@ from harness.features.steps.base import ALL_KINDS, TableStep, kind_of, with_colu
 
 
 def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
-    """The value of a pandas expression over the table's columns, for each row."""
+    """Compute a pandas expression over the table's columns, for each row."""
     try:
         value = table.eval(str(expression), engine="python", local_dict={}, global_dict={})
     except pd.errors.UndefinedVariableError as error:

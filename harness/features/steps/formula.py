@@ -46,7 +46,7 @@ class Formula(TableStep):
 
 
 def _typical(column: pd.Series) -> Any:
-    """A value that the column holds, so that it is a known level if used as a category."""
+    """Return a value that the column holds, so that it is a known level if used as a category."""
     if kind_of(column) == "category":
         return commonest(column)
     return column.quantile(0.5, interpolation="lower")

@@ -11,7 +11,7 @@ from harness.features.steps.base import TableStep, kind_of, with_columns
 
 
 def level_codes(column: pd.Series, levels: list[Any]) -> np.ndarray:
-    """Each value's position in `levels`: -1 if it is not there, -2 if it is blank."""
+    """Return each value's position in `levels`: -1 if it is not there, -2 if it is blank."""
     codes, seen = pd.factorize(column)
     positions = {level: position for position, level in enumerate(levels)}
     return np.array([*(positions.get(value, -1) for value in seen.tolist()), -2])[codes]
@@ -26,7 +26,7 @@ def level_name(level: Any) -> str:
 
 
 def as_level(value: Any, column: pd.Series) -> Any:
-    """A config's value as the column spells it."""
+    """Return a config's value as the column spells it."""
     levels = levels_of(column)
     position = position_of(value, levels)
     if position is not None:
@@ -110,7 +110,8 @@ class Ordinal(TableStep):
         if self.order is None:
             return levels_of(column)
         order = [as_level(value, column) for value in self.order]
-        if left_out := [level for level in levels_of(column) if level not in order]:
+        left_out = [level for level in levels_of(column) if level not in order]
+        if left_out:
             raise ConfigError(
                 f"order leaves out {left_out[:10]}, which '{column.name}' holds. List every level."
             )

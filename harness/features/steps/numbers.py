@@ -150,7 +150,8 @@ class BoxCox(TableStep):
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         require_numbers(table, self.columns_)
         lowest = table[self.columns_].min()
-        if (value := lowest.min()) + self.shift <= 0:
+        value = lowest.min()
+        if value + self.shift <= 0:
             raise ConfigError(
                 f"Box-Cox needs values above 0, but '{lowest.idxmin()}' goes down to {value:g}. "
                 f"Set `shift: {1 - value:g}`, or use yeo_johnson."
