@@ -13,7 +13,7 @@ python -m harness predict model=NAME@champion input=new.csv output=out.csv [prob
 import sys
 
 from harness.cli.arguments import Arguments
-from harness.commands.fetching import fetching
+from harness.collector import without_collecting
 from harness.config.validate import parse_settings
 from harness.settings.location import Location
 from harness.settings.prediction import PredictSettings
@@ -21,10 +21,12 @@ from harness.settings.prediction import PredictSettings
 
 def main(arguments: Arguments) -> int:
     settings = parse_settings(PredictSettings, arguments.words)
-    with fetching(Location.of(settings), settings.model) as load_model:
+    with without_collecting():
         from harness.commands.predict import predict_table
+        from harness.tracking.loading import load_model
 
-        rows, notes = predict_table(settings, load_model)
+    location = Location.of(settings)
+    rows, notes = predict_table(settings, lambda: load_model(location, settings.model))
     for note in notes:
         print(note, file=sys.stderr)
     arguments.show(

@@ -15,7 +15,13 @@ PR_SET_PDEATHSIG = 1
 
 
 def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
-    """A request is a pickled job, after the import path and pickled problem if those are new."""
+    """Do jobs until the coordinator goes away.
+
+    Args:
+        requests: Pickled jobs, each after the import path and the pickled problem if those are new.
+        replies: Takes None when a fit starts, and then its pickled outputs.
+        parent: The coordinator's process id.
+    """
     _end_with(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -32,13 +38,13 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
 
     with parallel_config("sequential"), suppress(EOFError, BrokenPipeError):
         while True:
-            setting, job = pickle.load(requests)
-            if setting:
-                (sys.path[:], problem), evaluator = setting, None
+            context, job = pickle.load(requests)
+            if context:
+                (sys.path[:], problem), evaluator = context, None
             try:
                 if evaluator is None:
                     evaluator, problem = FoldEvaluator(pickle.loads(problem)), b""
-                    setting = None
+                    context = None
                 _send(None, replies)  # the fit's clock starts now
                 reply = cloudpickle.dumps(evaluator.run(pickle.loads(job)))
             except (Exception, SystemExit) as error:

@@ -29,7 +29,7 @@ from harness.settings.secrets import redact
 from harness.storage.own_code import own_files
 
 CONNECT_SECONDS = 5
-SURVEY_SECONDS = 1
+REFRESH_SECONDS = 1
 
 
 class DaskExecutor:
@@ -42,44 +42,46 @@ class DaskExecutor:
         self._failure: ClusterError | None = None
         self._closed = threading.Event()
         try:
-            if not self._slots.survey():
+            if not self._slots.refresh():
                 print(f"Waiting for a worker to join {redact(self._address)}.", file=sys.stderr)
-            while not self._slots.survey():
-                sleep(SURVEY_SECONDS)
+            while not self._slots.refresh():
+                sleep(REFRESH_SECONDS)
         except BaseException:
             self._client.close()
             raise
-        threading.Thread(target=self._keep_surveying, daemon=True).start()
+        threading.Thread(target=self._keep_refreshing, daemon=True).start()
 
     @property
     def slots(self) -> int:
-        seats = self._slots.seats.total()
-        return max(1, min(seats, self._experiment.workers or seats))
+        total = self._slots.counts.total()
+        return max(1, min(total, self._experiment.workers or total))
 
     def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
         settings = self._experiment.model_dump(include={"model", "features", "resample"})
         code = own_files([settings, [metric.name for metric in problem.metrics]])
         memory_mb = self._experiment.executor.memory_mb
-        cargo = remote.Cargo(cloudpickle.dumps(problem), code, fit_seconds, memory_mb)
+        payload = remote.Payload(cloudpickle.dumps(problem), code, fit_seconds, memory_mb)
         with warnings.catch_warnings():
             # Scattered data is lost with its workers; a task's argument stays with the scheduler.
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._packed = self._place(bytes, pickle.dumps(cargo))
-        self._cargoes: dict[str, distributed.Future] = {}
+            self._packed = self._submit(bytes, pickle.dumps(payload))
+        self._payloads: dict[str, distributed.Future] = {}
 
     def submit(self, job: Job) -> Future[list[Output]]:
         if self._failure:
             raise self._failure
         self._tasks = {future: task for future, task in self._tasks.items() if not future.done()}
-        free = self._slots.seats - Counter(seat for _, seat in self._tasks.values())
-        seat = max(free, key=free.__getitem__, default="")
+        free = self._slots.counts - Counter(worker for _, worker in self._tasks.values())
+        worker = max(free, key=free.__getitem__, default="")
         try:
-            task = self._place(remote.run_job, self._cargo(seat), cloudpickle.dumps(job), seat=seat)
+            task = self._submit(
+                remote.run_job, self._payload_on(worker), cloudpickle.dumps(job), worker=worker
+            )
         except Exception as error:
             raise self._lost(error) from error
         outcome: Future[list[Output]] = Future()
-        self._tasks = self._tasks | {outcome: (task, seat)}
-        task.add_done_callback(lambda task: self._settle(task, outcome))
+        self._tasks = self._tasks | {outcome: (task, worker)}
+        task.add_done_callback(lambda task: self._resolve(task, outcome))
         return outcome
 
     def abandon(self, future: Future[list[Output]]) -> None:
@@ -94,18 +96,20 @@ class DaskExecutor:
         with suppress(OSError):
             self._client.close(CONNECT_SECONDS)
 
-    def _cargo(self, seat: str) -> distributed.Future:
-        """Each worker unpacks its own: Dask would drop spare copies of a shared one as it goes."""
-        if seat not in self._cargoes:
-            self._cargoes = {s: c for s, c in self._cargoes.items() if s in self._slots.seats}
-            self._cargoes[seat] = self._place(pickle.loads, self._packed, seat=seat)
-        return self._cargoes[seat]
+    def _payload_on(self, worker: str) -> distributed.Future:
+        """Have a worker unpack its own payload: Dask would drop spare copies of a shared one."""
+        if worker not in self._payloads:
+            self._payloads = {w: p for w, p in self._payloads.items() if w in self._slots.counts}
+            self._payloads[worker] = self._submit(pickle.loads, self._packed, worker=worker)
+        return self._payloads[worker]
 
-    def _place(self, call: Callable[..., Any], *args: Any, seat: str = "") -> distributed.Future:
-        where = {"workers": [seat], "allow_other_workers": True} if seat else {}  # should it die
+    def _submit(self, call: Callable[..., Any], *args: Any, worker: str = "") -> distributed.Future:
+        where = (
+            {"workers": [worker], "allow_other_workers": True} if worker else {}
+        )  # should it die
         return self._client.submit(call, *args, key=f"{call.__name__}-{uuid4().hex}", **where)
 
-    def _settle(self, task: distributed.Future, outcome: Future[list[Output]]) -> None:
+    def _resolve(self, task: distributed.Future, outcome: Future[list[Output]]) -> None:
         with suppress(InvalidStateError):  # abandoned meanwhile
             try:
                 if not outcome.done():
@@ -115,10 +119,10 @@ class DaskExecutor:
             except Exception as error:
                 outcome.set_exception(self._lost(error))
 
-    def _keep_surveying(self) -> None:
-        while not self._failure and not self._closed.wait(SURVEY_SECONDS):
+    def _keep_refreshing(self) -> None:
+        while not self._failure and not self._closed.wait(REFRESH_SECONDS):
             try:
-                self._slots.survey()
+                self._slots.refresh()
             except Exception as error:
                 self._failure = error if isinstance(error, ClusterError) else self._lost(error)
                 for outcome in self._tasks:

@@ -17,6 +17,7 @@ MEMORY_FILES = (
 
 
 def usable_cores() -> int:
+    """Count the cores that this process may use."""
     import loky
 
     # loky knows affinity masks and a container's quota, but not one set by systemd or Slurm.
@@ -25,11 +26,12 @@ def usable_cores() -> int:
 
 
 def free_memory() -> float:
-    """In bytes."""
+    """Return the bytes that this process may still take."""
     return min([psutil.virtual_memory().available, *map(memory_left, _groups("memory"))])
 
 
 def cpu_quota(group: Path) -> float:
+    """Return how many cores the control `group` may use."""
     for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):  # "max" stands for no quota, and so does -1
             quota, period = (int(w) for name in names for w in (group / name).read_text().split())
@@ -39,6 +41,7 @@ def cpu_quota(group: Path) -> float:
 
 
 def memory_left(group: Path) -> float:
+    """Return the bytes that the control `group` may still take."""
     for limit, used, cache_name in MEMORY_FILES:
         with suppress(OSError, ValueError):
             left = int((group / limit).read_text()) - int((group / used).read_text())
@@ -49,7 +52,7 @@ def memory_left(group: Path) -> float:
 
 @cache
 def _groups(controller: str) -> tuple[Path, ...]:
-    """This process's control groups and their ancestors: a limit on any of them binds."""
+    """List this process's control groups and their ancestors: a limit on any of them binds."""
     return tuple(
         folder
         for group in _own_groups(controller)

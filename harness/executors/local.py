@@ -10,7 +10,7 @@ import cloudpickle
 
 from harness.executors.limits import usable_cores
 from harness.executors.process import Process, prepare_to_fork
-from harness.executors.worker import Setting, Worker, outputs_of
+from harness.executors.worker import JobContext, Worker, outputs_of
 
 if TYPE_CHECKING:
     from harness.evaluation.job import Job, Output
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 
 class LocalExecutor:
+    """Runs jobs in worker processes.
+
+    Args:
+        workers: How many; by default one for each usable core.
+        memory_mb: The most that one may hold; by default most of what is free.
+    """
+
     def __init__(self, workers: int | None, memory_mb: float | None = None) -> None:
         self.slots = min(workers or usable_cores(), usable_cores())
         self._memory_mb = memory_mb
@@ -29,14 +36,14 @@ class LocalExecutor:
 
     def load(self, problem: "Problem", fit_seconds: float = math.inf) -> None:
         import_path = [str(Path(folder).absolute()) for folder in sys.path]
-        self._setting = Setting(import_path, cloudpickle.dumps(problem), fit_seconds)
+        self._context = JobContext(import_path, cloudpickle.dumps(problem), fit_seconds)
 
     def submit(self, job: "Job") -> "Future[list[Output]]":
         self._idle += [self._busy.pop(future) for future in list(self._busy) if future.done()]
         pickled = cloudpickle.dumps(job)
         if not self._idle:
             self._idle.append(Worker(self._memory_mb))
-        future = self._idle[-1].submit(pickled, self._setting, outputs_of)
+        future = self._idle[-1].submit(pickled, self._context, outputs_of)
         self._busy[future] = self._idle.pop()
         return future
 

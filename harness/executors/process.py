@@ -29,7 +29,7 @@ class Process:
 
     @classmethod
     def spawn(cls) -> Self:
-        """On Linux the process ends with the thread that calls this."""
+        """Start a new interpreter. On Linux it ends with the thread that calls this."""
         path = [os.environ.get("PYTHONPATH"), str(Path(harness.__file__).parents[1])]
         if Path(path[1] or "").name.endswith("-packages"):  # installed, so found unaided
             path.pop()
@@ -44,37 +44,40 @@ class Process:
 
     @classmethod
     def fork(cls) -> Self:
+        """Copy this process, with the libraries that it has imported."""
         from harness.executors.child import serve
 
-        (hears, requests), (replies, says), parent = os.pipe(), os.pipe(), os.getpid()
+        (job_pipe, requests), (replies, reply_pipe), parent = os.pipe(), os.pipe(), os.getpid()
         sys.stdout.flush()
-        if (pid := os.fork()) == 0:
+        pid = os.fork()
+        if pid == 0:
             try:
                 os.setpgid(0, 0)
-                serve(os.fdopen(hears, "rb"), os.fdopen(says, "wb"), parent)
+                serve(os.fdopen(job_pipe, "rb"), os.fdopen(reply_pipe, "wb"), parent)
             except Exception:
                 traceback.print_exc()
             finally:
                 os._exit(1)
-        os.close(hears)
-        os.close(says)
+        os.close(job_pipe)
+        os.close(reply_pipe)
         return cls(psutil.Process(pid), os.fdopen(requests, "wb"), os.fdopen(replies, "rb"))
 
     def memory(self) -> int:
+        """Return the bytes that the process holds."""
         with suppress(psutil.Error):
             return self.system.memory_info().rss
         return 0
 
     def kill(self) -> None:
-        """With whatever an estimator started."""
+        """Kill the process, with whatever an estimator started."""
         with suppress(psutil.Error, OSError):
             if os.name == "posix" and self.system.is_running():
                 with suppress(ProcessLookupError):  # just forked, and in no group of its own yet
                     os.killpg(self.system.pid, 9)
             self.system.kill()
 
-    def bury(self) -> int:
-        """Its exit status; for a signal, minus its number."""
+    def reap(self) -> int:
+        """End the process and return its exit status; for a signal, minus its number."""
         self.kill()
         for pipe in (self.requests, self.replies):
             with suppress(OSError):

@@ -18,14 +18,15 @@ import psutil
 from distributed import get_worker
 
 from harness.executors.limits import usable_cores
-from harness.executors.worker import Reply, Setting, Worker
+from harness.executors.worker import JobContext, Reply, Worker
+from harness.storage.files import write_atomically
 from harness.storage.versions import versions
 
 CANCEL_CHECK_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Cargo:
+class Payload:
     """All that a study's jobs have in common; it travels to each Dask worker once."""
 
     problem: bytes
@@ -43,20 +44,22 @@ class Capacity:
 
 
 def capacity(threads: int) -> Capacity:
+    """Describe this Dask worker, which has this many `threads`."""
     affinity: list[int] = getattr(psutil.Process(), "cpu_affinity", list)()  # macOS has none
     machine = socket.gethostname(), tuple(affinity)
     return Capacity(machine, usable_cores(), threads, versions())
 
 
-class _Site:
-    """A cargo, unpacked, with the processes that hold it."""
+class _Pool:
+    """A payload, unpacked, with the processes that hold it."""
 
-    def __init__(self, cargo: Cargo) -> None:
+    def __init__(self, payload: Payload) -> None:
         self._folder = TemporaryDirectory(prefix="harness-code-")
-        for name, content in cargo.code.items():
-            (file := Path(self._folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        self.setting = Setting([self._folder.name, *sys.path], cargo.problem, cargo.fit_seconds)
+        for name, content in payload.code.items():
+            write_atomically(Path(self._folder.name, name), content, durable=False)
+        self.context = JobContext(
+            [self._folder.name, *sys.path], payload.problem, payload.fit_seconds
+        )
         self.idle: list[Worker] = []
 
     def close(self) -> None:
@@ -65,36 +68,37 @@ class _Site:
         self._folder.cleanup()
 
 
-_sites: weakref.WeakKeyDictionary[Cargo, _Site] = weakref.WeakKeyDictionary()
-_sites_lock = Lock()
+_pools: weakref.WeakKeyDictionary[Payload, _Pool] = weakref.WeakKeyDictionary()
+_pools_lock = Lock()
 
 
-def run_job(cargo: Cargo, job: bytes) -> Reply:
-    site, host = _site_of(cargo), get_worker()
+def run_job(payload: Payload, job: bytes) -> Reply:
+    """Do a pickled `job` in a child process that holds the `payload`."""
+    pool, host = _pool_of(payload), get_worker()
     try:
-        worker = site.idle.pop()
+        worker = pool.idle.pop()
     except IndexError:
-        worker = Worker(cargo.memory_mb)
-    reply = worker.submit(job, site.setting, lambda reply: reply)
+        worker = Worker(payload.memory_mb)
+    reply = worker.submit(job, pool.context, lambda reply: reply)
     key = host.get_current_task()
     while not wait([reply], CANCEL_CHECK_SECONDS).done:
         task = host.state.tasks.get(key)
         if task is None or task.state == "cancelled":  # abandoned, or the coordinator is gone
             worker.close()
             return reply.result()
-    site.idle.append(worker)
+    pool.idle.append(worker)
     return reply.result()
 
 
-def _site_of(cargo: Cargo) -> _Site:
-    with _sites_lock:
-        if cargo not in _sites:
-            site = _sites[cargo] = _Site(cargo)
-            # Dask drops the cargo when the coordinator leaves, however it leaves.
-            weakref.finalize(cargo, _close_aside, site).atexit = False
-        return _sites[cargo]
+def _pool_of(payload: Payload) -> _Pool:
+    with _pools_lock:
+        if payload not in _pools:
+            pool = _pools[payload] = _Pool(payload)
+            # Dask drops the payload when the coordinator leaves, however it leaves.
+            weakref.finalize(payload, _close_in_background, pool).atexit = False
+        return _pools[payload]
 
 
-def _close_aside(site: _Site) -> None:
+def _close_in_background(pool: _Pool) -> None:
     with suppress(RuntimeError):  # at the Dask worker's own exit, which ends the children too
-        Thread(target=site.close).start()
+        Thread(target=pool.close).start()

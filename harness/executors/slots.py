@@ -20,32 +20,33 @@ class ClusterError(HarnessError):
 
 class WorkerSlots:
     def __init__(self, client: distributed.Client) -> None:
-        self.seats: Counter[str] = Counter()  # by the worker's address
+        self.counts: Counter[str] = Counter()  # by the worker's address
         self._client = client
         self._capacities: dict[str, Capacity] = {}
-        self._last_staffed = monotonic()
+        self._last_had_workers = monotonic()
 
-    def survey(self) -> bool:
-        """Whether there are any seats. Workers on one machine share its usable cores."""
+    def refresh(self) -> bool:
+        """Count the slots again, and tell whether there are any. Workers on a machine share it."""
         addresses = sorted(self._client.nthreads())
-        self._meet([address for address in addresses if address not in self._capacities])
-        seats: Counter[str] = Counter()
+        self._ask_capacities([address for address in addresses if address not in self._capacities])
+        counts: Counter[str] = Counter()
         taken: Counter[object] = Counter()
         for address in addresses:
-            if offer := self._capacities.get(address):
-                seats[address] = max(0, min(offer.threads, offer.cores - taken[offer.machine]))
-                taken[offer.machine] += seats[address]
-        self.seats = +seats
-        if self.seats:
-            self._last_staffed = monotonic()
-        elif monotonic() - self._last_staffed > EMPTY_SECONDS:
+            offer = self._capacities.get(address)
+            if offer:
+                counts[address] = max(0, min(offer.threads, offer.cores - taken[offer.machine]))
+                taken[offer.machine] += counts[address]
+        self.counts = +counts
+        if self.counts:
+            self._last_had_workers = monotonic()
+        elif monotonic() - self._last_had_workers > EMPTY_SECONDS:
             raise ClusterError(
                 f"The Dask cluster has had no workers for {EMPTY_SECONDS} s. Start one with "
                 f"`dask worker ADDRESS`. {GOING_ON}"
             )
-        return bool(self.seats)
+        return bool(self.counts)
 
-    def _meet(self, addresses: list[str]) -> None:
+    def _ask_capacities(self, addresses: list[str]) -> None:
         def ask(dask_worker: Any) -> Any:  # nested, so that it reaches a worker without harness
             from harness.executors.remote import capacity
 
@@ -64,7 +65,7 @@ class WorkerSlots:
 
 
 def _check_versions(address: str, theirs: dict[str, str]) -> None:
-    """Other versions would give other scores."""
+    """Refuse a worker with other versions than ours, which would give other scores."""
     for library, ours in versions().items():
         there = theirs.get(library, ours)  # one that is missing matters only to its own trials
         parts = 2 if library == "python" else None

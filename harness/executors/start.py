@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def start_executor(experiment: Experiment) -> AbstractContextManager["Executor"]:
+    """Start the workers that `experiment` asks for. Leaving the context stops them."""
     settings = experiment.executor
     if settings.kind == "local":
         if settings.address:

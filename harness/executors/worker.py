@@ -27,7 +27,7 @@ Reply = bytes | str  # the pickled outputs, or why there are none
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class JobContext:
     """What the jobs of one study have in common."""
 
     import_path: list[str]
@@ -38,73 +38,83 @@ class Setting:
 class Worker:
     def __init__(self, memory_mb: float | None = None, forked: Process | None = None) -> None:
         self._memory_mb, self._process = memory_mb, forked
-        self._setting: Setting | None = None  # that the process has
+        self._context: JobContext | None = None  # that the process has
         self._stopped_for = ""  # why we killed the process
         self._busy = False
         self._began = math.inf  # when the fit did: starting a process does not count
         self._closed = threading.Event()
-        self._attendant = ThreadPoolExecutor(1, "worker")
-        self._attendant.submit(self._running)  # it imports while we read the table
+        self._thread = ThreadPoolExecutor(1, "worker")
+        self._thread.submit(self._live_process)  # it imports while we read the table
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def submit(self, job: bytes, setting: Setting, read: Callable[[Reply], T]) -> Future[T]:
-        return self._attendant.submit(lambda: read(self._run(job, setting)))
+    def submit(self, job: bytes, context: JobContext, read: Callable[[Reply], T]) -> Future[T]:
+        """Start a job.
+
+        Args:
+            job: The pickled job.
+            context: What it shares with the study's other jobs.
+            read: Turns the reply into the future's result.
+        """
+        return self._thread.submit(lambda: read(self._run(job, context)))
 
     def close(self) -> None:
+        """Stop the job, if there is one, and end the process."""
         self._closed.set()
         self._stop("The job was abandoned")
-        self._attendant.submit(self._bury)
-        self._attendant.shutdown()
+        self._thread.submit(self._reap)
+        self._thread.shutdown()
 
-    def _run(self, job: bytes, setting: Setting) -> Reply:
+    def _run(self, job: bytes, context: JobContext) -> Reply:
         for _ in range(2):  # a process that someone else killed says nothing about the job
-            if (process := self._running()) is None:
+            process = self._live_process()
+            if process is None:
                 return "The job was abandoned"
-            news = None if setting is self._setting else (setting.import_path, setting.problem)
-            self._setting, self._began, self._busy = setting, math.inf, True
+            changed = None if context is self._context else (context.import_path, context.problem)
+            self._context, self._began, self._busy = context, math.inf, True
             with suppress(EOFError, OSError, pickle.UnpicklingError):
-                pickle.dump((news, job), process.requests)
+                pickle.dump((changed, job), process.requests)
                 process.requests.flush()
                 while (reply := pickle.load(process.replies)) is None:
                     self._began = monotonic()
                 self._busy = False
                 return reply
             self._busy = False
-            status = self._bury()
+            status = self._reap()
             if self._stopped_for or status not in FROM_OUTSIDE:
                 break
         return self._stopped_for or _cause_of_death(status)
 
-    def _running(self) -> Process | None:
+    def _live_process(self) -> Process | None:
         if self._stopped_for:
-            self._bury()
+            self._reap()
             self._stopped_for = ""
         if self._process is None and not self._closed.is_set():
             self._process = Process.spawn()
         return None if self._closed.is_set() else self._process
 
-    def _bury(self) -> int:
-        process, self._process, self._setting = self._process, None, None
-        return process.bury() if process else 0
+    def _reap(self) -> int:
+        process, self._process, self._context = self._process, None, None
+        return process.reap() if process else 0
 
     def _stop(self, reason: str) -> None:
         self._stopped_for = reason
-        if process := self._process:
+        process = self._process
+        if process:
             process.kill()
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            process, setting = self._process, self._setting
-            if not (self._busy and process and setting):
+            process, context = self._process, self._context
+            if not (self._busy and process and context):
                 continue
-            if monotonic() - self._began > setting.fit_seconds:
-                self._stop(f"Timeout: a fit took over search.fit_seconds={setting.fit_seconds:g}")
+            if monotonic() - self._began > context.fit_seconds:
+                self._stop(f"Timeout: a fit took over search.fit_seconds={context.fit_seconds:g}")
             elif excess := overuse(process.memory(), self._memory_mb):
                 self._stop(excess)
 
 
 def overuse(used: int, memory_mb: float | None) -> str | None:
-    """Why a worker that holds `used` bytes must be stopped, if it must."""
+    """Say why a worker that holds `used` bytes must stop, given the limit `memory_mb`, if any."""
     if memory_mb and used > memory_mb * MEGABYTE:
         return f"Out of memory: a fit took over executor.memory_mb={memory_mb:g}"
     if not memory_mb and used > MOST_OF_FREE_MEMORY * (used + free_memory()):

@@ -50,6 +50,7 @@ class OptunaCopy:
                     copy.set_metric_names([metric for metric in metrics if metric])
 
     def add(self, trial: Trial, run_id: str) -> None:
+        """Copy a closed `trial`, with the id of its MLflow run, unless Optuna has it."""
         if trial.number < self._count:
             return
         sums = enumerate(accumulate(trial.folds), 1)
@@ -79,14 +80,12 @@ class OptunaCopy:
 
 def _open_storage(location: Location) -> RDBStorage:
     with FileLock(location.private / "optuna.lock"):  # creating the tables twice crashes
-        if file := sqlite_file(location.optuna):
-            prepare_sqlite(file, lambda: drafted(RDBStorage))
-        reach(location.optuna)
+        file = sqlite_file(location.optuna)
         if file:
-            return RDBStorage(location.optuna)
-        options = {"pool_pre_ping": True}  # a connection does not survive a laptop's sleep
+            prepare_sqlite(file, lambda: drafted(RDBStorage))
+        url, options = reach(location.optuna), {"pool_pre_ping": not file}  # a laptop may sleep
         try:
-            return RDBStorage(location.optuna, options)
+            return RDBStorage(url, options)
         except SQLAlchemyError:  # a teammate, whom our lock does not stop, is creating the tables
             sleep(2)
-            return RDBStorage(location.optuna, options)
+            return RDBStorage(url, options)

@@ -1,6 +1,5 @@
 """How the store's databases are made and opened: the ledger's, MLflow's and Optuna's alike."""
 
-import atexit
 import os
 import sqlite3
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from weakref import WeakSet
+from urllib.parse import quote
 
 from harness.settings.location import SQLITE
 from harness.storage.files import write_atomically
@@ -16,15 +15,14 @@ from harness.storage.files import write_atomically
 LOCK_SECONDS = 60
 CONNECT_SECONDS = 10
 
-_ours: set[str] = set()  # the SQLite files that SQLAlchemy is to open our way
-_engines: WeakSet[Any] = WeakSet()
-
 
 def sqlite_file(url: str) -> Path | None:
+    """Return the file that a SQLite `url` names; None for any other URL."""
     return Path(url.removeprefix(SQLITE)) if url.startswith(SQLITE) else None
 
 
 def open_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
+    """Connect to the database `file`, even in a read-only folder. `options` are sqlite3's."""
     options |= {"timeout": LOCK_SECONDS}
     if file.exists() and not os.access(file.parent, os.W_OK):
         # Even reading makes a file beside a database with a write-ahead log, unless it is frozen.
@@ -38,7 +36,12 @@ def open_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
 
 
 def prepare_sqlite(file: Path, empty: Callable[[], bytes]) -> None:
-    """Ready a database for writing. Hold a lock around this; `empty` gives a new one's content."""
+    """Ready a database for writing. Hold a lock around this.
+
+    Args:
+        file: The database, which may not exist yet.
+        empty: Returns the content of a new one.
+    """
     if not file.exists() or not file.stat().st_size:
         for suffix in ("-wal", "-shm", "-journal"):  # they belong to a database that was deleted
             Path(f"{file}{suffix}").unlink(missing_ok=True)
@@ -49,46 +52,34 @@ def prepare_sqlite(file: Path, empty: Callable[[], bytes]) -> None:
         db.execute("PRAGMA journal_mode = WAL")
 
 
-def drafted(create_tables: Callable[[str], object], then: str = "") -> bytes:
-    """A new database's content, made aside: a kill amid the migrations would ruin it for good."""
+def drafted(create_tables: Callable[[str], object]) -> bytes:
+    """Make a new database aside and return its content. A kill amid its migrations would ruin it.
+
+    Args:
+        create_tables: Called with the draft's URL.
+    """
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        url = f"{SQLITE}{(file := Path(folder, 'draft.db'))}"
+        file = Path(folder, "draft.db")
         with closing(sqlite3.connect(file)) as db:
             db.execute("PRAGMA journal_mode = WAL")
-            reach(url)
-            create_tables(url)
-            db.executescript(then)
+            create_tables(reach(f"{SQLITE}{file}"))
             return db.serialize()
 
 
-def reach(url: str) -> None:
-    """Before a library connects: fail at once if it cannot, where MLflow would retry for 100 s."""
-    import sqlalchemy
+def reach(url: str) -> str:
+    """Check that the database at `url` answers, and return the URL to give MLflow or Optuna.
 
-    if file := sqlite_file(url):
-        if not sqlalchemy.event.contains(sqlalchemy.Engine, "do_connect", _open_if_ours):
-            sqlalchemy.event.listen(sqlalchemy.Engine, "do_connect", _open_if_ours)
-            sqlalchemy.event.listen(sqlalchemy.Engine, "engine_connect", _note_engine)
-            atexit.register(_close_engines)
-        _ours.add(str(file))
+    This fails at once, where MLflow would retry for 100 s.
+    """
+    import sqlalchemy
+    from sqlalchemy.dialects import plugins
+
+    file = sqlite_file(url)
+    if file:
+        plugins.register("harness", "harness.storage.sqlite_plugin", "SQLitePlugin")
+        url = f"{SQLITE}{quote(str(file))}?plugin=harness"
     else:
         os.environ.setdefault("PGCONNECT_TIMEOUT", str(CONNECT_SECONDS))
     with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:
         sqlalchemy.inspect(connection).has_table("any")
-
-
-def _open_if_ours(_dialect: Any, _record: Any, arguments: list[Any], options: Any) -> Any:
-    if arguments and arguments[0] in _ours:
-        return open_sqlite(Path(arguments[0]), **options)
-    return None
-
-
-def _note_engine(connection: Any) -> None:
-    if connection.engine.url.database in _ours:
-        _engines.add(connection.engine)
-
-
-def _close_engines() -> None:
-    """The last connection to close folds the log into the main file, and removes it."""
-    for engine in list(_engines):
-        engine.dispose()
+    return url

@@ -39,6 +39,12 @@ SAFE = "Finished trials are safe: the same command goes on, and fills in what is
 def explained(
     place: Path | str, kinds: tuple[type[Exception], ...] = (OSError, sqlite3.Error)
 ) -> Iterator[None]:
+    """Raise a failure inside the block as a StoreError with its cause and its fix.
+
+    Args:
+        place: The folder, file or URL in use.
+        kinds: The errors to explain.
+    """
     try:
         yield
     except HarnessError:
@@ -48,7 +54,7 @@ def explained(
 
 
 def store_error(place: Path | str, error: BaseException) -> StoreError:
-    """`place` is a folder, a file or a URL."""
+    """Explain an `error` that came from using `place`, which is a folder, a file or a URL."""
     # Deepest first. Later lines hold SQL and advice, which would match anything.
     texts = [str(link).strip().partition("\n")[0] or repr(link) for link in _chain(error)][::-1]
     known = ((t, fix) for sign, fix in FIXES.items() for t in texts if re.search(sign, t, re.I))
@@ -71,8 +77,9 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _is_full(place: str) -> bool:
-    """SQLite may call a full disk an I/O error, or a file that it cannot open."""
-    if (path := Path(place.removeprefix(SQLITE))).is_absolute():
+    """Tell whether the disk is full, which SQLite may call an I/O error."""
+    path = Path(place.removeprefix(SQLITE))
+    if path.is_absolute():
         for folder in (path, *path.parents):
             with suppress(OSError):
                 return shutil.disk_usage(folder).free < NEARLY_FULL_BYTES

@@ -10,7 +10,13 @@ ABANDONED_SECONDS = 3600
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
-    """Unless `durable`, which waits for the disk, a power cut may leave the file empty."""
+    """Write a file whole or not at all.
+
+    Args:
+        path: The file. Its folder is made if need be.
+        content: What it is to hold.
+        durable: Whether to wait for the disk. If not, a power cut may leave the file empty.
+    """
     draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -26,7 +32,7 @@ def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Those that killed commands left in the folders below this one."""
+    """Delete the drafts that killed commands left in the folders below `folder`."""
     for draft in folder.glob("*/.*.draft"):
         with suppress(OSError):
             if time() - draft.stat().st_mtime > ABANDONED_SECONDS:

@@ -23,6 +23,8 @@ PATIENCE_SECONDS = 60
 
 @dataclass(frozen=True)
 class Holder:
+    """The process that holds a study."""
+
     user: str
     host: str
     pid: int
@@ -31,6 +33,7 @@ class Holder:
 
     @classmethod
     def this_process(cls, store: str) -> Self:
+        """Describe this process, working in the `store` with this id."""
         user = "someone"
         with suppress(KeyError, OSError):  # a container's user may have no name
             user = getpass.getuser()
@@ -38,6 +41,7 @@ class Holder:
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
+        """Read the `text` that `as_text` wrote; return None if it is anything else."""
         with suppress(ValueError, TypeError):
             return cls(**json.loads(text))
         return None
@@ -46,7 +50,7 @@ class Holder:
         return json.dumps(asdict(self))
 
     def is_alive(self) -> bool | None:
-        """None if it is on another machine."""
+        """Tell whether the process still runs; return None if it is on another machine."""
         if self.host != socket.gethostname():
             return None
         with suppress(psutil.NoSuchProcess):
@@ -61,6 +65,7 @@ class Holder:
 
 
 def held_by(holder: Holder | None) -> StoreError:
+    """Return the error for a study that `holder` is running."""
     return StoreError(
         f"This study is already running in {holder or 'another command'}. Let that finish or "
         "stop it, then repeat the command; or start a study of your own with name=."
@@ -75,7 +80,17 @@ def hold(
     say: Callable[[str], None],
     patience: float = PATIENCE_SECONDS,
 ) -> Iterator[Path]:
-    """Yield the file that names the holder. The system frees the lock of a killed command."""
+    """Lock a study, and yield the file that names its holder.
+
+    The system frees the lock of a killed command.
+
+    Args:
+        folder: The store's private folder.
+        study_id: The study to lock.
+        holder: This process.
+        say: Tells the user that the command is waiting.
+        patience: How many seconds to wait for another holder.
+    """
     lock = _lock(folder, study_id)
     note = Path(lock.lock_file).with_suffix(".json")
     with explained(folder.parent):
@@ -100,6 +115,7 @@ def hold(
 
 @contextmanager
 def hold_if_free(folder: Path, study_id: str) -> Iterator[bool]:
+    """Lock the study `study_id` in `folder` without waiting, and yield whether that worked."""
     lock = _lock(folder, study_id)
     with suppress(Timeout):
         lock.acquire(blocking=False)
@@ -110,6 +126,7 @@ def hold_if_free(folder: Path, study_id: str) -> Iterator[bool]:
 
 
 def studies_running(folder: Path) -> int:
+    """Count the studies that live processes hold in the store's private `folder`."""
     holders = filter(None, map(_read, (folder / "held").glob("*.json")))
     return sum(holder.is_alive() is not False for holder in holders)
 

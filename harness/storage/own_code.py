@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,54 +12,59 @@ from harness.settings.importing import local_source
 
 
 def own_files(settings: Any) -> dict[str, bytes]:
-    """Of the modules that `settings` name and those that they import, by path below the root."""
+    """Read the user's modules that `settings` name or import, by path below the import root."""
     return {
         file.relative_to(path.parent).as_posix(): file.read_bytes()
-        for path in own_sources(_named(settings))
-        for file in _files(path)
+        for path in own_sources(named_modules(settings))
+        for file in source_files(path)
     }
 
 
 def own_sources(modules: Iterable[str]) -> list[Path]:
-    """The file or folder of each of these that is the user's own, and of those that they import."""
+    """Return the file or folder of each of the user's own `modules`, and of those they import."""
     waiting, seen = list(filter(None, map(local_source, set(modules)))), set()
     while waiting:
-        if (path := waiting.pop()) not in seen:
+        path = waiting.pop()
+        if path not in seen:
             seen.add(path)
-            imported = (name for file in _files(path) for name in _imported(file.read_bytes()))
+            imported = imported_by(file.read_bytes() for file in source_files(path))
             waiting += filter(None, (_find(name, path.parent) for name in imported))
     return sorted(seen, key=lambda path: path.name)
 
 
-def _files(source: Path) -> list[Path]:
+def source_files(source: Path) -> list[Path]:
+    """List the Python files of a module's `source`, which is a file or a folder."""
     return sorted(source.rglob("*.py")) if source.is_dir() else [source]
 
 
-def _named(node: Any) -> Iterator[str]:
-    """The top-level modules of import paths and of objects."""
-    if isinstance(node, str):
-        if found := re.match(r"(\w+)[.:]\w", node):
-            yield found[1]
-    elif isinstance(node, dict | list | tuple):
-        for item in node.values() if isinstance(node, dict) else node:
-            yield from _named(item)
-    else:
-        yield str(getattr(node, "__module__", "")).partition(".")[0]
+def named_modules(settings: Any) -> set[str]:
+    """Return the top-level modules of the import paths and objects in nested `settings`."""
+    if isinstance(settings, str):
+        return set(re.findall(r"^([^\W\d]\w*)[.:]\w", settings))
+    if isinstance(settings, dict | list | tuple):
+        items = settings.values() if isinstance(settings, dict) else settings
+        return set().union(*map(named_modules, items))
+    return {str(getattr(settings, "__module__", "builtins")).partition(".")[0]}
 
 
-def _imported(source: bytes) -> Iterator[str]:
-    with suppress(SyntaxError, ValueError):  # a package may hold files that nothing imports
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+def imported_by(sources: Iterable[bytes]) -> set[str]:
+    """Return the top-level modules that these Python `sources` import."""
+    names = []
+    for source in sources:
+        with suppress(SyntaxError, ValueError):  # a package may hold files that nothing imports
+            for node in ast.walk(ast.parse(source)):
+                if isinstance(node, ast.Import):
+                    names += [alias.name for alias in node.names]
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    names.append(node.module)
+    return {name.partition(".")[0] for name in names}
 
 
 def _find(module: str, root: Path) -> Path | None:
-    """One that is imported only inside a function is looked for beside its importer."""
+    """Find a module of the user's. One that is not imported yet is sought beside its importer."""
     if module in sys.modules:
         return local_source(module)
     if (root / module / "__init__.py").exists():
         return root / module
-    return file if (file := root / f"{module}.py").exists() else None
+    file = root / f"{module}.py"
+    return file if file.exists() else None

@@ -1,8 +1,11 @@
-"""The versions of the libraries that decide a fit's numbers."""
+"""The installed versions of the libraries that fits and stored models use."""
 
 import platform
+import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
+from importlib.machinery import PathFinder
 
 import harness
 
@@ -19,13 +22,45 @@ FITTING_LIBRARIES = (
     "xgboost",
     "xgboost-cpu",
 )
+# Distributions that are not called as their module is.
+DISTRIBUTIONS = {
+    "imblearn": ["imbalanced-learn"],
+    "sklearn": ["scikit-learn"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
+}
+
+_providers = cache(metadata.packages_distributions)
 
 
 @cache
 def versions(libraries: tuple[str, ...] = FITTING_LIBRARIES) -> dict[str, str]:
-    """Of Python, of harness, and of those `libraries` that are installed."""
-    found = {"python": platform.python_version(), "harness": harness.__version__}
-    for library in libraries:
-        for distribution in metadata.distributions(name=library):
-            found.setdefault(library, distribution.version)
-    return found
+    """Return the versions of Python, of harness, and of those `libraries` that are installed."""
+    own = {"python": platform.python_version(), "harness": harness.__version__}
+    return own | _installed(libraries)
+
+
+def module_versions(modules: Iterable[str]) -> dict[str, str]:
+    """Return the version of each of the top-level `modules` that is an installed library."""
+    return {name: version for name in sorted(modules) for version in _providing(name).values()}
+
+
+def requirements(modules: Iterable[str]) -> list[str]:
+    """Pin the distributions that provide the top-level `modules`, as pip reads them."""
+    return sorted({"==".join(pin) for module in modules for pin in _providing(module).items()})
+
+
+@cache
+def _providing(module: str) -> dict[str, str]:
+    """Return the version of each distribution that provides a top-level module."""
+    if module == "harness" or module in sys.stdlib_module_names:
+        return {}
+    found = _installed(DISTRIBUTIONS.get(module, [module]))
+    libraries = [folder for folder in sys.path if folder.endswith("-packages")]
+    if found or not PathFinder.find_spec(module, libraries):
+        return found
+    return _installed(_providers().get(module, []))  # this reads every distribution, which is slow
+
+
+def _installed(names: Iterable[str]) -> dict[str, str]:
+    found = ((name, next(iter(metadata.distributions(name=name)), None)) for name in names)
+    return {name: distribution.version for name, distribution in found if distribution}

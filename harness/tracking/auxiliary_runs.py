@@ -1,18 +1,15 @@
 """Logging a result that is no study, such as a duel or an audit: a run, with runs below it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import time
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
 
 from harness.settings.location import Location
-from harness.settings.secrets import redact
 from harness.tracking.connection import connect, experiment_id, search_runs
-from harness.tracking.entries import legal_key
+from harness.tracking.entries import as_metrics, as_params
 
 KEY = "harness.errand"
 
@@ -33,7 +30,16 @@ def log_auxiliary_run(
     parts: Sequence[Entry] = (),
     files: Sequence[Path] = (),
 ) -> str:
-    """The id of its run. `key` stands for its content, so that it is logged once."""
+    """Log a result once, and return the id of its run.
+
+    Args:
+        location: The store.
+        name: The experiment.
+        key: Stands for the result's content.
+        entry: What the run holds.
+        parts: What the runs below it hold.
+        files: The run's artifacts.
+    """
     client = connect(location, create=True)
     experiment = experiment_id(client, location, name)
     earlier = list(search_runs(client, experiment, f"tags.`{KEY}` = '{key}'"))
@@ -53,14 +59,8 @@ def log_auxiliary_run(
 
 
 def _write(client: MlflowClient, experiment: str, entry: Entry, tags: dict[str, str]) -> str:
-    run_id, now = client.create_run(experiment, None, tags, entry.title).info.run_id, time()
-    series = {key: [(0, value)] for key, value in entry.metrics.items() if value is not None}
-    metrics = [
-        Metric(legal_key(key), value, int(1000 * now), step)
-        for key, points in (series | entry.series).items()
-        for step, value in points
-        if math.isfinite(value)
-    ]
-    params = [Param(legal_key(key), str(value)) for key, value in redact(entry.params).items()]
-    client.log_batch(run_id, metrics, params)
+    run_id = client.create_run(experiment, None, tags, entry.title).info.run_id
+    series = {key: [(0, value)] for key, value in entry.metrics.items()} | entry.series
+    points = [(key, value, step) for key in series for step, value in series[key]]
+    client.log_batch(run_id, as_metrics(points, time()), as_params(entry.params))
     return run_id

@@ -17,6 +17,7 @@ from harness.tracking.registry import (
     STUDY,
     add_version,
     aliases_of,
+    index_models,
     label,
     registry_lock,
 )
@@ -33,7 +34,16 @@ def crown(
     champion: ModelVersion | None,
     evidence: dict[str, object],
 ) -> ModelVersion | None:
-    """The new champion of `name`; None if another command replaced `champion` meanwhile."""
+    """Make a version the champion. Return it, or None if another command was quicker.
+
+    Args:
+        client: The open store.
+        location: Where that store is.
+        name: The registered model. A challenger of another is copied into it.
+        challenger: The version to promote.
+        champion: The version that it was judged against, if any.
+        evidence: Kept as the version's tags.
+    """
     with registry_lock(location):
         current = champion_of(client, name)
         if (current and label(current)) != (champion and label(champion)):
@@ -46,26 +56,30 @@ def crown(
         client.set_registered_model_alias(name, CHAMPION, number)
         if aliases_of(client, name).get(CHALLENGER) == number:
             client.delete_registered_model_alias(name, CHALLENGER)
+    index_models(client, location)
     return version
 
 
 def roll_back(location: Location, name: str) -> tuple[str, str]:
-    """The numbers of the version that was champion, and of the one that is again."""
+    """Restore the previous champion of `name`. Return the old and the new version number."""
     client = connect(location)
     with registry_lock(location):
         aliases_of(client, name)  # refuses a wrong name
         champion = champion_of(client, name)
         kept = {str(version.version) for version in versions_of(client, name)}
-        if not champion or not (before := [n for n in _before(champion) if n in kept]):
+        before = [number for number in _before(champion) if number in kept] if champion else []
+        if not champion or not before:
             raise InputError(f"'{name}' had no champion before this one, so none can be restored.")
         number, restored = str(champion.version), before.pop()
         client.set_model_version_tag(name, restored, BEFORE, ",".join(before))
         client.set_model_version_tag(name, number, "harness.rolled_back", _now())
         client.set_registered_model_alias(name, CHAMPION, restored)
+    index_models(client, location)
     return number, restored
 
 
 def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
+    """Return the champion of the registered model `name`, if it has one."""
     try:
         number = aliases_of(client, name).get(CHAMPION)
     except InputError:  # there is no such model yet
@@ -76,7 +90,7 @@ def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
 def note_evidence(
     client: MlflowClient, version: ModelVersion, outcome: str, evidence: dict[str, object]
 ) -> None:
-    """As tags under `outcome`, in place of those of an earlier attempt."""
+    """Keep `evidence` as the `version`'s tags under `outcome`, replacing an earlier attempt's."""
     name, number = version.name, str(version.version)
     facts = {key: value for key, value in evidence.items() if value is not None} | {"at": _now()}
     tags = {f"{outcome}.{key}": redact(_text(value)) for key, value in facts.items()}
@@ -94,6 +108,7 @@ def _copy(client: MlflowClient, version: ModelVersion, name: str) -> ModelVersio
 
 
 def versions_of(client: MlflowClient, name: str) -> list[ModelVersion]:
+    """List the versions of the registered model `name`."""
     quote = '"' if "'" in name else "'"
     return client.search_model_versions(f"name = {quote}{name}{quote}")
 

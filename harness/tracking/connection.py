@@ -7,7 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Run
+from mlflow.entities import Run, RunTag
 from mlflow.exceptions import MlflowException
 
 from harness.errors import InputError, StoreError
@@ -21,6 +21,7 @@ DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 def connect(location: Location, create: bool = False) -> MlflowClient:
+    """Open the MLflow store at `location`. With `create`, make it if it is a missing file."""
     url, file = location.mlflow, sqlite_file(location.mlflow)
     if file and not create and not file.exists():
         raise InputError(
@@ -32,9 +33,8 @@ def connect(location: Location, create: bool = False) -> MlflowClient:
     with explained(url, (Exception,)), FileLock(lock) if create else nullcontext():
         if file and create:
             prepare_sqlite(file, empty_database)
-        if url.startswith(DATABASES):
-            reach(url)
-        client = MlflowClient(url, url)
+        address = reach(url) if url.startswith(DATABASES) else url
+        client = MlflowClient(address, address)
         if file:
             follow_move(location, file)
         elif not url.startswith(DATABASES):
@@ -43,15 +43,24 @@ def connect(location: Location, create: bool = False) -> MlflowClient:
 
 
 def experiment_id(client: MlflowClient, location: Location, name: str) -> str:
-    """Of the experiment called `name`, or of the one that `mlflow run` was told to use."""
-    if launcher_run() and (chosen := os.environ.get("MLFLOW_EXPERIMENT_ID", "0")) != "0":
+    """Find or make the experiment `name`, unless `mlflow run` was told to use another.
+
+    Args:
+        client: The open store.
+        location: Where that store is.
+        name: The experiment's name.
+    """
+    chosen = os.environ.get("MLFLOW_EXPERIMENT_ID", "0")
+    if launcher_run() and chosen != "0":
         return chosen
-    if (experiment := client.get_experiment_by_name(name)) is None:
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
         artifacts = artifact_root(location) if location.mlflow.startswith(DATABASES) else None
         try:
             return client.create_experiment(name, artifacts)
         except MlflowException:  # another command may have been quicker
-            if (experiment := client.get_experiment_by_name(name)) is None:
+            experiment = client.get_experiment_by_name(name)
+            if experiment is None:
                 raise
     if experiment.lifecycle_stage != "active":
         raise StoreError(
@@ -63,18 +72,26 @@ def experiment_id(client: MlflowClient, location: Location, name: str) -> str:
 
 
 def search_runs(client: MlflowClient, experiment_id: str, query: str) -> Iterator[Run]:
+    """Yield every run of an experiment that matches the filter `query`."""
     return every_page(client.search_runs, [experiment_id], query)
 
 
+def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
+    """Set `tags` on the run `run_id` in one request."""
+    client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+
+
 def every_page(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """Yield the results on all pages of MLflow's `search(*arguments)`."""
     token = None
     while True:
         page = search(*arguments, page_token=token)
         yield from page
-        if not (token := page.token):
+        token = page.token
+        if not token:
             return
 
 
 def launcher_run() -> str | None:
-    """The run that `mlflow run` made before it started this command."""
+    """Return the id of the run that `mlflow run` made before it started this command."""
     return os.environ.get("MLFLOW_RUN_ID")

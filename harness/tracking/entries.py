@@ -3,7 +3,7 @@
 import math
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from statistics import fmean, pstdev
 from typing import Any
@@ -23,15 +23,16 @@ UNLOGGED = ("store", "tracking", "portfolio")
 
 
 def study_params(study: Study) -> list[Param]:
-    """Prefixed, so that a space never shares a column with its trials' values."""
+    """Return a `study`'s params. Settings are prefixed, to share no column with a trial's."""
     settings = _flat(study.experiment.public())
     kept = {f"config.{k}": v for k, v in settings if not k.startswith(CHANGEABLE + UNLOGGED)}
     problem = study.problem
     facts = {"seed": problem.seed, "task": problem.target.task, "metric": problem.metric.name}
-    return _params(kept | facts | {"rows": len(problem.y), "folds": len(problem.folds)})
+    return as_params(kept | facts | {"rows": len(problem.y), "folds": len(problem.folds)})
 
 
 def study_tags(study: Study) -> dict[str, str]:
+    """Return a `study`'s ids, its changeable settings and the libraries' versions."""
     libraries = versions((*FITTING_LIBRARIES, "hydra-core", "mlflow", "optuna"))
     settings = _flat(study.experiment.public())
     return {
@@ -47,6 +48,7 @@ def study_tags(study: Study) -> dict[str, str]:
 
 
 def study_metrics(study: Study, at: float) -> list[Metric]:
+    """Return a finished `study`'s scores, dated `at`."""
     name = study.problem.metric.name
     values = {f"best_val_{name}": study.winner.score, "trials": len(study.trials)}
     values |= {f"{label}_val_{name}": trial.score for label, trial in study.baselines.items()}
@@ -54,17 +56,18 @@ def study_metrics(study: Study, at: float) -> list[Metric]:
         if isinstance(interval, dict):
             for part, value in interval.items():
                 values[f"{label}_{name}" + ("" if part == "score" else f"_{part}")] = value
-    return _metrics([(key, value, 0) for key, value in values.items()], at)
+    return as_metrics([(key, value, 0) for key, value in values.items()], at)
 
 
 def trial_params(trial: Trial) -> list[Param]:
+    """Return a `trial`'s family and parameters, the fixed ones included."""
     recipe = trial.candidate.recipe
     fixed = {f"model.{recipe.family}.params.{name}": v for name, v in recipe.params.items()}
-    return _params(redact({"model": recipe.family} | fixed | trial.candidate.params))
+    return as_params({"model": recipe.family} | fixed | trial.candidate.params)
 
 
 def trial_metrics(trial: Trial) -> list[Metric]:
-    """Only complete trials get `val_<metric>`, so that sorting by it never favours a part."""
+    """Return a `trial`'s scores. Only a complete one gets `val_<metric>`, so sorting is fair."""
     points: list[tuple[str, float | None, int]] = []
     prefix = "" if trial.state == "complete" else "partial_"
     for name in trial.results[0].validation if trial.results else ():
@@ -79,11 +82,11 @@ def trial_metrics(trial: Trial) -> list[Metric]:
                 points.append((f"{prefix}std_val_{name}", pstdev(scores), 0))
     if trial.results:
         points += [("fit_time", trial.fit_time, 0), ("predict_time", trial.predict_time, 0)]
-    return _metrics(points, trial.ended)
+    return as_metrics(points, trial.ended)
 
 
 def curve_metrics(curve: Curve, at: float) -> list[Metric]:
-    """A learning curve's step is its row count; a validation curve's is the value's position."""
+    """Return a `curve`'s points, dated `at`. A step is a row count, or a value's position."""
     name, points = f"{curve.kind}_curve", []
     for position, x in enumerate(curve.x):
         step = x if curve.kind == "learning" else position
@@ -91,23 +94,28 @@ def curve_metrics(curve: Curve, at: float) -> list[Metric]:
         points.append((f"{name}_val", fmean(curve.validation[position]), step))
         if curve.kind == "validation" and isinstance(x, int | float):
             points.append((f"{name}_value", x, step))
-    return _metrics(points, at)
+    return as_metrics(points, at)
 
 
-def _metrics(points: list[Any], at: float) -> list[Metric]:
-    """With a fixed time, logging the same point twice after a crash leaves one."""
+def as_metrics(points: Iterable[tuple[str, Any, int]], at: float) -> list[Metric]:
+    """Make metrics of the `points` (key, value, step) that are finite.
+
+    With a fixed time `at`, logging the same point twice after a crash leaves one.
+    """
     usable = (point for point in points if point[1] is not None and math.isfinite(point[1]))
     return [
         Metric(legal_key(key), float(value), int(at * 1000), step) for key, value, step in usable
     ]
 
 
-def _params(values: dict[str, Any]) -> list[Param]:
-    by_key = {legal_key(key): str(value) for key, value in values.items()}
+def as_params(values: dict[str, Any]) -> list[Param]:
+    """Make params of `values`, without their passwords."""
+    by_key = {legal_key(key): str(value) for key, value in redact(values).items()}
     return [Param(key, value) for key, value in by_key.items()]
 
 
 def legal_key(text: str) -> str:
+    """Replace what MLflow refuses in the key `text`."""
     return re.sub(r"[^\w .-]", "_", text).lstrip(".")[:250]
 
 
@@ -120,7 +128,7 @@ def _flat(node: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _git_tags() -> dict[str, str]:
-    """The commit of the working directory, where the user's experiments and code are."""
+    """Name the commit of the working directory, where the user's experiments and code are."""
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
         described = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -49,13 +49,14 @@ class VersionRow:
 
 
 def studies(client: MlflowClient) -> list[StudyRow]:
-    """Oldest first."""
+    """List the store's studies, oldest first."""
     ids = [experiment.experiment_id for experiment in every_page(client.search_experiments)]
     runs = every_page(client.search_runs, ids, "tags.`harness.study` LIKE '%'")
     return [StudyRow.of(run) for run in sorted(runs, key=lambda run: run.info.start_time)]
 
 
 def versions(client: MlflowClient) -> list[VersionRow]:
+    """List the registered versions, by name and number."""
     aliases = {model.name: model.aliases for model in every_page(client.search_registered_models)}
     rows = [
         VersionRow(
@@ -72,7 +73,7 @@ def versions(client: MlflowClient) -> list[VersionRow]:
 
 
 def study_run(client: MlflowClient, run_id: str) -> Run:
-    """The run itself or, for a trial's, its parent."""
+    """Return the run `run_id` or, if it is a trial's, its parent."""
     return client.get_parent_run(run_id) or client.get_run(run_id)
 
 

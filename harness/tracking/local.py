@@ -5,13 +5,14 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-import mlflow
+import mlflow.db
+from platformdirs import user_cache_path
 
 from harness.settings.location import Location
 from harness.storage.databases import drafted, open_sqlite
 from harness.storage.files import write_atomically
 
-# MLflow keeps absolute paths in these columns, and has no call that changes them.
+# MLflow keeps absolute paths in these columns, and has no call that changes them: hence the SQL.
 PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -21,28 +22,25 @@ PATH_COLUMNS = (
 
 
 def empty_database() -> bytes:
-    """MLflow makes its tables by replaying every migration, so the outcome is cached."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    with suppress(OSError, RuntimeError):  # there may be no home folder
-        cache = cache.expanduser()
-    template = cache / "harness" / f"empty-mlflow-{mlflow.__version__}.db"
+    """Return an empty MLflow database. Making one replays every migration, so it is cached."""
+    template = user_cache_path("harness") / f"empty-mlflow-{mlflow.__version__}.db"
     with suppress(OSError):
-        if content := template.read_bytes():
-            return content
-    # The default experiment names a folder; MLflow adds it again when it opens the copy.
-    content = drafted(lambda url: mlflow.MlflowClient(url, url), then="DELETE FROM experiments")
-    if cache.is_absolute():
+        if template.stat().st_size:
+            return template.read_bytes()
+    content = drafted(lambda url: mlflow.db.upgrade.main([url], standalone_mode=False))
+    if template.is_absolute():  # there may be no home folder
         with suppress(OSError):
             write_atomically(template, content)
     return content
 
 
 def artifact_root(location: Location) -> str:
+    """Return the URI of the folder of artifacts at `location`."""
     return (location.folder / "mlruns").as_uri()
 
 
 def follow_move(location: Location, database: Path) -> None:
-    """Point a moved or copied store's records at its own artifacts."""
+    """Point the `database` of a moved or copied store at the artifacts in its new `location`."""
     note, new = location.private / "artifact_root", artifact_root(location)
     old = note.read_text() if note.exists() else None
     if old == new or database.parent != location.folder or not note.parent.exists():

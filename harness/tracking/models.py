@@ -10,10 +10,8 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow import MlflowClient
-from mlflow.entities import LoggedModelOutput, RunTag
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import harness
@@ -22,8 +20,9 @@ from harness.loader import LOADER
 from harness.model.packing import MODEL_FORMAT, Packed, pickled
 from harness.settings.location import Location
 from harness.storage.own_code import own_sources
+from harness.storage.versions import requirements
 from harness.tracking.connection import connect
-from harness.tracking.requirements import ALWAYS_NEEDED, requirements
+from harness.tracking.recovery import discard_model, link_model
 from harness.tracking.runs import StudyRuns
 
 SHIPPED = (
@@ -36,30 +35,40 @@ SHIPPED = (
     "settings/*",
     "space/*",
 )
+# What that code imports.
+ALWAYS_NEEDED = "cachetools cloudpickle mlflow numpy pandas pyarrow pydantic scipy sklearn"
 OUTPUT_TYPES = {"b": "boolean", "i": "long", "f": "double"}
 
 
 def logged_model(runs: StudyRuns, trial: Trial) -> tuple[str, int]:
-    """The key and size of the model that the trial's run has; "" and 0 if it has none."""
+    """Return the key and size of the model that the `trial`'s run has; "" and 0 for none."""
     tags = runs.child(trial).tags
     return tags.get("harness.model_key", ""), int(tags.get("harness.model_bytes", 0))
 
 
 def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
-    """The model's URI. `key` stands for its content, so that it is logged once."""
+    """Log a trial's model, and return its URI.
+
+    Args:
+        runs: The study's runs.
+        trial: The trial whose run gets the model.
+        key: Stands for the model's content, so that it is logged once.
+        packed: The model.
+    """
     child, kinds = runs.child(trial), runs.study.problem.context.kinds
     if logged_model(runs, trial)[0] == key:
         return child.tags["harness.model_uri"]
 
     def save(folder: Path, description: MlflowModel) -> None:
-        (data := folder.with_suffix(".pkl")).write_bytes(packed.content)
+        data = folder.with_suffix(".pkl")
+        data.write_bytes(packed.content)
         description.signature = _signature(runs.study.problem.schema.input_names, packed)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=LOADER,
             data_path=str(data),
             code_paths=[_shipped_code().name + "/harness", *map(str, own_sources(packed.modules))],
-            pip_requirements=requirements((*ALWAYS_NEEDED, *packed.modules)),
+            pip_requirements=requirements((*ALWAYS_NEEDED.split(), *packed.modules)),
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},
         )
@@ -70,7 +79,13 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
 
 
 def log_estimator(location: Location, run_id: str, estimator: Any) -> str:
-    """A user's own fitted estimator, in MLflow's scikit-learn flavor. Returns its URI."""
+    """Log a user's own estimator in MLflow's scikit-learn flavor, and return its URI.
+
+    Args:
+        location: The store.
+        run_id: The run that gets the model.
+        estimator: The fitted estimator.
+    """
     client, (content, modules) = connect(location), pickled(estimator)
     run, key = client.get_run(run_id), sha256(content).hexdigest()[:16]
     if run.data.tags.get("harness.model_key") == key:
@@ -98,18 +113,15 @@ def _log(
     size: int,
     save: Callable[[Path, MlflowModel], None],
 ) -> dict[str, str]:
-    """The tags that now link the run to the model that `save` wrote."""
+    """Log the model that `save` writes, and return the tags that link the run to it."""
     tags = {"harness.model_key": key, "harness.model_bytes": str(size)}
     model = client.create_logged_model(experiment_id, "model", run_id, tags)
     with TemporaryDirectory() as scratch:
         description = MlflowModel(model.artifact_location, run_id, model_id=model.model_id)
-        save(folder := Path(scratch, "model"), description)
-        client.log_model_artifacts(model.model_id, str(folder))
+        save(Path(scratch, "model"), description)
+        client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
     client.finalize_logged_model(model.model_id, "READY")
-    client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
-    tags["harness.model_uri"] = f"models:/{model.model_id}"
-    client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
-    return tags
+    return link_model(client, model)
 
 
 def drop_model(runs: StudyRuns, trial: Trial) -> None:
@@ -123,14 +135,14 @@ def drop_model(runs: StudyRuns, trial: Trial) -> None:
     runs.write(
         child, {"harness.model_key": "", "harness.model_uri": "", "harness.model_bytes": "0"}
     )
-    client.delete_logged_model(model.model_id)
-    get_artifact_repository(model.artifact_location, client.tracking_uri).delete_artifacts()
+    discard_model(client, model)
 
 
 def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
-    """MLflow's own types would refuse 1 for 1.0, or a blank; the model's schema does the checks.
+    """Name a model's columns, and leave the checks to its schema.
 
-    MLflow drops a column that is not named here, so a padded name is listed in both spellings.
+    MLflow's own types would refuse 1 for 1.0, or a blank. It drops a column that is not named
+    here, so a padded name is listed in both spellings.
     """
     inputs = [ColSpec(AnyType(), name, required=False) for name in columns]
     outputs = [
@@ -141,7 +153,7 @@ def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
 
 @cache
 def _shipped_code() -> TemporaryDirectory[str]:
-    """The part of harness that predicting needs, so that serving does not need it installed."""
+    """Copy the part of harness that predicting needs, so that serving works without it."""
     folder, package = TemporaryDirectory(), Path(harness.__file__).parent
     for file in (file for part in SHIPPED for file in package.glob(f"{part}.py")):
         target = Path(folder.name, "harness", file.relative_to(package))

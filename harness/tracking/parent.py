@@ -3,11 +3,11 @@
 from time import time
 
 from mlflow import MlflowClient
-from mlflow.entities import Run, RunTag
+from mlflow.entities import Run
 
 from harness.search.study import Study
 from harness.storage.locking import Holder, held_by, hold_if_free
-from harness.tracking.connection import search_runs
+from harness.tracking.connection import search_runs, set_tags
 
 HOLDER, SEEN = "harness.holder", "harness.holder_seen"
 SILENT_SECONDS = 120  # after which a holder on another machine counts as gone
@@ -22,27 +22,31 @@ class Parent:
         self.was_cut_short = found is not None and found.info.status != "FINISHED"
         self.found = found or self._create()  # as it was before this command
         self.run_id = self.found.info.run_id
-        if rival := self._rival(self.found):
+        rival = _live_holder(self.found)
+        if rival and rival.store != holder.store:
             raise held_by(rival)
         self._sign()
         client.update_run(self.run_id, "RUNNING")
-        self._end_forsaken_runs()
+        self._end_orphaned_runs()
 
     def renew(self) -> None:
         """Show that we are alive, unless a teammate took over while this machine slept."""
-        holder = Holder.parse(self._client.get_run(self.run_id).data.tags.get(HOLDER, ""))
-        if holder != self._holder:
-            raise held_by(holder)
+        if not self.is_ours():
+            raise held_by(self._current_holder())
         self._sign()
 
     def is_ours(self) -> bool:
-        return self._client.get_run(self.run_id).data.tags.get(HOLDER) == self._holder.as_text()
+        """Tell whether this process still holds the run."""
+        return self._current_holder() == self._holder
+
+    def _current_holder(self) -> Holder | None:
+        return Holder.parse(self._client.get_run(self.run_id).data.tags.get(HOLDER, ""))
 
     def _signature(self) -> dict[str, str]:
         return {HOLDER: self._holder.as_text(), SEEN: str(int(time()))}
 
     def _sign(self) -> None:
-        self._client.log_batch(self.run_id, tags=[RunTag(*t) for t in self._signature().items()])
+        set_tags(self._client, self.run_id, self._signature())
 
     def _search(self, query: str) -> list[Run]:
         return list(search_runs(self._client, self._study.links.experiment_id, query))
@@ -59,12 +63,8 @@ class Parent:
             self._client.delete_run(ours.info.run_id)
         return first
 
-    def _rival(self, run: Run) -> Holder | None:
-        holder = _live_holder(run)
-        return holder if holder and holder.store != self._holder.store else None
-
-    def _end_forsaken_runs(self) -> None:
-        """A killed study stays RUNNING if the next command has other settings."""
+    def _end_orphaned_runs(self) -> None:
+        """End this store's killed studies, which stay RUNNING if no command continues them."""
         running, folder = "attributes.status = 'RUNNING'", self._study.kept.ledger.folder
         for run in self._search(f"{running} and tags.`{HOLDER}` LIKE '%'"):
             holder = Holder.parse(run.data.tags[HOLDER])
@@ -82,6 +82,7 @@ def _live_holder(run: Run) -> Holder | None:
     holder = Holder.parse(run.data.tags.get(HOLDER, ""))
     if holder is None or run.info.status != "RUNNING":
         return None
-    if (alive := holder.is_alive()) is None:
+    alive = holder.is_alive()
+    if alive is None:
         alive = time() - int(run.data.tags.get(SEEN, 0)) < SILENT_SECONDS
     return holder if alive else None

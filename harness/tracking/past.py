@@ -14,6 +14,7 @@ from harness.errors import InputError, StoreError, suggest
 from harness.settings.location import Location
 from harness.tracking.connection import connect, search_runs
 from harness.tracking.inventory import studies, study_run
+from harness.tracking.registry import find_version
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,12 @@ class Past:
 
 
 def recall(location: Location, reference: str) -> Past:
-    """`reference` is a study's name or id, a run's id, NAME@alias or NAME/version."""
+    """Read a finished study from MLflow.
+
+    Args:
+        location: The store.
+        reference: A study's name or id, a run's id, NAME@alias or NAME/version.
+    """
     client = connect(location)
     run = _find(client, reference)
     run_id, data = run.info.run_id, run.data
@@ -41,18 +47,15 @@ def recall(location: Location, reference: str) -> Past:
         raise StoreError(f"The config.yaml of run {run_id} cannot be read: {error}") from error
     below, score = f"tags.`mlflow.parentRunId` = '{run_id}'", f"val_{data.params['metric']}"
     trial_scores = {
-        int(number): child.data.metrics[score]
+        int(child.data.tags["harness.trial"]): child.data.metrics[score]
         for child in search_runs(client, run.info.experiment_id, below)
-        if (number := child.data.tags.get("harness.trial", "")).isdigit()
-        and score in child.data.metrics
+        if child.data.tags.get("harness.trial", "").isdigit() and score in child.data.metrics
     }
     return Past(run_id, config, data.params, data.tags, data.metrics, trial_scores)
 
 
 def _find(client: MlflowClient, reference: str) -> Run:
     if {"@", "/"} & set(reference):
-        from harness.tracking.registry import find_version
-
         return study_run(client, str(find_version(client, reference).run_id))
     finished = [row for row in studies(client) if row.trials]
     for row in reversed(finished):

@@ -1,10 +1,15 @@
 """Registered models: adding a version, finding one, and fetching its files."""
 
+import atexit
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import mlflow
 from filelock import FileLock
@@ -13,9 +18,9 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from harness.errors import InputError, suggest
-from harness.loader import LOADER
 from harness.settings.location import Location
-from harness.tracking.connection import connect
+from harness.storage.model_index import write_index
+from harness.tracking.connection import connect, every_page
 
 if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
@@ -26,7 +31,13 @@ FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people 
 
 
 def register(runs: "StudyRuns", location: Location, key: str) -> None:
-    """Make the study's winner a version, once, and note which in the study's links."""
+    """Make the study's winner a version, once, and note which in the study's links.
+
+    Args:
+        runs: The study's runs. The winner's model is already logged.
+        location: The store.
+        key: Stands for the model's content.
+    """
     client, study, links = runs.client, runs.study, runs.links
     run_id = runs.child(study.winner).run_id
     with registry_lock(location):
@@ -44,13 +55,22 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
 
 
 def registry_lock(location: Location) -> FileLock:
+    """Return the lock that commands at `location` hold while they change the registry."""
     return FileLock(location.private / "registry.lock")
 
 
 def add_version(
     client: MlflowClient, name: str, source: str, run_id: str, tags: dict[str, str]
 ) -> ModelVersion:
-    """The version of `name` that holds this run's model, made now if there is none."""
+    """Return the version that holds a run's model, making it if there is none.
+
+    Args:
+        client: The open store.
+        name: The registered model.
+        source: The URI of the logged model.
+        run_id: The run that logged it.
+        tags: The new version's tags, with the model's key.
+    """
     try:
         client.create_registered_model(name)
     except MlflowException as error:
@@ -65,7 +85,7 @@ def add_version(
 
 
 def aliases_of(client: MlflowClient, name: str) -> dict[str, str]:
-    """The registered model's version numbers by alias."""
+    """Return the version numbers of the registered model `name`, by alias."""
     try:
         aliases = client.get_registered_model(name).aliases
     except MlflowException as error:
@@ -77,11 +97,12 @@ def aliases_of(client: MlflowClient, name: str) -> dict[str, str]:
 
 
 def find_version(client: MlflowClient, reference: str) -> ModelVersion:
-    """`reference` is NAME@alias, NAME/version, or NAME alone for its champion."""
+    """Find the version `reference`: NAME@alias, NAME/version, or NAME for its champion."""
     name, _, alias = reference.partition("@")
     name, _, number = name.partition("/")
     aliases = aliases_of(client, name)
-    if not number and (alias := alias or CHAMPION) not in aliases:
+    alias = alias or CHAMPION
+    if not number and alias not in aliases:
         raise InputError(f"'{name}' has no alias '{alias}'. {suggest(alias, aliases)}")
     try:
         return client.get_model_version(name, number or aliases[alias])
@@ -92,30 +113,60 @@ def find_version(client: MlflowClient, reference: str) -> ModelVersion:
 
 
 def label(version: ModelVersion) -> str:
+    """Write a `version` as NAME/number."""
     return f"{version.name}/{version.version}"
 
 
-def model_files(location: Location, reference: str) -> tuple[Path, Path]:
-    """A model's packed content and its folder of code, downloaded if they are on a server."""
-    uri = reference
-    if ":/" not in reference and not Path(reference, "MLmodel").exists():
-        uri = f"models:/{label(find_version(connect(location), reference))}"
-    elif uri.startswith(("models:", "runs:")):
-        connect(location)
+def model_folder(location: Location, reference: str) -> Path:
+    """Return a model's folder. One on a server is downloaded, and deleted when we exit.
+
+    Args:
+        location: The store whose registry is asked.
+        reference: NAME, NAME@alias, NAME/version, or any MLflow model URI.
+    """
+    uri, store = reference, location.mlflow
+    if ":/" not in reference or reference.startswith(("models:", "runs:")):
+        client = connect(location)
+        store = client.tracking_uri
+        index_models(client, location)
+    if ":/" not in reference:
+        version = find_version(client, reference)
+        folder = _local_folder(client, version)
+        if folder:
+            return Path(folder)
+        uri = f"models:/{label(version)}"
+    download = mkdtemp(prefix="harness-model-")
+    atexit.register(shutil.rmtree, download, ignore_errors=True)
     try:
-        with _as_default(location.mlflow):
-            folder = Path(mlflow.artifacts.download_artifacts(uri)).resolve()
-        flavor = mlflow.models.Model.load(folder).flavors.get("python_function", {})
-    except (MlflowException, OSError) as error:
+        with _as_default(store):
+            return Path(mlflow.artifacts.download_artifacts(uri, dst_path=download))
+    except MlflowException as error:
         raise InputError(f"Cannot load the model '{reference}': {error}") from error
-    if flavor.get("loader_module") != LOADER:
-        raise InputError(f"'{reference}' was not made by harness. Use `mlflow models predict`.")
-    return folder / flavor["data"], folder / flavor["code"]
+
+
+def index_models(client: MlflowClient, location: Location) -> None:
+    """Note where the registered models of a local store are. Call this after the last write."""
+
+    def list_folders() -> dict[str, str]:
+        versions = every_page(client.search_model_versions)
+        folders = {label(version): _local_folder(client, version) for version in versions}
+        for model in every_page(client.search_registered_models):
+            for alias, number in model.aliases.items():
+                folders[f"{model.name}@{alias}"] = folders.get(f"{model.name}/{number}")
+            folders[model.name] = folders.get(f"{model.name}@{CHAMPION}")
+        return {reference: folder for reference, folder in folders.items() if folder}
+
+    write_index(location, list_folders)
+
+
+def _local_folder(client: MlflowClient, version: ModelVersion) -> str | None:
+    uri = urlparse(client.get_model_version_download_uri(version.name, version.version))
+    return url2pathname(uri.path) if uri.scheme == "file" else None
 
 
 @contextmanager
 def _as_default(uri: str) -> Iterator[None]:
-    """MLflow looks `models:/` up in its default store, whichever client is asking."""
+    """Make `uri` MLflow's default store, where it looks up `models:/` whichever client asks."""
     variables = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
     before = {name: os.environ[name] for name in variables if name in os.environ}
     mlflow.set_tracking_uri(uri)

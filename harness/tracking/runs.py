@@ -18,7 +18,8 @@ from harness.storage.locking import Holder
 from harness.tracking import entries
 from harness.tracking.connection import connect, experiment_id, launcher_run, search_runs
 from harness.tracking.parent import Parent
-from harness.tracking.recovery import settle_models
+from harness.tracking.recovery import recover_models
+from harness.tracking.registry import index_models
 
 STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
 
@@ -32,7 +33,7 @@ class Child:
 
 class StudyRuns:
     def __init__(self, location: Location, study: Study, holder: Holder) -> None:
-        self.study, self.links = study, study.links
+        self.study, self.links, self.location = study, study.links, location
         self.client = connect(location, create=True)
         self.links.experiment_id = experiment_id(self.client, location, study.name)
         self.parent = Parent(self.client, study, holder)
@@ -41,14 +42,16 @@ class StudyRuns:
         self._children = self._find_children()
         if self.parent.was_cut_short:
             tags_by_run = {child.run_id: child.tags for child in self._children.values()}
-            settle_models(self.client, self.links.experiment_id, tags_by_run)
+            recover_models(self.client, self.links.experiment_id, tags_by_run)
 
     def child(self, trial: Trial) -> Child:
+        """Return the run of a `trial` that has been logged."""
         return self._children[_child_key(trial)]
 
     def log_trial(self, trial: Trial) -> str:
-        """The id of the trial's run."""
-        if (key := _child_key(trial)) not in self._children:
+        """Log a closed `trial`, and return the id of its run."""
+        key = _child_key(trial)
+        if key not in self._children:
             tags = {
                 "mlflow.parentRunId": self.links.run_id,
                 "harness.trial": key,
@@ -68,9 +71,11 @@ class StudyRuns:
         return child.run_id
 
     def lacks_curves(self, trial: Trial, curves: Sequence[Curve]) -> bool:
+        """Tell whether the `trial`'s run has fewer fits behind its curves than `curves` have."""
         return int(self.child(trial).tags.get("harness.curve_fits", 0)) < _fits_behind(curves)
 
     def log_curves(self, trial: Trial, curves: Sequence[Curve], pictures: Sequence[bytes]) -> None:
+        """Log the `trial`'s `curves` as metrics, each with its PNG from `pictures`."""
         child, folds = self.child(trial), len(curves[0].train[0])
         files = {
             f"{c.kind}_curve.png": picture for c, picture in zip(curves, pictures, strict=True)
@@ -82,6 +87,7 @@ class StudyRuns:
         self.write(child, tags | {"harness.curve_fits": str(_fits_behind(curves))}, metrics)
 
     def log_files(self, run_id: str, files: dict[str, bytes]) -> None:
+        """Log `files`, by name, as artifacts of the run `run_id`."""
         with TemporaryDirectory() as folder:
             for name, content in files.items():
                 (Path(folder) / name).write_bytes(content)
@@ -94,10 +100,12 @@ class StudyRuns:
         metrics: Sequence[Metric] = (),
         params: Sequence[Param] = (),
     ) -> None:
+        """Log `tags`, `metrics` and `params` to the run `child` in one request."""
         self.client.log_batch(child.run_id, metrics, params, [RunTag(*tag) for tag in tags.items()])
         child.tags |= tags
 
     def log_outcome(self) -> None:
+        """Log the study's winner, scores and notes to its parent run."""
         study, winner = self.study, self.study.winner
         tags = {
             "harness.best_trial": str(winner.number),
@@ -111,14 +119,17 @@ class StudyRuns:
         self.log_files(self.links.run_id, {"notes.txt": "\n".join(notes).encode()})
 
     def end(self, status: str) -> None:
+        """End the parent run with MLflow's `status`."""
         for child in self._children.values():
             if not child.closed:  # half written, and not asked for by this command
                 self.client.delete_run(child.run_id)
         self.client.set_terminated(self.links.run_id, status)
+        index_models(self.client, self.location)
 
     def _describe_study(self) -> None:
         study, run_id, tags = self.study, self.links.run_id, entries.study_tags(self.study)
-        if launcher := launcher_run():
+        launcher = launcher_run()
+        if launcher:
             tags["harness.launched_by"] = launcher
             self.client.set_tag(launcher, "harness.study_run", run_id)
         logged = self.parent.found.data.params
@@ -132,7 +143,8 @@ class StudyRuns:
         doubles, query = [], f"tags.`mlflow.parentRunId` = '{self.links.run_id}'"
         for run in search_runs(self.client, self.links.experiment_id, query):
             tags = {key: text for key, text in run.data.tags.items() if key.startswith("harness.")}
-            if key := tags.get("harness.trial"):
+            key = tags.get("harness.trial")
+            if key:
                 child = Child(run.info.run_id, run.info.status != "RUNNING", tags)
                 if key in children:  # a request was repeated because its answer was lost
                     double, child = sorted([child, children[key]], key=lambda run: run.closed)
@@ -144,7 +156,7 @@ class StudyRuns:
 
 
 def _child_key(trial: Trial) -> str:
-    """An ensemble's number is taken by a trial if the study goes on, so it goes by its content."""
+    """Key a trial by its number, and an ensemble by its content: a later trial takes its number."""
     return f"{ENSEMBLE}-{trial.candidate.key}" if trial.family == ENSEMBLE else str(trial.number)
 
 
