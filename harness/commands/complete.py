@@ -12,7 +12,6 @@ from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 from harness.storage.archive import existing_ledger, find_study, load_study
 from harness.storage.fits import FitStore
-from harness.storage.identity import fit_scope
 from harness.study.artifacts import ArtifactFits, TrialArtifacts
 from harness.study.progress import Progress
 from harness.study.recorder import Recorder
@@ -43,7 +42,7 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
     trial = study.trials[number]
     if trial.state == "failed" or trial.candidate.provisional:
         raise InputError(f"Trial {number} was not stopped by a race: {trial.reason}.")
-    store = FitStore(ledger, fit_scope(study.problem, study.experiment))
+    store = FitStore.of(ledger, study.problem, study.experiment)
     if store != study.kept:
         raise InputError(
             f"Code or libraries have changed since {study.name} ran, so new folds would not "

@@ -7,6 +7,7 @@ import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 
+from harness.commands.fetching import load_model
 from harness.data.copies import labelled_hashes, originals
 from harness.data.dataset import Dataset
 from harness.data.target import target_values
@@ -24,7 +25,6 @@ from harness.stats.unseen import Learnt, unseen_rows
 from harness.storage.archive import load_study
 from harness.storage.ledger import Ledger
 from harness.tracking.inventory import study_run
-from harness.tracking.loading import load_model
 from harness.tracking.registry import STUDY, label
 
 

@@ -2,54 +2,81 @@
 
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.data.fingerprint import fingerprint
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
-from harness.evaluation.trial import Trial
+from harness.evaluation.problem import Problem
+from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.model.packing import Packed
 from harness.model.predictions import Predictions
+from harness.settings.experiment import Experiment
 from harness.storage.faults import explained
 from harness.storage.files import remove_drafts, write_atomically
-from harness.storage.ledger import FitKey, Ledger, freeze
+from harness.storage.identity import fit_scope, modules_of, optional_libraries
+from harness.storage.ledger import Ledger
 from harness.storage.locking import studies_running
+from harness.storage.records import as_type, from_json, read_predictions, to_json, write_predictions
 
 
 @dataclass(frozen=True)
 class FitStore:
     ledger: Ledger
-    scope: str  # the problem, and all else that a fit depends on besides its candidate
+    problem: Problem
+    scope: str  # the problem, and all else that every fit of it depends on
+    libraries: dict[str, str] = field(default_factory=dict)  # versions that only some fits use
+
+    @classmethod
+    def of(cls, ledger: Ledger, problem: Problem, experiment: Experiment) -> "FitStore":
+        """Open the fits in `ledger` that `experiment` can reuse on `problem`."""
+        return cls(ledger, problem, fit_scope(problem, experiment), optional_libraries(experiment))
 
     def add(self, outputs: Sequence[tuple[Job, Output]]) -> None:
+        """Keep each job's output. A model goes to a file, and the rest to the ledger."""
+        ids, folds, rows = self.problem.X.index.to_numpy(), self.problem.folds, []
         for job, output in outputs:
             if output.model:
-                write_atomically(self._model_file(job), freeze(output.model), durable=False)
-        self.ledger.add_fits(
-            [(self._key(job), out.result, out.predictions) for job, out in outputs]
-        )
+                content = pickle.dumps(vars(output.model))
+                write_atomically(self._model_file(job), content, durable=False)
+            scored = ids[folds[job.fold].validation] if output.predictions else None
+            predictions = write_predictions(output.predictions, scored)
+            rows.append((*self._key(job), to_json(output.result), predictions))
+        self.ledger.put("fits", *rows)
 
     def result(self, job: Job) -> FoldResult | None:
-        return self.ledger.result(self._key(job))
+        """Return the scores and times of the `job`, if it has been done."""
+        text = self.ledger.get("fits", "result", *self._key(job))
+        return text and as_type(FoldResult, from_json(text))
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
-        return self.ledger.predictions(self._key(Job(candidate, fold)))
+        """Return what the `candidate` predicted for the validation rows of the `fold`."""
+        key = self._key(Job(candidate, fold))
+        return read_predictions(self.ledger.get("fits", "predictions", *key))
 
     def out_of_fold(self, trial: Trial) -> Predictions:
-        """For the folds that the trial finished; if all, these match `Problem.scored_rows`."""
+        """Join the predictions of the `trial`. With all folds, they match `Problem.scored_rows`."""
         folds = range(len(trial.results))
         return Predictions.join([self.predictions(trial.candidate, fold) for fold in folds])
 
     def has_model(self, job: Job) -> bool:
+        """Tell whether the model that the `job` fitted is kept."""
         file = self._model_file(job)
         return file.exists() and file.stat().st_size > 0  # a power cut may leave it empty
 
     def model(self, job: Job) -> Packed:
+        """Return the model that the `job` fitted."""
         with explained(self.ledger.folder):
             return Packed(**pickle.loads(self._model_file(job).read_bytes()))
 
     def prune_models(self, most_bytes: float, spare: Sequence[Job]) -> None:
-        """Kept models only save a later refit, so the oldest go once they fill `most_bytes`."""
+        """Delete the oldest kept models, which only save a later refit.
+
+        Args:
+            most_bytes: How much of them may stay.
+            spare: The jobs whose models stay in any case.
+        """
         if studies_running(self.ledger.folder) > 1:  # the other may be about to load one
             return
         remove_drafts(self.ledger.folder)
@@ -60,8 +87,12 @@ class FitStore:
             if most_bytes < 0:
                 file.unlink(missing_ok=True)
 
-    def _key(self, job: Job) -> FitKey:
-        return (self.scope, *job.key)
+    def _key(self, job: Job) -> tuple[str, str, str, int]:
+        recipe, used = job.candidate.recipe, set(self.libraries)
+        if used and recipe.family != ENSEMBLE:
+            used = modules_of(recipe)
+        pins = (f"{name}=={version}" for name, version in self.libraries.items() if name in used)
+        return self.scope, " ".join(pins), *job.key
 
     def _model_file(self, job: Job) -> Path:
-        return self.ledger.folder / "models" / "{}-{}-{}.pkl".format(*self._key(job))
+        return self.ledger.folder / "models" / f"{self.scope}-{fingerprint(self._key(job))}.pkl"

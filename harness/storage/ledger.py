@@ -1,45 +1,50 @@
 """The record of truth: every finished fit and trial. MLflow and Optuna are filled in from it."""
 
-import pickle
 import secrets
 import sqlite3
 import weakref
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import fields, is_dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from time import time
+from typing import Any
 
-import cloudpickle
-import numpy as np
 from filelock import FileLock
-from pydantic import TypeAdapter
 
 from harness.errors import StoreError
-from harness.evaluation.job import FoldResult
 from harness.evaluation.trial import Trial
-from harness.model.predictions import Predictions
+from harness.settings.search import SearchSettings
 from harness.storage.databases import open_sqlite, prepare_sqlite
 from harness.storage.faults import explained
+from harness.storage.migration import migrate
+from harness.storage.records import as_type, from_json, to_json
 
-T = TypeVar("T")
-
-LEDGER_FORMAT = 1
-TABLES = f"""
-    CREATE TABLE fits (
-        scope, candidate, fold, result, predictions, PRIMARY KEY (scope, candidate, fold)
-    );
-    CREATE TABLE trials (study, number, trial, PRIMARY KEY (study, number));
-    CREATE TABLE facts (subject, name, value, PRIMARY KEY (subject, name));
-    PRAGMA user_version = {LEDGER_FORMAT};
-"""
-
-FitKey = tuple[str, str, int]  # scope, candidate, fold
+LEDGER_FORMAT = 2
+# Each table's key columns, then its other columns. docs/store.md says what they hold.
+TABLES = {
+    "fits": ("scope, libraries, candidate, fold", "result, predictions"),
+    "trials": ("study, number", "trial"),
+    "problems": ("scope", "description, rows, splits"),
+    "studies": ("study", "record, holdout_predictions"),
+    "budgets": ("study, trials, seconds", "spent"),
+    "holdout_uses": ("holdout, search, candidate", "time"),
+    "facts": ("subject, name", "value"),
+}
+SCHEMA = [
+    *(
+        f"CREATE TABLE {t} ({key}, {rest}, PRIMARY KEY ({key}))"
+        for t, (key, rest) in TABLES.items()
+    ),
+    f"PRAGMA user_version = {LEDGER_FORMAT}",
+]
 
 
 class Ledger:
-    """Records hold plain Python data only, so they outlive any change to our classes."""
+    """A SQLite database whose values are JSON or Parquet.
+
+    Args:
+        folder: The store's private folder. A ledger is made there if there is none.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -51,109 +56,85 @@ class Ledger:
                     prepare_sqlite(file, _empty_ledger)
         with explained(file):
             self._db = open_sqlite(file, check_same_thread=False)  # any thread may close it
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version == 1:
+                self._db = migrate(self._db, folder, SCHEMA)
         weakref.finalize(self, self._db.close)
-        if (version := self._one("PRAGMA user_version", ())) > LEDGER_FORMAT:
+        if version > LEDGER_FORMAT:
             raise StoreError(
                 f"{folder} has format {version}, from a newer harness. Upgrade harness."
             )
 
     @property
     def id(self) -> str:
-        """Tells this store from a teammate's, wherever it is moved."""
-        return str(self._one("PRAGMA application_id", ()))
+        """Return the number that tells this store from a teammate's, wherever it is moved."""
+        return str(self._read("PRAGMA application_id")[0][0])
 
     def close(self) -> None:
         self._db.close()
 
-    def add_fits(self, fits: Sequence[tuple[FitKey, FoldResult, Predictions | None]]) -> None:
-        rows = [(*key, freeze(result), kept and _to_bytes(kept)) for key, result, kept in fits]
-        self._write("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", *rows)
+    def put(self, table: str, *rows: Sequence[Any]) -> None:
+        """Write whole `rows` to one of `TABLES` in one transaction, replacing equal keys."""
+        with explained(self.folder), self._db:
+            for row in rows:
+                marks = ", ".join("?" * len(row))
+                self._db.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", row)
 
-    def result(self, key: FitKey) -> FoldResult | None:
-        record = self._one(
-            "SELECT result FROM fits WHERE (scope, candidate, fold) = (?, ?, ?)", key
+    def get(self, table: str, column: str, *key: Any) -> Any:
+        """Return one `column` of the row of `table` that has this `key`, or None."""
+        marks = ", ".join("?" * len(key))
+        rows = self._read(
+            f"SELECT {column} FROM {table} WHERE ({TABLES[table][0]}) = ({marks})", *key
         )
-        return record and thaw(FoldResult, record)
-
-    def predictions(self, key: FitKey) -> Predictions:
-        query = "SELECT predictions FROM fits WHERE (scope, candidate, fold) = (?, ?, ?)"
-        return _from_bytes(self._one(query, key))
-
-    def add_trial(self, study: str, trial: Trial) -> None:
-        row = (study, trial.number, freeze(trial))
-        self._write("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
-
-    def trials(self, study: str) -> list[Trial]:
-        rows = self._read("SELECT trial FROM trials WHERE study = ? ORDER BY number", [study])
-        return [thaw(Trial, record) for (record,) in rows]
-
-    def note(self, subject: str, name: str, value: Any) -> None:
-        """Keep a small fact, made of plain data, about a study or a problem."""
-        row = (subject, name, cloudpickle.dumps(value))
-        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", row)
-
-    def fact(self, subject: str, name: str) -> Any:
-        record = self._one(
-            "SELECT value FROM facts WHERE (subject, name) = (?, ?)", (subject, name)
-        )
-        return record and pickle.loads(record)
-
-    def facts(self, name: str) -> dict[str, Any]:
-        """By subject, the most recently noted last."""
-        rows = self._read("SELECT subject, value FROM facts WHERE name = ? ORDER BY rowid", [name])
-        return {subject: pickle.loads(record) for subject, record in rows}
-
-    def _one(self, query: str, values: Sequence[Any]) -> Any:
-        rows = self._read(query, values)
         return rows[0][0] if rows else None
 
-    def _read(self, query: str, values: Sequence[Any]) -> list[Any]:
+    def add_trial(self, study: str, trial: Trial) -> None:
+        """Keep a closed `trial` of the `study` with this id."""
+        self.put("trials", (study, trial.number, to_json(trial)))
+
+    def trials(self, study: str) -> list[Trial]:
+        """Return the closed trials of the `study` with this id, by number."""
+        rows = self._read("SELECT trial FROM trials WHERE study = ? ORDER BY number", study)
+        return [as_type(Trial, from_json(text)) for (text,) in rows]
+
+    def note_spent_trials(self, study: str, budget: SearchSettings, count: int) -> None:
+        """Note that the `study` spent this `budget` on `count` trials."""
+        self.put("budgets", (study, budget.trials or 0, budget.seconds or 0, count))
+
+    def spent_trials(self, study: str, budget: SearchSettings) -> int | None:
+        """Return how many trials the `study` had when it spent this `budget`, if it has."""
+        return self.get("budgets", "spent", study, budget.trials or 0, budget.seconds or 0)
+
+    def count_holdout_use(self, holdout: str, search: str, candidate: str) -> int:
+        """Note that a winner was scored on a holdout, and return how many winners have been.
+
+        Args:
+            holdout: The fingerprint of the holdout's rows.
+            search: The id of the study, or of whatever else picked the winner.
+            candidate: The winner's key.
+        """
+        self.put("holdout_uses", (holdout, search, candidate, time()))
+        return self._read("SELECT count(*) FROM holdout_uses WHERE holdout = ?", holdout)[0][0]
+
+    def note(self, subject: str, name: str, value: Any) -> None:
+        """Keep a small `value` under a one-word `name`. The `subject` is a study's id."""
+        self.put("facts", (subject, name, to_json(value)))
+
+    def fact(self, subject: str, name: str) -> Any:
+        """Return the value that was noted under this `subject` and `name`, or None."""
+        return from_json(self.get("facts", "value", subject, name) or "null")
+
+    def facts(self, name: str) -> dict[str, Any]:
+        """Return the values with this `name` by subject, the most recently noted last."""
+        rows = self._read("SELECT subject, value FROM facts WHERE name = ? ORDER BY rowid", name)
+        return {subject: from_json(text) for subject, text in rows}
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
         with explained(self.folder):
             return self._db.execute(query, values).fetchall()
-
-    def _write(self, statement: str, *rows: Sequence[Any]) -> None:
-        with explained(self.folder), self._db:
-            self._db.executemany(statement, rows)
 
 
 def _empty_ledger() -> bytes:
     with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript(f"{TABLES} PRAGMA application_id = {secrets.randbits(31)};")
+        db.executescript(";".join([*SCHEMA, f"PRAGMA application_id = {secrets.randbits(31)}"]))
         return db.serialize()
-
-
-def freeze(record: Any) -> bytes:
-    return cloudpickle.dumps(_plain(record))
-
-
-def thaw(kind: type[T], frozen: bytes) -> T:
-    return _adapter(kind).validate_python(pickle.loads(frozen))  # type: ignore[arg-type]
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def _plain(value: Any) -> Any:
-    """As `dataclasses.asdict`, without the deep copies that take most of its time."""
-    if type(value) in (list, tuple):
-        return type(value)(map(_plain, value))
-    if type(value) is dict:
-        return {key: _plain(item) for key, item in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    return value
-
-
-def _to_bytes(predictions: Predictions) -> bytes:
-    arrays = {name: array for name, array in vars(predictions).items() if array is not None}
-    return pickle.dumps({name: (a.dtype.str, a.shape, a.tobytes()) for name, a in arrays.items()})
-
-
-def _from_bytes(content: bytes) -> Predictions:
-    arrays = {
-        name: np.frombuffer(bytearray(data), dtype).reshape(shape)
-        for name, (dtype, shape, data) in pickle.loads(content).items()
-    }
-    return Predictions(**arrays)

@@ -152,7 +152,7 @@ class Archive(Callback):
         study, final = session.study, session.study.final
         assert final
         scored = final.packed if final.scored is final.served else pack(final.scored, False)
-        save_study(study, scored.content)
+        save_study(study, session.store, scored.content)
         most_bytes = CACHED_MODELS_SHARE * study.experiment.log.models_mb * MEGABYTE
         session.store.prune_models(most_bytes, final.jobs)
 

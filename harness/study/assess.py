@@ -63,9 +63,8 @@ def count_holdout_use(ledger: Ledger, study: Study) -> int:
     """
     problem = study.problem
     places = np.sort(problem.X.index.to_numpy()[problem.holdout])
-    holdout = f"holdout {fingerprint(places, problem.y, problem.target.name)}"
-    ledger.note(f"{study.id} {study.winner.candidate.key}", holdout, True)
-    return len(ledger.facts(holdout))
+    holdout = fingerprint(places, problem.y, problem.target.name)
+    return ledger.count_holdout_use(holdout, study.id, study.winner.candidate.key)
 
 
 def _dummy(study: Study) -> Trial:

@@ -9,7 +9,7 @@ from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
 from harness.storage.fits import FitStore
-from harness.storage.identity import fit_scope, study_id
+from harness.storage.identity import study_id
 from harness.storage.ledger import Ledger
 from harness.study.assess import assess, check_data
 from harness.study.combine import combine, fit_winner
@@ -39,7 +39,7 @@ def optimize(
         stages: What to run, for a caller that needs only part of a study.
         started: When `search.seconds` began, by `time.monotonic`. The default is now.
     """
-    store = FitStore(ledger, fit_scope(problem, experiment))
+    store = FitStore.of(ledger, problem, experiment)
     # A study whose every trial failed is not continued: what broke it may have been mended.
     ids = (study_id(store.scope, experiment, attempt) for attempt in count())
     identity = next(id_ for id_ in ids if not ledger.fact(id_, HOPELESS))

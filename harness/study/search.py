@@ -23,8 +23,7 @@ def search(session: Session) -> None:
     proposer = make_proposer(study.experiment, session.space, study.problem)
     asked = trial_limit(settings, session.space)
     # Once a budget is spent, the same command has nothing left to do.
-    budget_name = f"trials within {settings.trials}, {settings.seconds}"
-    limit = ledger.fact(study.id, budget_name) or min(asked, proposer.size or math.inf)
+    limit = ledger.spent_trials(study.id, settings) or min(asked, proposer.size or math.inf)
     study.trials = [trial for trial in ledger.trials(study.id) if trial.number < limit]
     for trial in study.trials:
         budget.observe(trial)
@@ -43,7 +42,7 @@ def search(session: Session) -> None:
 
     if not ranked(study.trials):
         raise _no_winner(session)
-    ledger.note(study.id, budget_name, len(study.trials))
+    ledger.note_spent_trials(study.id, settings, len(study.trials))
     if proposer.size == len(study.trials) < asked and (settings.trials or settings.sampler):
         study.remarks.append(f"The space is used up: all {proposer.size} of its points were tried.")
     elif settings.method == "grid" and len(study.trials) < (proposer.size or 0):
