@@ -11,7 +11,6 @@ defaults:
   - _self_
 
 ensemble: greedy
-refit: folds
 search:
   z: 1.0  # a near miss may still be of use to the ensemble
 log:
@@ -36,7 +35,6 @@ model:
       n_iter_no_change: 8
       alpha: 1e-4..1.0@log
       learning_rate_init: 1e-3..1e-2@log
-  # Few trees, because the served model holds a forest for each fold.
   extra_trees:
     params: {n_estimators: {one_of: [30, 100]}}
   rf:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.evaluation.problem import Problem
+from harness.model.adapters import adapt
 from harness.model.build import Prepared
 from harness.model.model import Model
 from harness.model.packing import pack
@@ -59,10 +60,11 @@ class FoldEvaluator:
         started = perf_counter()
         estimator = self.learner.fit(job.candidate, fold.prepared)
         seconds = perf_counter() - started + fold.seconds
-        result = FoldResult(rows=len(fold.prepared.data), fit_time=seconds)
+        rounds = adapt(estimator).stopped_at()
+        result = FoldResult(rows=len(fold.prepared.data), fit_time=seconds, rounds=rounds)
         outputs = self._score(job, estimator, fold, result) if fold.scored else [Output(result)]
         if job.keep_model:
-            fitted = Fitted(fold.prepared.transformer, estimator)
+            fitted = Fitted(fold.prepared.transformer, estimator, fold.prepared.trend)
             model = Model(problem.schema, problem.target, fitted, problem.id_column)
             packed = pack(model, hasattr(estimator, "predict_proba"))
             sized = replace(outputs[0].result, model_bytes=len(packed.content))
@@ -109,8 +111,9 @@ class FoldEvaluator:
     def _training_rows(self, job: Job) -> np.ndarray:
         problem = self.problem
         if job.fold == ALL_ROWS:
-            return np.arange(len(problem.y))
-        rows = problem.train if job.fold == TRAINING_ROWS else problem.folds[job.fold].train
+            rows = np.arange(len(problem.y))
+        else:
+            rows = problem.train if job.fold == TRAINING_ROWS else problem.folds[job.fold].train
         count = max(2, round(len(rows) * job.candidate.rows))
         return rows[-count:] if problem.ordered else self._sample(rows, count)
 

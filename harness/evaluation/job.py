@@ -41,6 +41,7 @@ class FoldResult:
     warnings: tuple[str, ...] = ()
     model_bytes: int = 0  # known once a model was kept
     error: str | None = None
+    rounds: int = 0  # that early stopping chose
 
     @property
     def score(self) -> float:

@@ -11,6 +11,7 @@ from harness.evaluation.candidate import Candidate
 from harness.model import build
 from harness.model.adapters import adapt
 from harness.model.predictions import Predictions
+from harness.model.trend import Trend, find_trend
 
 if TYPE_CHECKING:
     from harness.evaluation.problem import Problem
@@ -20,6 +21,13 @@ class Scored(NamedTuple):
     scores: dict[str, float]  # by metric
     predictions: Predictions | None = None
     seconds: float = 0.0  # that predicting took
+
+
+class Trending(NamedTuple):
+    """An estimator's input, with the trend to add to what it predicts."""
+
+    matrix: Any
+    trend: Trend
 
 
 @dataclass
@@ -35,12 +43,21 @@ class Learner:
 
     def prepare(self, candidate: Candidate, data: Dataset) -> build.Prepared:
         """Fit all that comes before the estimator on a fold's training rows, `data`."""
-        data = replace(data, y=self.problem.target.for_fitting(data.y))
-        return build.prepare(candidate.recipe, self.problem.context, data)
+        problem, recipe, trend = self.problem, candidate.recipe, None
+        y, time = problem.target.for_fitting(data.y), problem.split_columns.time
+        if (
+            time in data.X
+            and not problem.target.classes
+            and build.may_detrend(recipe, problem.context)
+        ):
+            trend = find_trend(data.X, y, str(time))
+        data = replace(data, y=y - trend.at(data.X) if trend else y)
+        return replace(build.prepare(recipe, problem.context, data), trend=trend)
 
     def transform(self, prepared: build.Prepared, rows: np.ndarray) -> Any:
         """Return the estimator's input for the problem's rows at these positions."""
-        return prepared.transformer.transform(self.problem.X.iloc[rows])
+        matrix = prepared.transformer.transform(self.problem.X.iloc[rows])
+        return Trending(matrix, prepared.trend) if prepared.trend else matrix
 
     def fit(self, candidate: Candidate, prepared: build.Prepared) -> Any:
         """Fit the candidate's estimator, and leave `prepared` unchanged."""
@@ -59,6 +76,11 @@ class Learner:
     ) -> list[Scored]:
         """Predict the problem's `rows` from their `inputs` as `predict` does, and score them."""
         started = perf_counter()
-        stages = self.predict(estimator, inputs, sizes)
+        if isinstance(inputs, Trending):
+            X, target = self.problem.X.iloc[rows], self.problem.target
+            own = self.predict(estimator, inputs.matrix, sizes)
+            stages = [inputs.trend.added_to(stage, X, target) for stage in own]
+        else:
+            stages = self.predict(estimator, inputs, sizes)
         seconds = perf_counter() - started
         return [Scored(self.problem.scores(rows, stage), stage, seconds) for stage in stages]

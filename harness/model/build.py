@@ -11,14 +11,16 @@ from harness.model.calibration import calibrate, calibration_method
 from harness.model.checks import check
 from harness.model.estimators import make_estimator
 from harness.model.fitting import fit_dataset
-from harness.model.plan import input_needs, plan_features
+from harness.model.plan import has_auto, input_needs, plan_features
 from harness.model.resampling import resample, sampler_name
+from harness.model.trend import Trend
 from harness.space.recipe import Context, Recipe
 
 __all__ = [
     "Prepared",
     "check",
     "fit_estimator",
+    "may_detrend",
     "preparation_key",
     "prepare",
     "responses",
@@ -33,6 +35,7 @@ class Prepared:
     transformer: Any
     data: Dataset  # transformed, in the order given
     resampled: Dataset | None = None
+    trend: Trend | None = None  # that was taken off the target
 
 
 def preparation_key(recipe: Recipe, context: Context) -> str:
@@ -76,6 +79,11 @@ def fit_estimator(recipe: Recipe, context: Context, prepared: Prepared) -> Any:
     estimator = fit_dataset(recipe, context, prepared.data, prepared.resampled)
     method = calibration_method(recipe, context)
     return calibrate(estimator, method, recipe, context, prepared.data) if method else estimator
+
+
+def may_detrend(recipe: Recipe, context: Context) -> bool:
+    """Tell whether harness encodes the recipe's table, and so may handle its time as well."""
+    return has_auto(recipe) and "raw" not in input_needs(recipe, context)
 
 
 def responses(recipe: Recipe, context: Context) -> set[str]:

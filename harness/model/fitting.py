@@ -24,6 +24,7 @@ from harness.space.recipe import Context, Recipe
 
 STOPPING_SHARE = 0.15
 FEWEST_EVAL_ROWS = 5
+ROUNDS = "rounds"  # in a recipe's model: fit this many on every row, in place of stopping early
 
 ClassWeight = str | dict[int, float] | None
 
@@ -53,7 +54,8 @@ def fit_dataset(
 def _fit(recipe: Recipe, context: Context, data: Dataset, resampled: Dataset | None) -> Any:
     estimator = make_estimator(recipe, context)
     adapter, eval_set = adapt(estimator), None
-    if adapter.stops_early():
+    rounds = recipe.model.get(ROUNDS)
+    if adapter.stops_early() and not rounds:
         # Split first and resample after, so that no eval row has a copy among the fitted ones.
         split = stopping_split(data, bool(context.classes), stopping_share(recipe), context.seed)
         if len(split.validation) >= FEWEST_EVAL_ROWS:
@@ -70,7 +72,9 @@ def _fit(recipe: Recipe, context: Context, data: Dataset, resampled: Dataset | N
     classes = np.unique(data.y) if context.classes else None
     if classes is not None and not adapter.needs_renumbering(classes, context.task == "multiclass"):
         classes = None
-    if eval_set is None:
+    if rounds:
+        adapter.fit_rounds(_renumbered(data, classes), rounds)
+    elif eval_set is None:
         adapter.fit(_renumbered(data, classes))
     else:
         eval_set = _class_weighted(eval_set, weight)  # to stop by the loss that is minimised

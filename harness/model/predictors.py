@@ -9,15 +9,18 @@ import pandas as pd
 
 from harness.data.target import Target
 from harness.model.predictions import Predictions
+from harness.model.trend import Trend
 
 
 @dataclass(frozen=True)
 class Fitted:
     transformer: Any
     estimator: Any
+    trend: Trend | None = None
 
     def predictions(self, X: pd.DataFrame, target: Target) -> Predictions:
-        return Predictions.of(self.estimator, self.transformer.transform(X), target)
+        own = Predictions.of(self.estimator, self.transformer.transform(X), target)
+        return self.trend.added_to(own, X, target) if self.trend else own
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from harness.space.space import FAMILY, Space
 from harness.space.tree import Choice
 
 DEFAULT_TRIALS = 30
-FEWEST_FOLD_SHARE = 0.6  # of the training rows, for a fold's model to be worth serving
 
 
 class Portfolio(Sampling):
@@ -68,11 +67,7 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
     model = {name: entry for name, entry in experiment.model.items() if name in families}
     if not problem.target.classes:
         model = {name: entry | {"calibrate": None} for name, entry in model.items()}
-    changes: dict[str, object] = {"portfolio": entries, "model": model, "search": search}
-    # As in time order, where the first folds learn from a few early rows alone.
-    if experiment.refit == "folds" and len(problem.folds[0].train) < FEWEST_FOLD_SHARE * rows:
-        changes["refit"] = "train"
-    return experiment.model_copy(update=changes)
+    return experiment.model_copy(update={"portfolio": entries, "model": model, "search": search})
 
 
 def _starting_point(space: Space, entry: StartingPoint, problem: Problem) -> Candidate:

@@ -1,6 +1,7 @@
 """Sharing `search.seconds` between the search and all that must follow it."""
 
 import math
+from itertools import chain
 from time import monotonic
 
 from harness.evaluation.problem import Problem
@@ -12,6 +13,8 @@ SECONDS_PER_CELL = 1e-7  # to assess and archive
 SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
 CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
+FINAL_FIT_MARGIN = 1.15  # a fit's time grows a little faster than its rows
+GREEDY_MEMBERS = 2  # of a family, that a greedy ensemble usually takes
 WINNER_CURVES_SHARE = 0.06  # of the budget, at most
 
 
@@ -23,10 +26,13 @@ class Budget:
     ) -> None:
         self._experiment, self._slots, self._folds = experiment, slots, len(problem.folds)
         self._holdout_folds = len(problem.holdout) / len(problem.folds[0].validation)
+        fold_rows = len(problem.folds[-1].train)
+        self._train_share = len(problem.train) / fold_rows
+        self._all_share = len(problem.y) / fold_rows
         self._seconds = experiment.search.seconds or math.inf
         self.started, self.end = started, started + self._seconds
         self._closing = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
-        self._best: dict[str, Trial] = {}  # by family
+        self._best: dict[str, list[Trial]] = {}  # by family
         self._members: list[Trial] = []  # that the winner is likely to be made of, best first
         self._for_others = 0.0
 
@@ -34,9 +40,11 @@ class Budget:
         """Update the forecast with a closed trial."""
         if trial.state != "complete":
             return
-        if trial.score > self._best.setdefault(trial.family, trial).score:
-            self._best[trial.family] = trial
-        self._members = ranked(self._best.values())[: None if self._experiment.ensemble else 1]
+        ensembles = self._experiment.ensemble
+        is_greedy = any(ensemble.method == "greedy" for ensemble in ensembles)
+        rivals = ranked([*self._best.get(trial.family, ()), trial])
+        self._best[trial.family] = rivals[: GREEDY_MEMBERS if is_greedy else 1]
+        self._members = ranked(chain(*self._best.values()))[: None if ensembles else 1]
         if self._experiment.log.trials == "all":
             seconds = LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
             self._for_others += seconds / self._slots
@@ -48,7 +56,8 @@ class Budget:
         every_fold = _job_seconds(self._members[0]) * self._folds / self._slots
         untuned = 0 if self._experiment.portfolio else every_fold
         curves = min(CURVE_FITS * every_fold, WINNER_CURVES_SHARE * self._seconds)
-        winner = sum(map(self._final_seconds, self._members))
+        finals = [self._final_seconds(member) for member in self._members]
+        winner = max(sum(finals) / self._slots, 0.6 * max(finals))  # one fit cannot be shared
         return self.extras_deadline() - winner - untuned - curves - self._for_others
 
     def extras_deadline(self) -> float:
@@ -66,9 +75,15 @@ class Budget:
 
     def _final_seconds(self, trial: Trial) -> float:
         """Estimate the time to fit the trial's final model and predict the holdout with it."""
-        refit = self._experiment.refit
-        fits, models = {"folds": (0, self._folds), "train": (1.4, 1), "all": (1.8, 1)}[refit]
-        return fits * trial.fit_time + models * self._holdout_folds * trial.predict_time
+        last = trial.results[-1]  # in time order, the fullest fold
+        shares = {
+            "folds": 0,
+            "train": self._train_share,
+            "all": self._train_share + self._all_share,
+        }
+        models = self._folds if self._experiment.refit == "folds" else 1
+        fitting = FINAL_FIT_MARGIN * shares[self._experiment.refit] * last.fit_time
+        return fitting + models * self._holdout_folds * last.predict_time
 
 
 def _job_seconds(trial: Trial) -> float:

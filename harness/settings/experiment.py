@@ -64,7 +64,7 @@ class Experiment(StoreSettings):
     search: SearchSettings = SearchSettings()
     threshold: float | str | ErrorCosts | None = None
     ensemble: Annotated[tuple[EnsembleSettings, ...], BeforeValidator(_ensembles)] = ()
-    refit: Literal["train", "all", "folds"] = "train"
+    refit: Literal["train", "all", "folds"] = "all"
 
     log: LogSettings = LogSettings()
     workers: int | None = Field(None, ge=1)

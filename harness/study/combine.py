@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from time import time
 
 from harness.data.fingerprint import fingerprint
@@ -10,7 +11,9 @@ from harness.errors import SearchError
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.contributions import contributions, standard_error
 from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Trial
+from harness.model.fitting import ROUNDS
 from harness.model.model import Model
 from harness.model.packing import pack, unpack
 from harness.model.predictors import Blend, Fitted, Stack, Vote
@@ -20,6 +23,8 @@ from harness.stats.ensembles import Ensemble, build_ensemble, eligible
 from harness.stats.intervals import row_overlap_factor
 from harness.stats.thresholds import choose_cutoff
 from harness.study.session import Session
+
+MORE_ROUNDS = 1.1  # than the folds chose, since a fit on every row has more to learn
 
 
 def combine(session: Session) -> None:
@@ -52,10 +57,14 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
     """Fit a trial's model as `refit` asks. Workers that are left idle start on `meanwhile`."""
     study, problem = session.study, session.study.problem
     refit, rule = study.experiment.refit, study.experiment.threshold
+    members = study.members(trial)
     scored_on = range(len(problem.folds)) if refit == "folds" else [TRAINING_ROWS]
-    again_on = [ALL_ROWS] if refit == "all" and len(problem.holdout) else []
-    members = [replace(member.candidate, smaller=()) for member in study.members(trial)]
-    jobs = [Job(member, fold, True) for member in members for fold in (*scored_on, *again_on)]
+    scored_by = [
+        [Job(replace(member.candidate, smaller=()), fold, True) for fold in scored_on]
+        for member in members
+    ]
+    served_by = [[_on_all_rows(m, problem)] for m in members] if refit == "all" else scored_by
+    jobs = list({job.key: job for part in (*served_by, *scored_by) for job in part}.values())
     for job, result in zip(jobs, session.scheduler.gather(jobs, then=meanwhile), strict=True):
         if result and result.error:
             family = job.candidate.recipe.family
@@ -66,15 +75,15 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
         None if rule is None else choose_cutoff(rule, problem, problem.scored_rows, predictions)
     )
 
-    def model_from(folds: Sequence[int]) -> Model:
-        parts = tuple(_predictor(study, member, folds) for member in members)
+    def model_from(fits: list[list[Job]]) -> Model:
+        parts = tuple(_predictor(study, part) for part in fits)
         predictor = (
             Blend(parts, session.combiners[trial.number]) if trial.family == ENSEMBLE else parts[0]
         )
         return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
 
-    scored = model_from(scored_on)
-    served = model_from(again_on) if again_on else scored
+    scored = model_from(scored_by)
+    served = scored if served_by == scored_by else model_from(served_by)
     plain = jobs[0].fold == TRAINING_ROWS and len(jobs) == 1 and cutoff is None
     key = trial.candidate.key if plain else fingerprint(trial.candidate.key, refit, cutoff)
     has_probabilities = predictions.probabilities is not None or isinstance(served.predictor, Blend)
@@ -93,9 +102,20 @@ def _trails(study: Study, ensemble: Trial) -> bool:
     return best.score - ensemble.score > error.reach * math.sqrt(row_overlap_factor(problem))
 
 
-def _predictor(study: Study, candidate: Candidate, folds: Sequence[int]) -> Fitted | Blend:
-    """Load the candidate's refit, or the mean of its fold models."""
-    fitted = [unpack(study.kept.model(Job(candidate, fold)).content).predictor for fold in folds]
+def _on_all_rows(trial: Trial, problem: Problem) -> Job:
+    """Make the job that fits a trial on every row, so with no eval set to stop early by."""
+    candidate = replace(trial.candidate, smaller=())
+    stopped = [result for result in trial.results if result.rounds]
+    if not stopped:
+        return Job(candidate, ALL_ROWS if len(problem.holdout) else TRAINING_ROWS, True)
+    usual = fmean([result.rounds for result in stopped], [result.rows for result in stopped])
+    model = candidate.recipe.model | {ROUNDS: math.ceil(usual * MORE_ROUNDS)}
+    return Job(replace(candidate, recipe=replace(candidate.recipe, model=model)), ALL_ROWS, True)
+
+
+def _predictor(study: Study, jobs: list[Job]) -> Fitted | Blend:
+    """Load a refit, or the mean of a trial's fold models."""
+    fitted = [unpack(study.kept.model(job).content).predictor for job in jobs]
     return fitted[0] if len(fitted) == 1 else Blend(tuple(fitted), Vote((1.0,) * len(fitted)))
 
 

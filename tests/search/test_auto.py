@@ -63,17 +63,6 @@ def test_a_budget_that_allows_no_trial_is_a_clear_error(run):
         run("data=pima", "search.seconds=0.01")
 
 
-def test_in_time_order_the_served_model_knows_the_latest_rows(run):
-    noise = np.random.default_rng(0).normal(size=(2, 600))
-    day = np.arange(600)
-    # `level` climbs for two thirds of the time, so early folds never see its later values.
-    level = np.minimum(day, 400) / 40 + noise[0]
-    table = pd.DataFrame({"day": day, "level": level, "y": level**3 + noise[1]})
-    study = run("data.target=y", "data.time=day", "search.trials=2", frame=table)
-    assert study.experiment.refit == "train"
-    assert study.verdict.holdout.score > 0.15 * study.baselines["dummy"].score
-
-
 def test_a_blend_of_the_best_trial_alone_is_no_ensemble(run):
     study = run("data.target=y", "search.trials=1", frame=steps(200))
     assert study.winner is study.best_trial

@@ -66,12 +66,31 @@ def test_the_cutoff_comes_from_out_of_fold_rows_and_is_served(run):
         assert merit(chance[:, 1] >= cutoff) == pytest.approx(best, abs=0.005)
 
 
-def test_refit_all_serves_a_model_of_every_row_but_scores_one_without_the_holdout(run, store):
+def test_the_served_model_learns_every_row_but_the_scored_one_not_the_holdout(run, store):
     import mlflow
 
     words = (*PLAIN, "model=logistic", "data.holdout=0.3")
-    study = run(*words, "refit=all", frame=TABLE)
+    study = run(*words, frame=TABLE)
     mlflow.set_tracking_uri(f"sqlite:///{store}/mlflow.db")
     served = mlflow.pyfunc.load_model(study.links.model_uri).predict(TABLE)
     assert np.allclose(served["p_1"], LogisticRegression().fit(X, y).predict_proba(X)[:, 1])
-    assert study.verdict.holdout.score == run(*words, frame=TABLE).verdict.holdout.score
+    on_train = run(*words, "refit=train", frame=TABLE)
+    assert study.verdict.holdout.score == on_train.verdict.holdout.score
+    train = on_train.problem.train
+    plain = LogisticRegression().fit(X[train], y[train]).predict_proba(X)
+    assert np.allclose(on_train.served.predict_proba(TABLE), plain)
+
+
+@pytest.mark.parametrize("family", ["xgb", "hist_gradient_boosting", "mlp"])
+@pytest.mark.parametrize("holdout", [0, 0.2])
+def test_a_model_that_stops_early_is_served_without_an_eval_set(run, family, holdout):
+    """Only the newest rows have the kind `new`, and early stopping would set those aside."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"day": np.arange(800), "x": random.normal(size=800)})
+    table["kind"] = np.where((table.day > 710) & (random.random(800) < 0.5), "new", "old")
+    table["y"] = table.x + 9 * (table.kind == "new") + random.normal(size=800) / 10
+    words = "data.target=y", "data.time=day", "search=defaults", "log.trials=best"
+    study = run(*words, f"model={family}", f"data.holdout={holdout}", frame=table)
+    assert all(result.rounds for result in study.winner.results)
+    new = table[table.kind == "new"]
+    assert (study.served.predict(new) - new.x).mean() > 5

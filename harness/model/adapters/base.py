@@ -27,6 +27,7 @@ class Adapter:
     defaults: ClassVar[dict[str, Any]] = {}
     # For a class that takes any keyword: those it understands, beyond what get_params lists.
     unlisted_parameters: ClassVar[str] = ""
+    rounds_parameter = "n_estimators"  # the ceiling on early stopping
     is_boosted = False
     predicts_likeliest = False  # `predict` is the argmax of `predict_proba`, so one call will do
 
@@ -93,7 +94,17 @@ class Adapter:
         """Fit `data` until the loss on `eval_set` has stopped falling."""
         raise NotImplementedError
 
+    def fit_rounds(self, data: Dataset, rounds: int) -> None:
+        """Fit all of `data` for as many rounds as early stopping chose on other fits."""
+        self.disable_early_stopping()
+        self.estimator.set_params(**{self.rounds_parameter: rounds})
+        self.fit(data)
+
     # Once fitted
+
+    def stopped_at(self) -> int:
+        """Return how many rounds early stopping chose, or 0 if there was none."""
+        return (self.best_stage() or self.stage_count()) if self.stops_early() else 0
 
     def responses(self, X: Matrix, methods: tuple[str, ...] = METHODS) -> Responses:
         """Call those of `methods` that the estimator has."""

@@ -29,6 +29,12 @@ class CatBoost(Adapter):
     def stops_early(self) -> bool:
         return bool(self.estimator.get_params().get("early_stopping_rounds"))
 
+    def fit_rounds(self, data: Dataset, rounds: int) -> None:
+        synonyms = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
+        given = synonyms & set(self.estimator.get_params())
+        self.estimator.set_params(**{min(given, default="iterations"): rounds})
+        self.fit(data)
+
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         pool = catboost.Pool(eval_set.X, eval_set.y, weight=eval_set.weights)
         self.estimator.fit(data.X, data.y, sample_weight=data.weights, eval_set=pool)

@@ -18,6 +18,9 @@ class Wrapper(Adapter):
     def inner(self) -> Adapter:
         return adapt(self.estimator.estimator)
 
+    def stopped_at(self) -> int:
+        return self.inner.stopped_at()
+
     def importances(self) -> np.ndarray | None:
         return self.inner.importances()
 

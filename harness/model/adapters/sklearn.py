@@ -4,7 +4,8 @@ With one seed, the first n trees of an ensemble are the ensemble of n trees. The
 scikit-learn's own order of operations, so staged answers equal a refit's to the last bit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from itertools import accumulate, islice
 from typing import Any
@@ -107,6 +108,8 @@ class GradientBoosting(Ensemble):
 
 
 class HistGradientBoosting(GradientBoosting):
+    rounds_parameter = "max_iter"
+
     def has_exact_stages(self) -> bool:
         return False
 
@@ -141,23 +144,40 @@ class MLP(Adapter):
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         # scikit-learn's own early stopping goes by accuracy, and ignores groups and time.
+        network = self.estimator
+        least, best, waited = np.inf, None, 0
+        with self._epochs(data) as train_epoch:
+            for epoch in range(1, network.max_iter + 1):
+                train_epoch()
+                loss = self._loss(eval_set)
+                waited = 0 if loss < least - network.tol else waited + 1
+                if loss < least:
+                    least, best = loss, deepcopy((network.coefs_, network.intercepts_, epoch))
+                if waited > network.n_iter_no_change:
+                    break
+            if best is not None:
+                network.coefs_, network.intercepts_, network.best_epoch_ = best
+
+    def fit_rounds(self, data: Dataset, rounds: int) -> None:
+        with self._epochs(data) as train_epoch:
+            for _ in range(rounds):
+                train_epoch()
+
+    def stopped_at(self) -> int:
+        return getattr(self.estimator, "best_epoch_", 0)
+
+    @contextmanager
+    def _epochs(self, data: Dataset) -> Iterator[Callable[[], object]]:
+        """Yield a function that trains the network on `data` for one more epoch."""
         network, seed = self.estimator, self.estimator.random_state
         # A generator, because a number would shuffle every epoch alike.
         network.set_params(early_stopping=False, random_state=np.random.RandomState(seed))
         classes = {"classes": np.unique(data.y)} if is_classifier(network) else {}
         # Single precision trains faster. The weights end as doubles, so batches predict alike.
         X, y = data.X.astype(np.float32), data.y if classes else data.y.astype(np.float32)
-        least, best, waited = np.inf, None, 0
-        for _ in range(network.max_iter):
-            network.partial_fit(X, y, sample_weight=data.weights, **classes)
-            loss = self._loss(eval_set)
-            waited = 0 if loss < least - network.tol else waited + 1
-            if loss < least:
-                least, best = loss, deepcopy((network.coefs_, network.intercepts_))
-            if waited > network.n_iter_no_change:
-                break
-        if best is not None:
-            network.coefs_, network.intercepts_ = ([w.astype(float) for w in part] for part in best)
+        yield lambda: network.partial_fit(X, y, sample_weight=data.weights, **classes)
+        network.coefs_ = [weights.astype(float) for weights in network.coefs_]
+        network.intercepts_ = [weights.astype(float) for weights in network.intercepts_]
         network.set_params(random_state=seed)
 
     def _loss(self, data: Dataset) -> float:
