@@ -10,6 +10,10 @@ from typing import Any
 # By module. `Stored=Current` is a class that has been renamed since.
 _HOMES = {
     "data.target": "Target",
+    "features.columns.category": "Category",
+    "features.columns.date": "Date",
+    "features.columns.numeric": "Numeric",
+    "features.columns.text": "Text",
     "features.schema": "Schema",
     "features.steps.adapters": "OnColumns OnMatrix",
     "features.steps.auto": "Auto",
@@ -25,6 +29,7 @@ _HOMES = {
     "model.model": "Model",
     "model.predictors": "Blend Fitted Stack Vote",
     "model.rules": "RuleClassifier RuleRegressor",
+    "model.trend": "Trend",
     "model.wrappers": "Renumbered Rescaled",
     "space.recipe": "Context",
 }

@@ -12,9 +12,11 @@ from harness.errors import ConfigError, DataError, suggest
 from harness.executors.limits import usable_cores
 from harness.features.columns.cells import as_series, as_text
 from harness.features.columns.names import find_names
+from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
-from harness.io.request import Notes, Request
-from harness.io.sources import local_file, native, read_batches
+from harness.io.request import Request
+from harness.io.sources.location import local_file
+from harness.io.table import native, read_batches
 from harness.io.writing import check_output, write_batches, writes_text
 from harness.model.model import Model
 from harness.settings.prediction import InputSettings, PredictSettings
@@ -25,7 +27,12 @@ MOST_THREADS = 4  # each holds a batch, and one reader cannot feed more
 def predict_table(
     settings: PredictSettings, load_model: Callable[[], Model]
 ) -> tuple[int, tuple[str, ...]]:
-    """Write the predictions. Returns how many there are, and notes on how the input was read."""
+    """Write the predictions, and return their number with notes on how the input was read.
+
+    Args:
+        settings: The command's keys.
+        load_model: Fetches the model, once the paths have been checked.
+    """
     output = Path(settings.output).expanduser()
     check_output(output, local_file(settings.input, "input"))
     model, notes = load_model(), Notes()
@@ -45,11 +52,11 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
     schema, target = _for_input(model.schema, settings.data), model.target.name
     id_name = settings.data.id or model.id_column
     ids = [id_name] if id_name else []
-    labels = [name for name in schema.features if schema.kinds[name] != "numeric"]
+    written = [name for name, column in schema.columns.items() if column and column.needs_text]
     request = Request(
         settings.data,
         expected=[*schema.features, *ids],
-        as_written=[*labels, *schema.thousands, *ids],
+        as_written=[*written, *ids],
         streaming=True,
         notes=notes,
     )
@@ -63,7 +70,8 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
             answers[target] = answers[target].map(
                 dict(zip((False, True), schema.booleans, strict=True))
             )
-        if id_name and (found := _ids(batch, id_name, settings.data, notes)) is not None:
+        found = _ids(batch, id_name, settings.data, notes) if id_name else None
+        if found is not None:
             answers.insert(0, id_name, found, allow_duplicates=True)
         yield answers
 
@@ -71,7 +79,7 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
 def _answered(
     model: Model, batches: Iterable[pd.DataFrame]
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each batch with its answers, in order. A stored model uses one core, so several run."""
+    """Yield each batch with its answers, in order. A stored model uses one core, so several run."""
     threads = min(usable_cores(), MOST_THREADS)
     waiting: deque[tuple[pd.DataFrame, Future[pd.DataFrame]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
@@ -95,8 +103,9 @@ def _for_input(schema: Schema, given: InputSettings) -> Schema:
 
 
 def _ids(batch: pd.DataFrame, name: str, given: InputSettings, notes: Notes) -> pd.Series | None:
-    """The ids as they are written, so that 007 stays 007."""
-    if found := find_names([name], batch.columns):
+    """Return the ids as they are written, so that 007 stays 007."""
+    found = find_names([name], batch.columns)
+    if found:
         ids = batch[found[name]]
         if ids.dtype.kind in "iu":
             return ids

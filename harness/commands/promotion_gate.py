@@ -60,8 +60,8 @@ def hear(
 
 def _unseen(table: Problem, learnt: list[Learnt]) -> np.ndarray:
     """A row whose blank became a label in one model's training is still the same row."""
-    labels = [pair for one in learnt for pair in one.problem.schema.blank_labels]
-    schema = replace(table.schema, blank_labels=(*labels, *table.schema.blank_labels))
+    labels = dict(pair for one in learnt for pair in one.problem.schema.blank_labels.items())
+    schema = table.schema.with_blank_labels(labels | table.schema.blank_labels)
     return unseen_rows(replace(table, schema=schema), learnt)
 
 
@@ -92,7 +92,7 @@ def _fresh_table(given: DataSettings, champion: Model, params: dict[str, str]) -
     values, _ = target_values(table.frame, table.target or data.target)
     frame = table.frame[values.notna()]
     frame = frame.sort_values(data.time, kind="stable") if data.time else frame
-    X = replace(schema, blank_labels=()).conform(frame)  # each model reads blanks in its own way
+    X = schema.with_blank_labels({}).conform(frame)  # each model reads blanks in its own way
     y = _coded(values[frame.index], champion)
     hashes, everything = labelled_hashes(X, y), np.arange(len(y))
     groups = pd.factorize(frame[data.group])[0] + 1 if data.group else None

@@ -24,7 +24,7 @@ class Target:
     transform: str | None = None
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        """Class positions (-1 for an unknown label), or floats."""
+        """Return `values` as class positions (-1 for an unknown label), or as floats."""
         if self.task == "regression":
             return values.to_numpy(dtype=float)
         return pd.Index(self.classes).get_indexer(values)
@@ -53,13 +53,18 @@ class Target:
 
 
 def columns_in(expression: str, columns: Iterable[str]) -> list[str]:
-    """The columns that an expression names, bare or in backticks."""
+    """Return the `columns` that `expression` names, bare or in backticks."""
     words = {quoted or bare for quoted, bare in re.findall(r"`([^`]+)`|(\w+)", expression)}
     return [column for column in columns if column in words]
 
 
 def target_values(frame: pd.DataFrame, target: str | None) -> tuple[pd.Series, list[str]]:
-    """The target of each row, and the columns it comes from, which must not be features."""
+    """Return each row's target, and the columns it comes from, which must not be features.
+
+    Args:
+        frame: The typed table.
+        target: A column's name, or an expression over the columns.
+    """
     if target is None:
         raise DataError(
             f"Name the column to predict with data.target. {suggest('', frame.columns)}"
@@ -78,7 +83,12 @@ def target_values(frame: pd.DataFrame, target: str | None) -> tuple[pd.Series, l
 
 
 def infer_target(values: pd.Series, settings: DataSettings) -> Target:
-    """Decide the task from target values that have no blanks."""
+    """Decide the task and the classes.
+
+    Args:
+        values: Each row's target, with no blanks.
+        settings: The user's choice of task, positive class and transform.
+    """
     name, distinct = str(values.name), values.drop_duplicates()
     if pd.api.types.is_datetime64_any_dtype(values):
         raise DataError(f"data.target: '{name}' holds dates. Predict a number or a class instead.")

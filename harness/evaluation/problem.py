@@ -61,8 +61,7 @@ class Problem:
         by = by or SplitColumns(settings.time, settings.group)
         values, sources = target_values(table.frame, table.target or settings.target)
         unused = [name for name in (*sources, by.group) if name not in (None, values.name)]
-        kinds = table.schema.kinds | dict.fromkeys(unused, "ignored")
-        schema = replace(table.schema, kinds=kinds)  # type: ignore[arg-type]
+        schema = table.schema.ignoring(unused)
         if not schema.features:
             raise DataError("No column is left to predict from. " + " ".join(table.notes))
         frame, notes = _usable_rows(table.frame, values, by.time)

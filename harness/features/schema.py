@@ -1,46 +1,39 @@
-"""The column types learnt in training, and how new rows are brought to them."""
+"""The columns learnt in training, and how new rows are brought to them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from harness.errors import DataError, suggest
-from harness.features.columns import cells, dates, numbers
-from harness.features.columns.levels import Levels, free_text
+from harness.features.columns import AnyColumn, Category, Date, Numeric, Text
+from harness.features.columns.base import Reading
+from harness.features.columns.cells import MISSING
 from harness.features.columns.names import clean_names, find_names
-
-Kind = Literal["numeric", "category", "text", "date", "ignored"]
+from harness.features.columns.notes import abridged
 
 
 @dataclass(frozen=True)
 class Schema:
-    kinds: dict[str, Kind]
-    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    missing: tuple[str, ...] = tuple(sorted(cells.MISSING))
-    lenient: tuple[str, ...] = ()  # columns in which a stray word counts as missing
+    """How a model reads each column of a table."""
+
+    columns: dict[str, AnyColumn | None]  # None for one that is no feature
+    missing: tuple[str, ...] = tuple(sorted(MISSING))
     booleans: tuple[str, str] = ("False", "True")  # as a true-or-false target was spelt
+    written_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
 
-    # How columns were written in training. These settle only what new rows leave open.
-    thousands: dict[str, str] = field(default_factory=dict)
-    decimal_commas: tuple[str, ...] = ()
-    dayfirst: dict[str, bool] = field(default_factory=dict)
-
-    # Pairs, since a dict cannot be the class-level default that older pickles fall back on.
-    blank_labels: tuple[tuple[str, str], ...] = ()  # a column, and the label that its blanks mean
-    written_names: tuple[tuple[str, str], ...] = ()  # a column, and its name before tidying
-
-    # What the user says about the new rows, which settles everything.
+    # What the user says about the new rows, which overrules what was learnt.
     given_decimal: str | None = None
     given_dayfirst: bool | None = None
 
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return {name: one.kind if one else "ignored" for name, one in self.columns.items()}
+
     @property
     def features(self) -> list[str]:
-        return [name for name, kind in self.kinds.items() if kind != "ignored"]
+        return [name for name, column in self.columns.items() if column]
 
     @property
     def texts(self) -> list[str]:
@@ -48,131 +41,90 @@ class Schema:
 
     @property
     def input_names(self) -> list[str]:
-        """The features, then the other names that they had in the training file."""
-        features = dict.fromkeys(self.features)
-        written = [written for name, written in self.written_names if name in features]
-        return list(features | dict.fromkeys(written))
+        """List the features, then the other names that they had in the training file."""
+        written = [old for name, old in self.written_names.items() if self.columns.get(name)]
+        return list(dict.fromkeys(self.features + written))
+
+    @property
+    def blank_labels(self) -> dict[str, str]:
+        """Map each category in which a blank means a label to that label."""
+        labels = {name: getattr(one, "blank_label", None) for name, one in self.columns.items()}
+        return {name: label for name, label in labels.items() if label}
+
+    def with_blank_labels(self, labels: dict[str, str]) -> "Schema":
+        """Return a schema in which blanks mean these labels, by column, and no others."""
+        categories = {
+            name: replace(column, blank_label=labels.get(name))
+            for name, column in self.columns.items()
+            if isinstance(column, Category)
+        }
+        return replace(self, columns=self.columns | categories)
+
+    def ignoring(self, names: list[str]) -> "Schema":
+        """Return a schema in which the columns in `names` are not features."""
+        return replace(self, columns=self.columns | dict.fromkeys(names))
 
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The feature columns of `frame`, with the types learnt in training."""
-        columns = self._find(frame)
-        shared_decimal = cache(
-            lambda: numbers.shared_decimal(
-                column for name, column in columns.items() if self.kinds[name] == "numeric"
-            )
-        )
-        typed: dict[str, Any] = {}
-        for name, column in columns.items():
-            match self.kinds[name]:
-                case "numeric":
-                    values = self._numbers(name, column, shared_decimal)
-                    typed[name] = numbers.finite(values, self._missing_codes)
-                case "date":
-                    typed[name] = self._dates(name, column)
-                case "category" if name in self.levels:
-                    labels = self._levels[name].apply(cells.as_text(column))
-                    blank = self._blank_labels.get(name)
-                    typed[name] = (labels.fillna(blank) if blank else labels).array
-                case _:
-                    typed[name] = free_text(column, self.missing).array
-        return pd.DataFrame(typed, index=frame.index)
+        """Return the feature columns, with the types learnt in training.
+
+        Args:
+            frame: Raw rows, with the features in any order and among any other columns.
+        """
+        found, reading = self._find(frame)
+        values = {name: column.parse(cells, reading) for name, column, cells in found}
+        return pd.DataFrame(values, index=frame.index)
 
     def following(self, frame: pd.DataFrame) -> "Schema":
-        """The schema for the rest of a file: a date order that `frame` proves holds there too."""
-        proven = {
-            name: dates.WrittenDates(column, self.missing).proven_dayfirst()
-            for name, column in self._find(frame).items()
-            if self.kinds[name] == "date" and column.dtype.kind != "M"
-        }
-        order = self.dayfirst | {name: first for name, first in proven.items() if first is not None}
-        return self if order == self.dayfirst else replace(self, dayfirst=order)
+        """Return the schema for the rest of a file: a date order that `frame` proves holds on."""
+        found, reading = self._find(frame)
+        proven = {name: column.following(cells, reading) for name, column, cells in found}
+        return replace(self, columns=self.columns | proven)
 
-    def _find(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
-        features = self.features
-        if not (frame.columns.is_unique and set(frame.columns).issuperset(features)):
+    def _find(self, frame: pd.DataFrame) -> tuple[list[tuple[str, AnyColumn, pd.Series]], Reading]:
+        """Find each feature's cells in `frame`, and say how they are to be read."""
+        names = {name: name for name in self.features}
+        if not (frame.columns.is_unique and set(frame.columns).issuperset(names)):
             frame = frame.set_axis(clean_names(self._as_learnt(frame.columns)), axis="columns")
-            found = find_names(features, frame.columns)
-            if absent := [name for name in features if name not in found]:
-                others = [name for name in frame if name not in {*found.values(), *self.kinds}]
-                raise DataError(_describe_absent(absent, others))
-            return {name: frame[found[name]] for name in features}
-        return {name: frame[name] for name in features}
+            names = find_names(names, frame.columns)
+            absent = [name for name in self.features if name not in names]
+            if absent:
+                others = frame.columns.difference([*names.values(), *self.columns], sort=False)
+                raise DataError(_describe_absent(absent, list(others)))
+        found = [(name, one, frame[names[name]]) for name, one in self.columns.items() if one]
+        numbers = [cells for _, column, cells in found if isinstance(column, Numeric)]
+        return found, Reading(numbers, set(self.missing), self.given_decimal, self.given_dayfirst)
 
     def _as_learnt(self, columns: pd.Index) -> list[object]:
-        """Tidying alone would tell `a` from `a ` by their order, which a caller may change."""
-        learnt = {written: name for name, written in self.written_names}
+        """Give columns their training names. Tidying alone tells `a` from `a ` only by order."""
+        learnt = {written: name for name, written in self.written_names.items()}
         taken = {name for name in columns if name not in learnt}
         return [name if learnt.get(name) in taken else learnt.get(name, name) for name in columns]
 
-    def _numbers(
-        self, name: str, column: pd.Series, shared_decimal: Callable[[], str | None]
-    ) -> np.ndarray:
-        if column.dtype.kind in "iufbm":
-            return numbers.as_floats(column)
-        text = numbers.number_text(column, self.missing)
-        plain = numbers.plain_numbers(text)
-        if plain is not None and not cells.any_match(text, numbers.EITHER_WAY["."]):
-            return plain
-        for word, digit in (("true", "1"), ("false", "0")):
-            text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
-        written = numbers.WrittenNumbers(column, text)
-        decimal = self.given_decimal or written.proven_decimal()
-        if not decimal and (written.fits_both(",") or written.fits_both(".")):
-            decimal = self._usual_decimal(name, written) or shared_decimal()
-            if not decimal:
-                written.refuse_ambiguity()
-        values, stray = written.read(decimal or ".")
-        self._refuse_strays(name, column, stray, "number")
-        return values
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "columns" not in state:  # format 1
+            columns = {name: _format_1_column(name, state) for name in state["kinds"]}
+            written = dict(state["written_names"])
+            state = vars(Schema(columns, state["missing"], state["booleans"], written))
+        vars(self).update(state)
 
-    def _usual_decimal(self, name: str, written: numbers.WrittenNumbers) -> str | None:
-        if name in self.thousands and written.fits_both(self.thousands[name]):
-            return numbers.OTHER_MARK[self.thousands[name]]
-        return "," if name in self.decimal_commas and written.fits_both(",") else None
 
-    def _dates(self, name: str, column: pd.Series) -> np.ndarray:
-        if column.dtype.kind == "M":
-            return column.to_numpy() if column.dtype == dates.DTYPE else dates.naive(column)
-        written = dates.WrittenDates(column, self.missing)
-        opinions = (self.given_dayfirst, written.proven_dayfirst(), self.dayfirst.get(name))
-        dayfirst = next((opinion for opinion in opinions if opinion is not None), None)
-        if dayfirst is None:
-            written.refuse_ambiguity()
-        values, stray = written.read(bool(dayfirst))
-        self._refuse_strays(name, column, stray, "date")
-        return values
-
-    def _refuse_strays(self, name: str, column: pd.Series, stray: np.ndarray, what: str) -> None:
-        if stray.any() and name not in self.lenient:
-            cells.refuse_cell(
-                column,
-                stray,
-                f"where the model needs a {what}. Correct it, or list it in data.missing.",
-            )
-
-    @cached_property
-    def _levels(self) -> dict[str, Levels]:
-        return {name: Levels(levels, set(self.missing)) for name, levels in self.levels.items()}
-
-    @cached_property
-    def _blank_labels(self) -> dict[str, str]:
-        return dict(self.blank_labels)
-
-    @cached_property
-    def _missing_codes(self) -> set[str]:
-        return set(self.missing) - cells.MISSING
-
-    def __getstate__(self) -> dict[str, Any]:
-        # Plain data only: the cached lookups are rebuilt on first use.
-        return {item.name: getattr(self, item.name) for item in fields(self)}
+def _format_1_column(name: str, state: dict[str, Any]) -> AnyColumn | None:
+    """Gather one column from format 1's schema, which has a field for each fact."""
+    kind, lenient = state["kinds"][name], name in state["lenient"]
+    if kind == "numeric":
+        thousands, comma = state["thousands"].get(name), name in state["decimal_commas"]
+        return Numeric(thousands=thousands, decimal_comma=comma, lenient=lenient)
+    if kind == "date":
+        return Date(dayfirst=state["dayfirst"].get(name), lenient=lenient)
+    if kind == "category":
+        blank_label = dict(state["blank_labels"]).get(name)
+        return Category(levels=state["levels"][name], blank_label=blank_label)
+    return Text() if kind == "text" else None
 
 
 def _describe_absent(absent: list[str], others: list[str]) -> str:
-    named = ", ".join(f"'{name}'" for name in absent[:10])
-    more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
-    if not (hint := suggest(absent[0], others)).startswith("Did"):
-        hint = "Blank cells will do."
+    named, hint = abridged([f"'{name}'" for name in absent], 10), suggest(absent[0], others)
     return (
-        f"The table lacks the {'columns' if len(absent) > 1 else 'column'} {named}{more}, which "
-        f"the model was trained on. {hint}"
+        f"The table lacks the {'columns' if len(absent) > 1 else 'column'} {named}, which the "
+        f"model was trained on. {hint if hint.startswith('Did') else 'Blank cells will do.'}"
     )

@@ -1,24 +1,29 @@
-"""Where the table starts among the first rows of a file or sheet, and what its columns are."""
+"""Where the table is in a text file or sheet: below any titles, above totals and footnotes."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+import pandas as pd
+
 from harness.errors import DataError
-from harness.features.columns.cells import MISSING, PLACEHOLDERS
-from harness.features.columns.names import as_written, clean_names, name_key
+from harness.features.columns.cells import MISSING, PLACEHOLDERS, spell
+from harness.features.columns.names import clean_names, find_names, name_key
 from harness.io.limits import check_columns
 from harness.io.request import Request
 
 Row = Sequence[str]
-HEAD_ROWS = 200
 _JUDGED_COLUMNS = 300
 _SHORT_NUMBER = re.compile(r"-?\d{1,3}")
 
 # Loose on purpose: a number, an amount or a date, as opposed to a name.
 _VALUE = re.compile(r"[-+\u2212($€£¥ ]*[.,]?\d[-+\d.,:/ \xa0\u202f'TZeE]*[ )%$€£]*|-?inf|\$ *-")
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totaal|totale):?")
+_FOOTNOTE = re.compile(r"(?i)```|[#*©] |\x1a|(data )?(sources?|notes?)\b.*:|\(\d+ rows?\b")
+_LONGEST_FOOTER = 20
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,14 @@ class Layout:
     start: int  # the first row of data
     header: int | None = None  # the row that the names come from
 
-    def written_names(self, header: Row) -> dict[str, str]:
-        """`header` is that row with its padding."""
-        return as_written(header, self.names) if len(header) == len(self.names) else {}
-
 
 def find_layout(head: Sequence[Row], request: Request) -> Layout:
-    """`head` has one entry for each line or sheet row, empty ones included."""
+    """Find the header and the first row of data.
+
+    Args:
+        head: The cells of each of the first lines or sheet rows, empty ones included.
+        request: The user's settings, and the names that mark a row as the header.
+    """
     settings, notes = request.settings, request.notes
     check_columns(max(map(len, head), default=0))
     rows = {
@@ -89,7 +95,7 @@ def _names_expected(row: Row, expected: set[str]) -> bool:
 
 
 def _below_titles(rows: dict[int, list[str]], expected: set[str]) -> int:
-    """The place of the header, or of the first row of data where there is none."""
+    """Return the place of the header, or of the first row of data where there is none."""
     fullest = max(map(_filled, rows.values()))
     wide = [place for place, row in rows.items() if _filled(row) > fullest / 2]
     places = [place for place in rows if place >= wide[0]]
@@ -100,7 +106,8 @@ def _below_titles(rows: dict[int, list[str]], expected: set[str]) -> int:
         places.insert(0, place)
     top = places[0]
     # A header may leave most columns unnamed.
-    if above_it := [place for place in rows if place < top]:
+    above_it = [place for place in rows if place < top]
+    if above_it:
         header, first = rows[above_it[-1]], rows[top]
         is_named = _names_expected(header, expected) and not _names_expected(first, expected)
         if is_named and len(header) == len(first):
@@ -121,7 +128,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _against_body(first: Row, body: Sequence[Row]) -> tuple[list[str], list[bool]]:
-    """The cells of `first` that stand over values, and whether each of its others recurs below."""
+    """Return the cells of `first` that stand over values, and whether each other recurs below."""
     over_values, recurs = [], []
     for place, cell in enumerate(first[:_JUDGED_COLUMNS]):
         below = Counter(row[place] for row in body if place < len(row) and row != first)
@@ -162,3 +169,69 @@ def _is_subheader(body: Sequence[Row]) -> bool:
     is_telling = len(over_values) > 1 or _filled(body[0]) < len(body[0])
     is_bracketed = any(cell[0] in "([" for cell in over_values)
     return (is_telling or is_bracketed) and _has_names(body[0], body[1:])
+
+
+def without_margins(
+    batches: Iterator[pd.DataFrame], request: Request, id_column: str | None
+) -> Iterator[pd.DataFrame]:
+    """Yield `batches` without their empty rows, and without a total or footnotes at the end."""
+    held = None
+    for batch in batches:
+        # Predictions without ids are matched to rows by position, so there a gap is a row.
+        has_ids = id_column is not None and find_names([id_column], batch.columns)
+        keep_gaps = request.streaming and not has_ids
+        if not keep_gaps:
+            empty = _empty_rows(batch)
+            batch = batch[~empty] if empty.any() else batch
+        if held is None:
+            held = batch
+        elif len(batch) > _LONGEST_FOOTER:
+            yield held
+            held = batch
+        elif len(batch):
+            held = pd.concat([held, batch])
+    if held is not None:
+        filled = np.flatnonzero(~_empty_rows(held))
+        end = filled[-1] + 1 if len(filled) else 0
+        # One empty row may be a case of which nothing is known; several are a sheet's padding.
+        if len(held) - end > 1 and request.settings.footer != 0:
+            request.notes.add(
+                f"Left out {len(held) - end:,} empty rows at the end", "data.footer=0"
+            )
+            held = held.iloc[:end]
+        yield _without_footer(held, request)
+
+
+def blank_cells(column: pd.Series) -> np.ndarray:
+    blank = column.isna()
+    if pd.api.types.is_string_dtype(column.dtype):
+        blank |= column.astype("str").str.strip() == ""
+    return blank.to_numpy()
+
+
+def _empty_rows(batch: pd.DataFrame) -> np.ndarray:
+    empty = np.ones(len(batch), bool)
+    for name in batch:
+        empty &= blank_cells(batch[name])
+        if not empty.any():
+            break
+    return empty
+
+
+def _without_footer(batch: pd.DataFrame, request: Request) -> pd.DataFrame:
+    if request.settings.footer is not None:
+        return batch.iloc[: max(len(batch) - request.settings.footer, 0)]
+    length = len(batch)
+    for _ in range(min(_LONGEST_FOOTER, length - 1)):
+        row = {name: (spell(cell) or "").strip() for name, cell in batch.iloc[-1].items()}
+        cells = [(name, text) for name, text in row.items() if text]
+        if not cells and len(batch) == length:
+            break
+        if cells:
+            name, text = cells[0]
+            is_total = _TOTAL.fullmatch(text) and (batch[name] == batch[name].iloc[-1]).sum() == 1
+            if not (is_total or (len(cells) == 1 < len(row) and _FOOTNOTE.match(text))):
+                break
+            request.notes.add("Left out rows below the data", "data.footer", repr(text[:30]))
+        batch = batch.iloc[:-1]
+    return batch

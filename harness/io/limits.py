@@ -7,6 +7,7 @@ import psutil
 
 from harness.errors import DataError
 
+BATCH_CELLS = 2_000_000
 MOST_COLUMNS = 100_000
 LONGEST_LINE = 16 * 2**20
 WORKING_COPIES = 4  # reading and fitting hold about this many copies of a table
@@ -15,7 +16,7 @@ CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 
 
 def usable_memory() -> int:
-    """Bytes of memory, or fewer in a container or under `ulimit -v`."""
+    """Return the bytes of memory, or fewer in a container or under `ulimit -v`."""
     caps = [psutil.virtual_memory().total]
     for path in CGROUP_LIMITS:
         with suppress(OSError, ValueError):
@@ -27,7 +28,8 @@ def usable_memory() -> int:
 
 def check_size(size: float, what: str) -> None:
     """Refuse a table that would take `size` bytes; `what` says where that figure comes from."""
-    if size > (limit := usable_memory() / WORKING_COPIES):
+    limit = usable_memory() / WORKING_COPIES
+    if size > limit:
         raise DataError(
             f"The table is too large: {what} would take about {size / 2**30:,.2f} GB, and the "
             f"limit is {limit / 2**30:,.2f} GB, a quarter of the memory. Use fewer rows or "
@@ -46,3 +48,8 @@ def check_columns(columns: int) -> None:
             f"The table has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
             "Keep fewer, or check that its rows end with line breaks."
         )
+
+
+def batch_rows(columns: int) -> int:
+    """Return how many rows of this width to read at a time."""
+    return max(100, min(100_000, BATCH_CELLS // max(columns, 1)))

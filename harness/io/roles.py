@@ -34,6 +34,8 @@ class Roles:
 
     @classmethod
     def find(cls, settings: DataSettings, columns: list[str]) -> "Roles":
+        """Find the columns that `settings` name among `columns`, or raise an error."""
+
         def every(key: str, names: Iterable[str]) -> list[str]:
             found = find_names(names, columns)
             for name in names:
@@ -71,7 +73,7 @@ def is_leftover_index(name: str, column: pd.Series, place: int) -> bool:
 
 
 def is_id(name: str, column: pd.Series, alone: bool) -> bool:
-    """Whether a typed column names its rows rather than measuring them.
+    """Tell whether a typed column names its rows rather than measuring them.
 
     A column that is `alone` beside the target is there to be used, even if it counts 1, 2, 3.
     """

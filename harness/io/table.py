@@ -1,26 +1,37 @@
-"""A user's table, read and typed."""
+"""The one way through a table: source, layout, columns."""
 
-from dataclasses import dataclass
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import pandas as pd
+import pyarrow as pa
 
 from harness.errors import ConfigError, DataError
-from harness.features.columns.names import is_unnamed
+from harness.features.columns.names import as_written, clean_names, is_unnamed
+from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
-from harness.io import loader
+from harness.io.columns import TypedColumns
+from harness.io.layout import blank_cells, find_layout, without_margins
 from harness.io.limits import check_columns, check_size
-from harness.io.margins import blank_cells
-from harness.io.request import Notes, Request
+from harness.io.request import Request
 from harness.io.roles import Roles
-from harness.io.sources import describe_source, named, native, read_batches, written_names
-from harness.io.typer import TableTyper
+from harness.io.sources import loader, open_source
+from harness.io.sources.location import describe_source
 from harness.settings.data import DataSettings
 
+_DAMAGE = (OSError, EOFError, pa.ArrowException, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_NATIVE = {"integer": "Int64", "floating": "float64", "mixed-integer-float": "float64"}
+_NATIVE |= {"decimal": "float64", "boolean": "boolean", "string": "str", "empty": "float64"}
 _MOST_SEPARATE_COLUMNS = 90  # pandas slows down and warns with more arrays than about this
 
 
 @dataclass(frozen=True)
 class Table:
+    """A user's table, read and typed."""
+
     frame: pd.DataFrame  # every column, features or not
     schema: Schema
     notes: tuple[str, ...]  # what was inferred, each with the key that overrides it
@@ -32,9 +43,12 @@ class Table:
 def read_table(
     settings: DataSettings, frame: pd.DataFrame | None = None, fill: bool = True
 ) -> Table:
-    """The table that `settings` describe, or `frame` read by the same rules.
+    """Read a training table, and learn its schema.
 
-    Without `fill` no blank becomes a label, which suits rows that trained models will read.
+    Args:
+        settings: The `data.*` keys.
+        frame: Rows to read by the same rules, instead of data.path or data.loader.
+        fill: Whether a blank may become a label. Turn it off for rows that trained models read.
     """
     notes = Notes()
     written: dict[str, str] = {}
@@ -54,20 +68,58 @@ def read_table(
 
     raw = _tidy(frame, source)
     roles = Roles.find(settings, list(raw.columns))
-    typer = TableTyper(raw, roles, settings, notes, fill)
+    typed = TypedColumns(raw, roles, settings, notes, fill)
     # Callers look these two up as the settings spell them: shop_id for the column Shop Id.
     spellings = {settings.group: roles.group, settings.time: roles.time}
-    aliases = {given: typer.columns[name] for given, name in spellings.items() if given and name}
-    typed = pd.DataFrame(typer.columns | aliases, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
-    id_column = next(iter(typer.ids), None)
-    schema = typer.schema(written | written_names(frame))
-    return Table(typed, schema, notes.lines(), source, id_column, roles.target)
+    aliases = {given: typed.values[name] for given, name in spellings.items() if given and name}
+    values = pd.DataFrame(typed.values | aliases, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
+    written |= as_written(frame.columns, clean_names(frame.columns))
+    schema = replace(typed.schema, written_names=written)
+    return Table(values, schema, notes.lines(), source, next(iter(typed.ids), None), roles.target)
+
+
+def read_batches(
+    path: str, key: str, request: Request, id_column: str | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield batches of rows that are named and numbered, but not yet typed.
+
+    Args:
+        path: A file, a bundled table or a database address.
+        key: The setting that gave the path, for error messages.
+        request: How to read it.
+        id_column: The column by which a streamed row is known, if there is one.
+    """
+    rows, shown = 0, describe_source(path)
+    try:
+        source = open_source(path, key, request)
+        if not isinstance(source, Iterator):
+            layout = find_layout(source.head, request)
+            header = [] if layout.header is None else source.row_as_written(layout.header)
+            if len(header) == len(layout.names):
+                request.written_names.update(as_written(header, layout.names))
+            source = without_margins(source.batches(layout.names, layout.start), request, id_column)
+        for batch in filter(len, source):
+            request.written_names.update(as_written(batch.columns, clean_names(batch.columns)))
+            yield _named(batch).set_axis(pd.RangeIndex(rows, rows + len(batch)))
+            rows += len(batch)
+    except UnicodeError as error:
+        raise DataError(
+            f"{key}: '{shown}' is not {request.settings.encoding or 'UTF-8'} text. "
+            "Set data.encoding to the encoding it was saved in."
+        ) from error
+    except MemoryError:
+        raise DataError(f"{key}: the table is too large for the memory that is free.") from None
+    except _DAMAGE as error:
+        advice = "" if isinstance(error, PermissionError) else " It may be damaged or cut off."
+        raise DataError(f"{key}: cannot read '{shown}' ({error}).{advice}") from error
+    if not rows:
+        raise DataError(f"{key}: '{shown}' has no rows of data.")
 
 
 def _read_all(
     path: str, settings: DataSettings, notes: Notes
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The rows, and the names that tidying changed."""
+    """Return all the rows, and the names that tidying changed."""
     keys = [name for name in (settings.id, settings.group) if name]
     expected = [name for name in (settings.target, settings.time, *keys, *settings.drop) if name]
     request = Request(settings, expected, as_written=[*keys, *settings.types], notes=notes)
@@ -87,9 +139,29 @@ def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     check_columns(frame.shape[1])
     columns = {
         name: native(column)
-        for name, column in named(frame).reset_index(drop=True).items()
+        for name, column in _named(frame).reset_index(drop=True).items()
         if not (is_unnamed(name) and blank_cells(column).all())
     }
     if not columns or frame.empty:
         raise DataError(f"The table from {source} is empty.")
     return pd.DataFrame(columns, copy=False)
+
+
+def _named(frame: pd.DataFrame) -> pd.DataFrame:
+    """Clean the names of `frame`, and make a named index an ordinary column."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    return frame.set_axis(clean_names(frame.columns), axis="columns")
+
+
+def native(column: pd.Series) -> pd.Series:
+    """Give a column of Python objects the dtype that they share, if they share one."""
+    if column.dtype != object:
+        return column
+    found = pd.api.types.infer_dtype(column)
+    try:
+        if found in ("date", "datetime", "datetime64"):
+            return pd.to_datetime(column, utc=True)
+        return column.astype(_NATIVE.get(found, object))
+    except (OverflowError, TypeError, ValueError):
+        return column

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.errors import ConfigError
-from harness.io.request import Notes
+from harness.features.columns.notes import Notes
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 FORMATS = (*SEPARATORS, ".jsonl", ".parquet")
@@ -21,6 +21,7 @@ _SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?"
 
 
 def check_output(output: Path, source: Path | None) -> None:
+    """Refuse an `output` that is the input file `source`, no file, or of an unknown format."""
     if source and output.exists() and output.samefile(source):
         raise ConfigError(f"output: '{output}' is the input. Name another file.")
     if output.exists() and not output.is_file():
@@ -32,7 +33,13 @@ def check_output(output: Path, source: Path | None) -> None:
 
 
 def write_batches(batches: Iterable[pd.DataFrame], output: Path, notes: Notes) -> int:
-    """Write in the format that the extension names, and return the number of rows."""
+    """Write a table, and return the number of rows.
+
+    Args:
+        batches: The rows. If an error interrupts them, `output` is left as it was.
+        output: The file, whose extension names the format.
+        notes: Receives word of any cell that had to be changed.
+    """
     form, rows = _format(output), 0
     with _replacing(output.resolve()) as raw, ExitStack() as stack:
         file: Any = raw
@@ -81,9 +88,9 @@ def _replacing(output: Path) -> Iterator[IO[bytes]]:
 
 
 def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
 
-    def defuse(text: pd.Series) -> pd.Series:
+    def escape(text: pd.Series) -> pd.Series:
         risky = text.str.match(_FORMULA)
         if risky.any():
             risky &= ~text.str.fullmatch(_SIGNED_NUMBER)
@@ -94,8 +101,8 @@ def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         return text.mask(risky, "'" + text)
 
     columns = [
-        defuse(column.astype("str")) if column.dtype.kind == "O" else column
+        escape(column.astype("str")) if column.dtype.kind == "O" else column
         for _, column in batch.items()
     ]
-    names = defuse(pd.Series(batch.columns, name="the header"))
+    names = escape(pd.Series(batch.columns, name="the header"))
     return pd.concat(columns, axis="columns").set_axis(names, axis="columns")

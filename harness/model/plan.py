@@ -9,9 +9,10 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import PolynomialFeatures
 
 from harness.errors import ConfigError, suggest
+from harness.features.columns.category import MAX_LEVELS
 from harness.features.components import input_tags, library_of
 from harness.features.steps.adapters import OnColumns, OnMatrix, needs_non_negative, takes_sparse
-from harness.features.steps.auto import MAX_LEVELS, Auto
+from harness.features.steps.auto import Auto
 from harness.features.steps.base import TableStep
 from harness.features.steps.catalogue import OURS, STEPS, step_arguments
 from harness.features.steps.encoding import TargetEncode, Vectorize

@@ -1,8 +1,6 @@
 """Labels that pandas reads as missing, padded names, and numbers that stand for missing."""
 
 import io
-import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +23,7 @@ def test_a_label_that_pandas_blanks_is_what_a_blank_means(
     read_column, tmp_path, cells, label, note
 ):
     table = read_column(cells)
-    assert table.frame["x"].notna().all() and label in table.schema.levels["x"]
+    assert table.frame["x"].notna().all() and label in table.schema.columns["x"].levels
     assert any(note in line for line in table.notes)
     by_pandas = pd.read_csv(tmp_path / "table.csv")
     assert by_pandas["x"].hasnans
@@ -48,16 +46,6 @@ def test_a_label_can_be_made_missing_and_rows_for_trained_models_keep_their_blan
     cells = ["None", "Brick"] * 50 + [""]
     assert read_column(cells, missing="None").frame["x"].isna().sum() == 51
     assert read_table(DataSettings(), pd.DataFrame({"x": cells}), fill=False).frame["x"].hasnans
-
-
-def test_a_schema_stored_without_the_newer_fields_still_works(read_column):
-    schema = read_column(["None", "Brick"] * 5).schema
-    old = object.__new__(type(schema))
-    vars(old).update(schema.__getstate__())
-    del vars(old)["blank_labels"], vars(old)["written_names"]
-    for one in (old, replace(old), pickle.loads(pickle.dumps(old))):
-        assert one.input_names == ["x"]
-        assert one.conform(pd.DataFrame({"x ": [None]}))["x"].isna().all()
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet", "frame"])

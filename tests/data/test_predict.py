@@ -119,7 +119,7 @@ def test_refusals_write_nothing(predict, store):
 def test_a_process_that_stops_reading_early_exits_cleanly(tmp_path):
     customers(1000, seed=3).sample(300_000, replace=True).to_csv(tmp_path / "long.csv")
     script = """
-from harness.io.sources import Request, read_batches
+from harness.io.table import Request, read_batches
 from harness.settings.data import ReadingSettings
 for batch in read_batches("long.csv", "input", Request(ReadingSettings(), streaming=True)):
     raise SystemExit(2 if len(batch) < 300_000 else 1)

@@ -16,7 +16,7 @@ from pyarrow import parquet
 from sklearn.datasets import load_iris
 
 from harness.errors import InputError
-from harness.io.sources import describe_source
+from harness.io.sources.location import describe_source
 from harness.io.table import read_table
 from harness.settings.data import DataSettings
 

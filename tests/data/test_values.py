@@ -72,8 +72,13 @@ def test_a_stray_word(read_column):
 
 
 def test_grades_and_codes_are_labels(read_column):
-    assert read_column(["0", "1", "2", "3+"] * 5).schema.levels["x"] == ("0", "1", "2", "3+")
-    assert read_column(["02134", "10001"] * 5).schema.levels["x"] == ("02134", "10001")
+    assert read_column(["0", "1", "2", "3+"] * 5).schema.columns["x"].levels == (
+        "0",
+        "1",
+        "2",
+        "3+",
+    )
+    assert read_column(["02134", "10001"] * 5).schema.columns["x"].levels == ("02134", "10001")
 
 
 def test_a_number_can_mean_missing(read_column):

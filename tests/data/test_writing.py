@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from harness.errors import ConfigError, DataError
-from harness.io.request import Notes
+from harness.features.columns.notes import Notes
 from harness.io.writing import check_output, write_batches
 
 FRAME = pd.DataFrame({"id": ["007", "a,b", "é"], "y": [0.1, 0.25, -3.0]})

@@ -1,1 +1,12 @@
-"""Turning cells into numbers, dates and labels. Stored models carry this package with them."""
+"""The kinds of column. To add one, write a `Column`, list it here and give it a stored name."""
+
+from typing import get_args
+
+from harness.features.columns.category import Category
+from harness.features.columns.date import Date
+from harness.features.columns.numeric import Numeric
+from harness.features.columns.text import Text
+
+# In the order in which they are tried. Anything can be a category.
+AnyColumn = Numeric | Date | Text | Category
+KINDS: dict[str, type[AnyColumn]] = {kind.kind: kind for kind in get_args(AnyColumn)}

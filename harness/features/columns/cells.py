@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from harness.errors import DataError
 
-Text = Any  # an Arrow array of strings, whole or in chunks
+Strings = Any  # an Arrow array of strings, whole or in chunks
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 MISSING = frozenset(
@@ -32,8 +32,8 @@ def holds_numbers(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
-def as_text(column: pd.Series) -> Text:
-    """Any column as text, with 1 and 1.0 spelt alike."""
+def as_text(column: pd.Series) -> Strings:
+    """Return any column as text, with 1 and 1.0 spelt alike."""
     if isinstance(column.dtype, pd.StringDtype):
         return pa.array(column.array, pa.large_string())
     if column.dtype.kind in "iu":
@@ -46,6 +46,7 @@ def as_text(column: pd.Series) -> Text:
 
 
 def spell(cell: object) -> str | None:
+    """Return one cell as text, or None if it is blank."""
     if isinstance(cell, str):
         return cell if cell.isascii() else cell.encode(errors="replace").decode()  # half an emoji
     if isinstance(cell, bytes):
@@ -57,42 +58,63 @@ def spell(cell: object) -> str | None:
     return str(cell)
 
 
-def as_series(text: Text) -> pd.Series:
+def as_series(text: Strings) -> pd.Series:
     return pd.Series(pd.array(text, dtype="str"), copy=False)
 
 
-def blanked(text: Text, missing: Collection[str]) -> Text:
-    """`text` without padding, and null where it is one of the `missing` words."""
+def blanked(text: Strings, missing: Collection[str]) -> Strings:
+    """Strip `text`, and make it null where it is one of the `missing` words."""
     text = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(text, pa.array(list(missing), text.type)), None, text)
 
 
-def encode(text: Text) -> tuple[Text, Any]:
-    """The distinct values and each cell's place among them, so that each is parsed only once."""
-    encoded = pc.dictionary_encode(text)
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    return encoded.dictionary, encoded.indices
+def free_text(column: pd.Series, missing: Collection[str]) -> pd.Series:
+    """Return a column as stripped text, with accents spelt one way and `missing` words blank."""
+    text = as_series(blanked(as_text(column), missing))
+    accented = ~text.str.isascii() & text.notna()
+    if accented.any():
+        text[accented] = text[accented].str.normalize("NFC").str.replace("\xa0", " ")
+    return text
+
+
+class Distinct:
+    """A column's distinct texts, so that each is parsed only once."""
+
+    def __init__(self, cells: pd.Series, text: Strings) -> None:
+        encoded = pc.dictionary_encode(text)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        self.cells, self.text, self._places = cells, encoded.dictionary, encoded.indices
+
+    def spread(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give each cell the value of its text, and mark the cells whose text has no value."""
+        places = self._places.fill_null(len(values)).to_numpy()
+        blank = np.array([None], values.dtype)
+        return np.append(values, blank)[places], np.append(pd.isna(values), False)[places]
+
+    def refuse(self, where: Any, problem: str) -> NoReturn:
+        """Raise an error at the first cell that holds one of the texts that `where` marks."""
+        refuse_cell(self.cells, where.take(self._places).fill_null(False), problem)
 
 
 def sample(column: pd.Series, size: int = 2000) -> pd.Series:
-    """Runs of cells from all along a column: enough to see how it is written."""
+    """Take runs of cells from all along a column: enough to see how it is written."""
     if len(column) <= size:
         return column
     starts = np.linspace(0, len(column) - size // 10, 10, dtype=int)
     return pd.concat([column.iloc[start : start + size // 10] for start in starts])
 
 
-def matches(text: Text, pattern: str) -> Any:
+def matches(text: Strings, pattern: str) -> Any:
     return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
 
 
-def any_match(text: Text, pattern: str) -> bool:
+def any_match(text: Strings, pattern: str) -> bool:
     return bool(pc.any(matches(text, pattern)).as_py())
 
 
 def refuse_cell(column: pd.Series, where: Any, problem: str) -> NoReturn:
-    """Stop at the first cell that `where` marks, saying where it is and what it holds."""
+    """Raise an error at the first cell that `where` marks, saying where it is and what it holds."""
     place = int(np.argmax(np.asarray(where)))
     row = column.index[place] if isinstance(column.index, pd.RangeIndex) else place
     cell = str(column.iloc[place]).strip()[:60]

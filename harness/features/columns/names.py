@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 
 def tidy(text: object) -> str:
-    """`text` without padding, doubled spaces or invisible characters."""
+    """Return `text` without padding, doubled spaces or invisible characters."""
     visible = str(text).replace("\ufeff", "").replace("\u200b", "").replace("\0", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def clean_names(names: Iterable[object]) -> list[str]:
-    """Tidy, distinct names. Blanks and repeats get pandas' names, so that its frames match."""
+    """Make names tidy and distinct. Blanks and repeats get the names that pandas gives them."""
     tidied = [
         tidy(" ".join(map(str, name)) if isinstance(name, tuple) else name) or f"Unnamed: {place}"
         for place, name in enumerate(names)
@@ -32,7 +32,7 @@ def clean_names(names: Iterable[object]) -> list[str]:
 
 
 def as_written(written: Iterable[object], clean: Iterable[str]) -> dict[str, str]:
-    """For each clean name, the name that pandas would give the column, where the two differ."""
+    """Map each clean name to the name that pandas would give the column, where the two differ."""
     found, seen = {}, Counter[str]()
     for name, cell in zip(clean, written, strict=True):
         if isinstance(cell, str) and cell:
@@ -50,7 +50,12 @@ def name_key(name: object) -> str:
 
 
 def find_names(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
-    """The column that each wanted name means. Case and spaces count only to tell two apart."""
+    """Find the column that each wanted name means. Case and spaces count only to tell two apart.
+
+    Args:
+        wanted: Names as a user or a model spells them. One with no column is left out.
+        columns: The table's names.
+    """
     wanted, columns = list(wanted), set(columns)
     found = {name: tidy(name) for name in wanted if name in columns or tidy(name) in columns}
     if len(found) == len(wanted):
@@ -59,6 +64,7 @@ def find_names(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
     for column in columns.difference(found.values()):
         by_key.setdefault(name_key(column), []).append(column)
     for name in wanted:
-        if name not in found and len(matches := by_key.get(name_key(name), [])) == 1:
+        matches = by_key.get(name_key(name), [])
+        if name not in found and len(matches) == 1:
             found[name] = matches.pop()
     return found

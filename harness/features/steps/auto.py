@@ -8,19 +8,17 @@ import pandas as pd
 from scipy import sparse
 
 from harness.errors import ConfigError
+from harness.features.columns import KINDS
 from harness.features.matrix import Matrix, fill_blanks, medians, numbers, side_by_side
 from harness.features.steps.base import kind_of
-from harness.features.steps.encoders import DateParts, OneHot, TargetMeans, TextTopics, Words
+from harness.features.steps.encoders import OneHot, Words
 from harness.space.recipe import Context
 
-# Trees split poorly on many thin 0/1 columns; models that weigh columns do not mind them.
-MAX_LEVELS_FOR_TREES = 15
-MAX_LEVELS = 40
 MOSTLY_LEVELS = 0.6  # of the columns
 
 
 def squash(standardised: np.ndarray) -> np.ndarray:
-    """Nearly unchanged about the mean and logarithmic far out, so outliers do not dominate."""
+    """Pull in outliers: leave values near the mean alone, and grow logarithmically far out."""
     return 2 * np.arcsinh(standardised / 2)
 
 
@@ -41,10 +39,17 @@ class Auto:
     def fit_transform(
         self, table: pd.DataFrame, y: Any, text: Collection[str], words: list[Matrix]
     ) -> Matrix:
-        """`text` names the columns of free text; `words` are earlier steps' sparse matrices."""
+        """Learn each column's encoding, fills and scale, and return the matrix.
+
+        Args:
+            table: The training rows.
+            y: Their coded target.
+            text: The names of the columns of free text.
+            words: Sparse matrices from earlier steps, which are put at the end.
+        """
         self.numeric_ = [name for name, dtype in table.dtypes.items() if dtype.kind in "fiub"]
         self.encoders_ = {
-            name: self._encoder(table[name], name in text)
+            name: KINDS["text" if name in text else kind_of(table[name])].encoder(table[name], self)
             for name in table.columns.difference(self.numeric_, sort=False)
             if table[name].nunique(dropna=False) > 1
         }
@@ -59,16 +64,6 @@ class Auto:
         blocks = {name: encoder.transform(table[name]) for name, encoder in self.encoders_.items()}
         values, own_words = self._gather(table, blocks)
         return self._finish(values, own_words + words)
-
-    def _encoder(self, column: pd.Series, is_text: bool) -> Any:
-        scaled, signless = "scaled" in self.needs, "non_negative" in self.needs
-        if kind_of(column) == "date":
-            return DateParts(circular=scaled and not signless)
-        if is_text:
-            by_word = signless or (scaled and self.needs.isdisjoint({"dense", "topics"}))
-            return Words() if by_word else TextTopics(self.context.seed)
-        max_levels = self.max_levels or (MAX_LEVELS if scaled else MAX_LEVELS_FOR_TREES)
-        return OneHot() if column.nunique() <= max_levels else TargetMeans(self.context)
 
     def _gather(
         self, table: pd.DataFrame, blocks: dict[str, Matrix]

@@ -1,6 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 import zipfile
+from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -12,12 +13,28 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from harness.errors import ConfigError, DataError, suggest
 from harness.features.columns.cells import spell
 from harness.features.columns.names import find_names, name_key
-from harness.io.layout import HEAD_ROWS, find_layout
+from harness.features.columns.notes import abridged
 from harness.io.limits import WORKBOOK_SWELL, check_shape, check_size
-from harness.io.request import Request, some
+from harness.io.request import HEAD_ROWS, Request
 
 
-def read_sheet(path: Path, request: Request) -> pd.DataFrame:
+class Sheet:
+    """The sheet that holds the table. `head` has its first rows as text."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.rows = _read_rows(path, request)
+        self.head = _as_text(self.rows[: (request.settings.skip or 0) + HEAD_ROWS])
+
+    def row_as_written(self, place: int) -> list[Any]:
+        return self.rows[place]
+
+    def batches(self, names: list[str], start: int) -> Iterator[pd.DataFrame]:
+        """Yield the rows from `start` on, with the columns `names`."""
+        frame = pd.DataFrame(self.rows[start:], columns=names, dtype=object)
+        yield frame.mask(frame == "")
+
+
+def _read_rows(path: Path, request: Request) -> list[list[Any]]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             expanded = sum(member.file_size for member in archive.infolist())
@@ -27,17 +44,12 @@ def read_sheet(path: Path, request: Request) -> pd.DataFrame:
             sheet = _choose_sheet(book, request)
             last_row, last_column = sheet.end or (0, 0)
             check_shape(4 * last_row, last_column)  # each cell becomes a Python object
-            rows = sheet.to_python(skip_empty_area=False)
+            return sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(
             f"{path.name} is not a readable workbook ({error}). It may be cut off, need a "
             "password, have a stray cell far from the table, or be text with the wrong extension."
         ) from error
-    layout = find_layout(_as_text(rows[: (request.settings.skip or 0) + HEAD_ROWS]), request)
-    if layout.header is not None:
-        request.written_names.update(layout.written_names(rows[layout.header]))
-    frame = pd.DataFrame(rows[layout.start :], columns=layout.names, dtype=object)
-    return frame.mask(frame == "")
 
 
 def _as_text(rows: list[list[Any]]) -> list[list[str]]:
@@ -51,7 +63,8 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> Any:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     load = partial(book.get_sheet_by_name, load_merged_cells=False)
-    if (wanted := request.settings.sheet) is not None:
+    wanted = request.settings.sheet
+    if wanted is not None:
         for name in sorted(names, key=lambda name: name != wanted):
             if name_key(name) == name_key(wanted):
                 return load(name)
@@ -59,8 +72,8 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> Any:
             return load(names[int(wanted) - 1])
         raise ConfigError(f"data.sheet: there is no sheet '{wanted}'. {suggest(wanted, names)}")
 
-    def promise(sheet: Any) -> tuple[int, bool]:
-        """How many expected names its fullest row has, and whether it is more than a cover."""
+    def rank(sheet: Any) -> tuple[int, bool]:
+        """Count the expected names in a sheet's best row, and tell if it is more than a cover."""
         rows = _as_text(sheet.to_python(nrows=20))
         named = max((len(find_names(request.expected, row)) for row in rows), default=0)
         return (named, sheet.height > 2) if sheet.width > 1 else (0, False)
@@ -68,7 +81,8 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> Any:
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if not names:
         raise DataError("The workbook has no sheet of cells.")
-    chosen = max(map(load, visible or names), key=promise)
-    if others := [name for name in visible if name != chosen.name]:
-        request.notes.add(f"Read the sheet '{chosen.name}', not {some(others)}", "data.sheet")
+    chosen = max(map(load, visible or names), key=rank)
+    others = [name for name in visible if name != chosen.name]
+    if others:
+        request.notes.add(f"Read the sheet '{chosen.name}', not {abridged(others)}", "data.sheet")
     return chosen

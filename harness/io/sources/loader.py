@@ -14,6 +14,7 @@ TARGET = "target"
 
 
 def load(path: str, options: dict[str, Any]) -> pd.DataFrame:
+    """Call the function at import path `path` with `options`, and return its table."""
     function = locate(path, "data.loader")
     try:
         loaded = function(**options)

@@ -10,15 +10,10 @@ import pandas as pd
 import sqlalchemy as sql
 
 from harness.errors import ConfigError, DataError
-from harness.io.request import Request, batch_rows, some
-
-
-def safe_address(address: str) -> str:
-    """The address without its user, password and options."""
-    scheme, _, rest = address.partition("://")
-    path, _, options = rest.partition("?")
-    # With an @ on both sides of the ?, it is unclear which one ends the password.
-    return f"{scheme}://{'...' if '@' in options else path.rpartition('@')[2]}"
+from harness.features.columns.notes import abridged
+from harness.io.limits import batch_rows
+from harness.io.request import Request
+from harness.io.sources.location import describe_source
 
 
 def query_batches(address: str, request: Request) -> Iterator[pd.DataFrame]:
@@ -43,7 +38,7 @@ def query_batches(address: str, request: Request) -> Iterator[pd.DataFrame]:
         for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
             cause = cause.replace(secret, "***")
         raise DataError(
-            f"Cannot read {safe_address(address)}: {cause.rstrip('.')}. "
+            f"Cannot read {describe_source(address)}: {cause.rstrip('.')}. "
             "Check data.path and data.query."
         ) from None
 
@@ -82,6 +77,6 @@ def _only_table(connection: sql.Connection) -> str:
     if len(tables) != 1:
         raise ConfigError(
             "Say what to read, such as data.query='select * from NAME'. "
-            f"The database has these tables: {some(tables, 20) or 'none'}."
+            f"The database has these tables: {abridged(tables, 20) or 'none'}."
         )
     return f"select * from {connection.dialect.identifier_preparer.quote(tables[0])}"

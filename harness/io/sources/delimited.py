@@ -2,8 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -14,18 +16,88 @@ from pyarrow import csv as arrow_csv
 from harness.errors import DataError
 from harness.features.columns.cells import MISSING
 from harness.features.columns.names import find_names
-from harness.io.dialect import find_dialect
-from harness.io.layout import HEAD_ROWS, find_layout
-from harness.io.limits import LONGEST_LINE, check_shape
-from harness.io.request import Request, batch_rows
-from harness.io.textfile import TextFile
+from harness.io.limits import LONGEST_LINE, batch_rows, check_shape
+from harness.io.request import HEAD_ROWS, Request
+from harness.io.sources.textfile import TextFile
+from harness.settings.data import MARKS
 
+SEPARATORS = "\t;|,"  # a tie goes to the one least likely to be part of a value
 _HEAD_BYTES = 4 * 2**20
 _BLOCK_BYTES = 4 * 2**20
 # No leading zero and at most 15 digits, or it may be a code that a float would spoil.
 _PLAIN_NUMBER = re.compile(r" *-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)? *")
 _COMMA_NUMBER = re.compile(r"\W*\d[\d. ]*,\d+\W*")
 _MAYBE_THOUSANDS = re.compile(r" *-?[1-9]\d{0,2}\.\d{3} *")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    sep: str
+    quote: str
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        csv.field_size_limit(LONGEST_LINE)
+        return csv.reader(
+            (line.strip() + "\n" for line in lines) if self.sep == " " else lines,
+            delimiter=self.sep,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+    def records(
+        self, lines: Iterable[str], first: int = 1
+    ) -> Iterator[tuple[int, list[str], bool]]:
+        """Yield each record's line number, its cells, and whether a line end closes it."""
+        taken: list[str] = []
+
+        def remembered() -> Iterator[str]:
+            for line in lines:
+                taken.append(line)
+                yield line
+
+        try:
+            for row in self.reader(remembered()):
+                ended = taken[-1].endswith(("\n", "\r"))
+                # A stray quote would swallow the lines after it without a word.
+                if len(taken) > 1 or not ended or (row and row[-1].endswith("\n")):
+                    list(self.reader(taken, strict=True))
+                yield first, row, ended
+                first += len(taken)
+                taken.clear()
+        except csv.Error:
+            raise DataError(
+                f"Line {first} opens a quote that is not closed properly. The file may be cut "
+                "off; if its quotes are ordinary text, set data.quote=none."
+            ) from None
+
+
+def find_dialect(head: list[str], request: Request) -> Dialect:
+    settings = request.settings
+    if settings.sep:
+        return Dialect(settings.sep, settings.quote)
+    hint = head[0].strip('"\r\n')
+    if hint.startswith("sep=") and len(hint) == 5:  # as Excel writes
+        return Dialect(hint[-1], settings.quote)
+
+    lines = [line for line in head[settings.skip or 0 :] if line.strip()]
+
+    def widths(sep: str) -> list[int]:
+        return [len(row) for row in Dialect(sep, settings.quote).reader(lines)]
+
+    def regularity(sep: str) -> int:
+        split = Counter(width for width in widths(sep) if width > 1)
+        return split.total() + max(split.values(), default=0)
+
+    sep = max(SEPARATORS, key=regularity)
+    if regularity(sep) < len(lines) / 2 or not lines:
+        by_spaces = set(widths(" "))
+        sep = " " if len(by_spaces) == 1 and by_spaces != {1} else ","
+    if sep != ",":
+        word = next(word for word, mark in MARKS.items() if mark == sep)
+        request.notes.add(f"Columns are separated by {word}s", "data.sep")
+    return Dialect(sep, settings.quote)
 
 
 class _IrregularError(Exception):
@@ -38,38 +110,40 @@ def _has_line_break(text: pa.ChunkedArray) -> bool:
 
 
 class DelimitedFile:
+    """A text file of separated cells. `head` has the cells of each of its first lines."""
+
     def __init__(self, file: TextFile, request: Request) -> None:
         self.file, self.request = file, request
-        self.head = self._first_lines()
-        if not self.head:
+        self.lines = self._first_lines()
+        if not self.lines:
             raise DataError(f"{file.path.name} is empty.")
-        self.dialect = find_dialect(self.head, request)
-        rows: list[list[str]] = []
+        self.dialect = find_dialect(self.lines, request)
+        self.head: list[list[str]] = []
         with closing(file.lines()) as lines:
             for number, row, _ in self.dialect.records(lines):
-                rows += [[]] * (number - 1 - len(rows))  # one entry a line, though a row spans many
-                rows.append(row)
-                if number >= len(self.head):
+                self.head += [[]] * (number - 1 - len(self.head))  # a row may span many lines
+                self.head.append(row)
+                if number >= len(self.lines):
                     break
-        layout = find_layout(rows, request)
-        self.names, self.start = layout.names, layout.start
-        if layout.header is not None:
-            # Read again as pandas would, which keeps the spaces that follow a separator.
-            with suppress(csv.Error, StopIteration):
-                header = next(csv.reader(self.head[layout.header :], delimiter=self.dialect.sep))
-                request.written_names.update(layout.written_names(header))
-        # A name with a line break in it leaves empty entries behind; data starts after them.
-        while self.start < len(rows) and not rows[self.start]:
-            self.start += 1
-        self.first_rows = [row for row in rows[self.start :] if row]
 
-    def batches(self) -> Iterator[pd.DataFrame]:
+    def row_as_written(self, place: int) -> list[str]:
+        """Read a row as pandas would, which keeps the spaces that follow a separator."""
+        with suppress(csv.Error):
+            return next(csv.reader(self.lines[place:], delimiter=self.dialect.sep), [])
+        return []
+
+    def batches(self, names: list[str], start: int) -> Iterator[pd.DataFrame]:
+        """Yield the rows from line `start` on, with the columns `names`."""
+        # A name with a line break in it leaves empty entries behind; data starts after them.
+        while start < len(self.head) and not self.head[start]:
+            start += 1
+        self.names, self.start = names, start
+        self.first_rows = [row for row in self.head[start:] if row]
         if not self.first_rows:
-            yield pd.DataFrame(columns=self.names)
             return
         if not self.request.streaming:
             size = self.file.expanded_size()
-            lines = self.head[self.start :]
+            lines = self.lines[self.start :]
             check_shape(size * len(lines) / sum(map(len, lines)), len(self.names), size)
         # Each reader is slower and more tolerant than the last, and takes over where it stopped.
         done = 0
@@ -90,14 +164,15 @@ class DelimitedFile:
         with closing(self.file.lines()) as lines:
             for line in islice(lines, skip + HEAD_ROWS):
                 head.append(line)
-                if (size := size + len(line)) > _HEAD_BYTES and len(head) > skip + 5:
+                size += len(line)
+                if size > _HEAD_BYTES and len(head) > skip + 5:
                     break
         return head
 
     def _arrow_attempts(self) -> list[set[str]]:
-        """For each try, the columns that Arrow reads as floats; the rest come as text."""
+        """List, for each try, the columns that Arrow reads as floats; the rest come as text."""
         sep, quote = self.dialect.sep, self.dialect.quote
-        pads_quotes = quote and any(f"{sep} {quote}" in line for line in self.head)
+        pads_quotes = quote and any(f"{sep} {quote}" in line for line in self.lines)
         is_ragged = any(len(row) != len(self.names) for row in self.first_rows)
         if sep == " " or pads_quotes or is_ragged:
             return []
@@ -119,7 +194,7 @@ class DelimitedFile:
 
     def _by_arrow(self, floats: set[str]) -> Iterator[pa.Table]:
         types = {name: pa.float64() if name in floats else pa.large_string() for name in self.names}
-        dialect, block_size = self.dialect, max(_BLOCK_BYTES, 200 * len(self.head[-1]))
+        dialect, block_size = self.dialect, max(_BLOCK_BYTES, 200 * len(self.lines[-1]))
         for source, skip in self._pieces():
             table = arrow_csv.read_csv(
                 source,
@@ -139,12 +214,12 @@ class DelimitedFile:
             yield table
 
     def _pieces(self) -> Iterator[tuple[Any, int]]:
-        """What Arrow reads at once, and how many of its lines to skip."""
+        """Yield what Arrow reads at once, and how many of its lines to skip."""
         if not self.request.streaming and self.file.is_plain():
             yield self.file.path, self.start
             return
         # Arrow's own streaming reads ahead in a thread, which can hang a process that stops early.
-        size = batch_rows(len(self.names)) * sum(map(len, self.head)) // len(self.head)
+        size = batch_rows(len(self.names)) * sum(map(len, self.lines)) // len(self.lines)
         for block in self.file.blocks(min(max(size, 2**20), LONGEST_LINE), self.start):
             yield pa.BufferReader(pa.scalar(block).as_buffer()), 0
 

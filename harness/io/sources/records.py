@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.errors import DataError
-from harness.io.limits import check_shape, check_size
-from harness.io.request import Request, batch_rows
-from harness.io.textfile import TextFile
+from harness.io.limits import batch_rows, check_shape, check_size
+from harness.io.request import Request
+from harness.io.sources.textfile import TextFile
 
 _JSON_BATCH = 20_000
 _JSON_SWELL = 3  # parsed objects take about this many times their text
@@ -36,7 +36,7 @@ def parquet_batches(path: Path, request: Request) -> Iterator[pd.DataFrame]:
 
 
 def _counting_index(schema: pa.Schema) -> pd.RangeIndex | None:
-    """pandas saves an index of consecutive ids as a range, which a single batch would lose."""
+    """Rebuild an index of consecutive ids, which pandas saves as a range that batches lose."""
     for index in (schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and index["name"] is not None:
             return pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])

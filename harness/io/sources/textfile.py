@@ -15,8 +15,8 @@ from typing import IO, Any
 import pyarrow as pa
 
 from harness.errors import DataError
+from harness.features.columns.notes import abridged
 from harness.io.limits import LONGEST_LINE
-from harness.io.request import some
 
 _NOT_DECODED = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
@@ -30,7 +30,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         if not member.is_dir() and not Path(member.filename).name.startswith(".")
     ]
     if len(members) != 1:
-        names = some([member.filename for member in members])
+        names = abridged([member.filename for member in members])
         raise DataError(f"The archive holds {len(members)} files ({names}). Unpack the table.")
     if members[0].flag_bits & 1:
         raise DataError("The archive needs a password. Unpack the table.")
@@ -62,7 +62,7 @@ class TextFile:
 
     @property
     def suffix(self) -> str:
-        """The extension of what is inside: .csv for sales.csv.gz."""
+        """Return the extension of what is inside: .csv for sales.csv.gz."""
         if self.path.suffix.lower() == ".zip":
             with zipfile.ZipFile(self.path) as archive:
                 return Path(_only_member(archive).filename).suffix.lower()
@@ -77,7 +77,7 @@ class TextFile:
                 yield text
 
     def expanded_size(self) -> float:
-        """The size in bytes, estimated for a compressed file from how its start expands."""
+        """Return the size in bytes, estimated for a compressed file from how its start expands."""
         size = self.path.stat().st_size
         if not self.compressed:
             return size
@@ -87,7 +87,7 @@ class TextFile:
             return expanded if expanded < _PROBE else size * expanded / raw.tell()
 
     def is_plain(self) -> bool:
-        """Whether it is uncompressed UTF-8 whose last line is not cut off inside quotes."""
+        """Tell whether it is uncompressed UTF-8 whose last line is not cut off inside quotes."""
         if self.compressed or self.encoding not in (None, "utf-8"):
             return False
         with self.path.open("rb") as raw:
@@ -95,7 +95,7 @@ class TextFile:
             return raw.read().splitlines()[-1].count(b'"') % 2 == 0
 
     def blocks(self, size: int, skip: int) -> Iterator[str]:
-        """Whole lines, about `size` characters at a time, after the first `skip`."""
+        """Yield whole lines, about `size` characters at a time, after the first `skip`."""
         with self._open("strict") as text:
             for _ in range(skip):
                 text.readline()
@@ -106,7 +106,7 @@ class TextFile:
                 yield f"{block}{rest}\n"
 
     def lines(self) -> Generator[str, None, None]:
-        """Each line with its own line end."""
+        """Yield each line with its own line end."""
         with self._open("surrogateescape") as text:
             for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
                 if number <= 5 and _CONTROL.search(line.replace("\0", "", 1)):
