@@ -200,7 +200,7 @@ class Neighbors(Adapter):
 
 class NuSupportVectors(Adapter):
     def fit(self, data: Dataset) -> None:
-        counts = np.unique(data.y, return_counts=True)[1]
+        counts = np.bincount(np.unique(data.y, return_inverse=True)[1], data.weights)
         feasible = 2 * counts.min() / (counts.min() + counts.max())
         if self.estimator.nu >= feasible:
             self.estimator.nu = 0.9 * feasible
