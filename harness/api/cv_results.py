@@ -21,8 +21,7 @@ def cv_results(
     def by_fold(read: Any, for_failed: float = np.nan) -> np.ndarray:
         table = np.full((len(trials), folds), np.nan)
         for row, trial in zip(table, trials, strict=True):
-            row[:] = for_failed if trial.state == "failed" else np.nan
-            row[: len(trial.results)] = [read(result) for result in trial.results]
+            row[: len(trial.results)] = [for_failed if r.error else read(r) for r in trial.results]
         return table
 
     results: dict[str, Any] = {}
@@ -31,7 +30,10 @@ def cv_results(
         results[f"mean_{label}"] = times.mean(axis=1).filled(0)
         results[f"std_{label}"] = times.std(axis=1).filled(0)
     for name in dict.fromkeys(name for chosen in params for name in chosen):
-        column = results[f"param_{name}"] = np.ma.masked_all(len(params), dtype=object)
+        values = [chosen[name] for chosen in params if name in chosen]
+        is_numeric = all(isinstance(value, int | float | np.number | np.bool_) for value in values)
+        dtype = np.array(values).dtype if is_numeric else object
+        column = results[f"param_{name}"] = np.ma.masked_all(len(params), dtype=dtype)
         for index, chosen in enumerate(params):
             if name in chosen:
                 column[index] = chosen[name]

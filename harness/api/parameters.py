@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from harness.errors import ConfigError, suggest
 from harness.evaluation.candidate import Candidate
@@ -20,14 +21,18 @@ class Parameters:
     seed: int
     objects: dict[str, Any] = field(default_factory=dict)
 
-    def families(self, grids: Grid | Sequence[Grid], known: Sequence[str]) -> dict[str, Any]:
+    def families(self, grids: Grid | Sequence[Grid], estimator: Any) -> dict[str, Any]:
         """Write each grid as the entry of one model family."""
         listed = [grids] if isinstance(grids, Mapping) else list(grids)
+        known = list(estimator.get_params())
         for name in (name for grid in listed for name in grid):
             # A step that is itself searched may have other parameters than the one in place.
             in_searched_step = any(name.startswith(f"{other}__") for g in listed for other in g)
-            if name not in known and not in_searched_step:
-                raise ConfigError(f"Invalid parameter '{name}'. {suggest(name, known)}")
+            try:
+                if name not in known and not in_searched_step:
+                    clone(estimator).set_params(**{name: None})  # some take more than they list
+            except ValueError as error:
+                raise ConfigError(f"Invalid parameter '{name}'. {suggest(name, known)}") from error
         return {
             f"grid{index}" if len(listed) > 1 else "estimator": {
                 "params": {name: self._dimension(name, values) for name, values in grid.items()}

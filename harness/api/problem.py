@@ -1,22 +1,27 @@
 """A user's estimator, data and splitter as a Problem that the engine can search."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial, wraps
 from hashlib import sha256
+from pickle import PicklingError
 from time import perf_counter
 from typing import Any
+from uuid import uuid4
 
 import cloudpickle
 import numpy as np
 import pandas as pd
+from sklearn import config_context, get_config
 from sklearn.base import clone, is_classifier
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import TimeSeriesSplit, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags  # both are public, whatever the name says
+from sklearn.utils.metadata_routing import process_routing
 
 from harness.api.parameters import Parameters
-from harness.api.scoring import Weighing, metrics_of, target_of
+from harness.api.scoring import Scoring, replayable_target, scorings_of
 from harness.data.dataset import Dataset, Split
 from harness.data.target import Target
 from harness.errors import ConfigError
@@ -30,6 +35,8 @@ from harness.model.adapters.base import METHODS
 from harness.model.build import Prepared
 from harness.model.predictions import Predictions
 
+DICT_PREFIX = "score_"  # before the keys of a scorer that returns a dict
+
 
 @dataclass(frozen=True)
 class FitCall:
@@ -40,12 +47,19 @@ class FitCall:
     y: Any
     fit_params: dict[str, Any]
     parameters: Parameters
-    # Scorers that need the estimator itself. With none, predictions are kept, and can race.
-    live_scorers: dict[str, Any]
+    scorings: list[Scoring]
+    refit: Any
+    replayable: bool  # the scorers need nothing of an estimator but its predictions
+    race: bool
     score_train: bool
+    config: dict[str, Any]  # scikit-learn's, which workers do not inherit
 
     def targets(self, rows: np.ndarray) -> Any:
         return None if self.y is None else _safe_indexing(self.y, rows)
+
+    def replay(self, scorer: Any, estimator: Any, X: pd.DataFrame, y: Any, **params: Any) -> float:
+        """Call a scorer on kept predictions, with the targets in the form that the user gave."""
+        return scorer(estimator, X, self.targets(X.index.to_numpy()), **params)
 
     def at_rows(self, params: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
         """Select `rows` from each of `params` that has a value for every row."""
@@ -63,6 +77,15 @@ class EstimatorProblem(Problem):
         return EstimatorLearner(self, len(self.data) * self.call.score_train, call=self.call)
 
 
+def _with_users_config(method: Any) -> Any:
+    @wraps(method)
+    def configured(learner: "EstimatorLearner", *arguments: Any) -> Any:
+        with config_context(**learner.call.config):
+            return method(learner, *arguments)
+
+    return configured
+
+
 @dataclass(kw_only=True)
 class EstimatorLearner(Learner):
     """Fits as GridSearchCV would, but shares a pipeline's early steps between candidates."""
@@ -76,6 +99,7 @@ class EstimatorLearner(Learner):
         early = {name: value for name, value in params.items() if name.split("__")[0] != last}
         return self.call.parameters.key(early)
 
+    @_with_users_config
     def prepare(self, candidate: Candidate, data: Dataset) -> Prepared:
         assert data.ids is not None
         X = self.transform(Prepared(None, data), data.ids)
@@ -84,19 +108,22 @@ class EstimatorLearner(Learner):
         head = self._configured(candidate)[:-1]
         return Prepared(head, replace(data, X=head.fit_transform(X, self.call.targets(data.ids))))
 
+    @_with_users_config
     def transform(self, prepared: Prepared, rows: np.ndarray) -> Any:
         X = _safe_indexing(self.call.X, rows)
         if get_tags(self.call.estimator).input_tags.pairwise:
             X = _safe_indexing(X, prepared.data.ids, axis=1)
         return X if prepared.transformer is None else prepared.transformer.transform(X)
 
+    @_with_users_config
     def fit(self, candidate: Candidate, prepared: Prepared) -> Any:
         call, rows = self.call, prepared.data.ids
         assert rows is not None
         model = self._configured(candidate)
         model = model[-1] if self._shares_steps() else model
         X = deepcopy(prepared.data.X)  # other fits share it, and this one may write to it
-        model.fit(X, call.targets(rows), **call.at_rows(call.fit_params, rows))
+        targets = () if call.y is None else (call.targets(rows),)
+        model.fit(X, *targets, **call.at_rows(call.fit_params, rows))
         return model
 
     def predict(self, estimator: Any, inputs: Any, sizes: list[int]) -> list[Predictions]:
@@ -111,18 +138,24 @@ class EstimatorLearner(Learner):
             stages = [s | {"predict": target.encode(np.ravel(s["predict"]))} for s in stages]
         return [Predictions.from_responses(stage, classes, target) for stage in stages]
 
+    @_with_users_config
     def score(
         self, estimator: Any, inputs: Any, rows: np.ndarray, sizes: list[int]
     ) -> list[Scored]:
         call, inputs = self.call, deepcopy(inputs)
-        if not call.live_scorers:
+        # Without a race or stages to share, only the methods that the scorers need are called.
+        if call.race or (call.replayable and len(sizes) > 1):
             return super().score(estimator, inputs, rows, sizes)
-        weights = call.at_rows(call.fit_params, rows).get("sample_weight")
-        started = perf_counter()
-        scores = {
-            name: float(scorer(estimator, inputs, call.targets(rows), weights))
-            for name, scorer in call.live_scorers.items()
-        }
+        started, scores = perf_counter(), dict[str, float]()
+        targets = () if call.y is None else (call.targets(rows),)
+        for one in call.scorings:
+            value = one.scorer(estimator, inputs, *targets, **call.at_rows(one.params, rows))
+            if isinstance(value, Mapping):  # `refit` names the one that decides
+                several = {f"{DICT_PREFIX}{label}": float(item) for label, item in value.items()}
+                first = next(iter(several.values()))
+                scores |= {one.name: several.get(f"{DICT_PREFIX}{call.refit}", first)} | several
+            else:
+                scores[one.name] = float(value)
         return [Scored(scores, None, perf_counter() - started)]
 
     def _configured(self, candidate: Candidate) -> Any:
@@ -132,40 +165,57 @@ class EstimatorLearner(Learner):
     def _shares_steps(self) -> bool:
         call = self.call
         has_steps = type(call.estimator) is Pipeline and len(call.estimator) > 1
-        return has_steps and not call.live_scorers and not call.fit_params
+        return has_steps and call.replayable and not call.fit_params
 
 
 def estimator_problem(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    groups: Any,
-    fit_params: dict[str, Any],
-    *,
-    cv: Any,
-    scorings: dict[str, Any],
-    parameters: Parameters,
-    score_train: bool,
+    search: Any, X: Any, y: Any, params: dict[str, Any], parameters: Parameters, race: bool
 ) -> EstimatorProblem:
-    """Pose the arguments of HarnessSearchCV and of its `fit` as a problem."""
+    """Pose a call of `HarnessSearchCV.fit` as a problem.
+
+    Args:
+        search: The HarnessSearchCV.
+        X: The features.
+        y: The target, or None.
+        params: The keyword arguments of `fit`, for the estimator, the splitter and the scorers.
+        parameters: The objects behind the labels in the search space.
+        race: Whether to race, if the scorers allow it.
+    """
+    if get_config()["enable_metadata_routing"]:
+        routed = process_routing(search, "fit", **params)
+        fit_params, split_params = dict(routed.estimator.fit), dict(routed.splitter.split)
+    else:
+        fit_params = dict(params)
+        split_params = {"groups": fit_params.pop("groups", None)}
     rows = np.arange(row_count(X) or 0)
-    splitter = check_cv(cv, y, classifier=is_classifier(estimator))
-    folds = [Split(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    splitter = check_cv(search.cv, y, classifier=is_classifier(search.estimator))
+    folds = [Split(rows[a], rows[b]) for a, b in splitter.split(X, y, **split_params)]
     if not folds:
         raise ConfigError("cv gave no splits. If it is an iterator, it may be used up.")
-    weights = fit_params.get("sample_weight")
-    target = target_of(estimator, y)
-    metrics = target and metrics_of(estimator, scorings, target)
-    live = (
-        {} if metrics else {n: Weighing(check_scoring(estimator, s)) for n, s in scorings.items()}
+
+    scorings = scorings_of(search.estimator, search.scoring, search.refit, params)
+    replayed = replayable_target(search.estimator, y, scorings)
+    call = FitCall(
+        estimator=clone(search.estimator),
+        X=X,
+        y=y,
+        fit_params=fit_params,
+        parameters=parameters,
+        scorings=scorings,
+        refit=search.refit if isinstance(search.refit, str) else None,
+        replayable=replayed is not None,
+        race=race and replayed is not None,
+        score_train=bool(search.return_train_score),
+        config=get_config(),
     )
-    target = target if target and metrics else Target("y", "regression")
-    call = FitCall(clone(estimator), X, y, fit_params, parameters, live, score_train)
+    target = replayed or Target("y", "regression")
+    weights = scorings[0].params.get("sample_weight")
+    groups = np.ravel(split_params.get("groups", ()))
     data = Dataset(
         X=pd.DataFrame(index=rows),
-        y=target.encode(pd.Series(np.asarray(y))) if metrics else np.zeros(len(rows)),
+        y=target.encode(pd.Series(np.asarray(y))) if replayed else np.zeros(len(rows)),
         weights=np.asarray(weights) if row_count(weights) == len(rows) else None,
-        groups=None if groups is None else pd.factorize(np.ravel(groups))[0],
+        groups=pd.factorize(groups)[0] if len(groups) == len(rows) else None,
         time=rows if isinstance(splitter, TimeSeriesSplit) else None,
         ids=rows,
     )
@@ -177,11 +227,22 @@ def estimator_problem(
         train=rows,
         holdout=rows[:0],
         folds=folds,
-        metrics=metrics or tuple(Metric(name, None, target) for name in live),
+        metrics=tuple(
+            Metric(one.name, partial(call.replay, one.scorer), target, custom=True)
+            for one in scorings
+        ),
         seed=parameters.seed,
-        hashes=np.frombuffer(sha256(cloudpickle.dumps((call, scorings))).digest(), np.uint64),
+        hashes=np.frombuffer(_digest(None if search.store is False else call), np.uint64),
         call=call,
     )
+
+
+def _digest(call: FitCall | None) -> bytes:
+    """Hash the call, by which a store knows its fits. One that cannot be pickled is always new."""
+    try:
+        return sha256(cloudpickle.dumps(call)).digest()
+    except (TypeError, PicklingError):
+        return uuid4().bytes
 
 
 def row_count(value: Any) -> int | None:

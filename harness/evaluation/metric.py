@@ -23,6 +23,7 @@ DEFAULTS = {
 }
 # Told every label, these also work on a fold that lacks a class.
 LOSSES_OVER_LABELS = {"neg_log_loss": metrics.log_loss, "neg_brier_score": metrics.brier_score_loss}
+PredictionScorer: Any = type(metrics.get_scorer("accuracy"))  # what make_scorer returns
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,8 @@ def search(session: Session) -> None:
             ledger.add_trial(study.id, trial)
             budget.observe(trial)
             session.publish(trial)
-            if _fail_alike(study.trials, session.space.families):
+            # A grid's later cells may well work, since it goes through the values in order.
+            if settings.method != "grid" and _fail_alike(study.trials, session.space.families):
                 break
 
     if not ranked(study.trials):

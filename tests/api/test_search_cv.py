@@ -1,22 +1,28 @@
 import mlflow
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
-from scipy import stats
+from scipy import sparse, stats
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_diabetes, make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.metrics import get_scorer, make_scorer
+from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
+from xgboost import XGBClassifier
 
 from harness import ConfigError, HarnessSearchCV
 
@@ -26,6 +32,22 @@ WEIGHTS = np.random.default_rng(0).uniform(0.2, 3, len(y))
 TEXTS = [" ".join(f"w{i}{round(value)}" for i, value in enumerate(row)) for row in X]
 TREE, DEPTHS = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 4]}
 FOREST = Pipeline([("scale", StandardScaler()), ("rf", RandomForestClassifier(random_state=0))])
+WEIGHTED, COUNTS = {"sample_weight": WEIGHTS}, {"n_estimators": [2, 5]}
+HITS = make_scorer(lambda true, given: np.mean(true == given))
+
+
+def depth_and_accuracy(tree, X, y):
+    return {"depth": tree.get_depth(), "accuracy": tree.score(X, y)}
+
+
+class Noting(DummyClassifier):
+    def __init__(self, note=None):
+        super().__init__()
+        self.note = note
+
+    def score(self, X, y):
+        return len(repr(self.note))
+
 
 CASES = {
     "words as labels": (TREE, DEPTHS, {"scoring": "roc_auc"}, (X, WORDS), {}),
@@ -59,21 +81,140 @@ CASES = {
         (X, WORDS),
         {},
     ),
+    "weightless scorer": (TREE, DEPTHS, {"scoring": HITS}, (X, y), WEIGHTED),
+    "one of two weighted": (
+        FOREST[-1],
+        COUNTS,
+        {"scoring": {"hits": HITS, "f1": "f1"}, "refit": "hits"},
+        (X, y),
+        WEIGHTED,
+    ),
+    "weighted tree counts": (FOREST[-1], COUNTS, {"return_train_score": True}, (X, y), WEIGHTED),
+    "a step's weights": (
+        FOREST,
+        {"rf__n_estimators": [2]},
+        {},
+        (X, y),
+        {"rf__sample_weight": y + 1},
+    ),
+    "dict scorer": (
+        TREE,
+        DEPTHS,
+        {"scoring": depth_and_accuracy, "refit": "accuracy", "return_train_score": True},
+        (X, y),
+        {},
+    ),
+    "one scorer twice": (
+        TREE,
+        DEPTHS,
+        {"scoring": {"a": "f1", "b": "f1"}, "refit": "b"},
+        (X, y),
+        {},
+    ),
+    "refit by function": (
+        TREE,
+        DEPTHS,
+        {"refit": lambda results: 1, "pre_dispatch": 2},
+        (X, y),
+        {},
+    ),
+    "scorer reads the index": (
+        FOREST[-1],
+        COUNTS,
+        {"scoring": make_scorer(lambda true, given: true.index.to_numpy()[true == given].mean())},
+        (pd.DataFrame(X), pd.Series(y, index=np.arange(150) ** 2)),
+        {},
+    ),
+    "unlisted parameter": (
+        XGBClassifier(n_estimators=3, n_jobs=1),
+        {"eta": [0.1, 1]},
+        {},
+        (X, y),
+        {},
+    ),
+    "repeated cells": (TREE, [{"max_depth": [1, 1, 2]}, {"max_depth": [2]}, {}], {}, (X, y), {}),
+    "equal but unlike values": (TREE, {"max_features": [1, 1.0, None, "sqrt"]}, {}, (X, y), {}),
+    "objects": (TREE, {"class_weight": [None, {0: 9}, {1: 9}], "max_depth": (2,)}, {}, (X, y), {}),
+    "odd texts": (
+        Noting(),
+        {"note": ["${a}", "1..2", "null", "???", np.nan, True]},
+        {},
+        (X, y),
+        {},
+    ),
+    "empty grid": (TREE, {}, {}, (sparse.coo_matrix(X), list(y)), {}),
+    "listed folds": (TREE, DEPTHS, {"cv": [(X[:, 0] > 0, X[:, 0] <= 0)]}, (X, y == 1), {}),
+    "fails on one fold": (
+        KNeighborsClassifier(),
+        {"n_neighbors": [3, 40]},
+        {"cv": TimeSeriesSplit(4), "error_score": 0, "return_train_score": True},
+        (X, y),
+        {},
+    ),
+    "no finite score": (TREE, DEPTHS, {"scoring": lambda *_: np.nan}, (X, y), {}),
+    "the first cells fail": (TREE, {"max_depth": [*range(-9, 0), 2]}, {"cv": 2}, (X, y), {}),
 }
 
 
+def assert_alike(ours, plain):
+    assert set(ours.cv_results_) == {*plain.cv_results_, "state"}
+    assert repr(ours.cv_results_["params"]) == repr(plain.cv_results_["params"])
+    for key, expected in plain.cv_results_.items():
+        if "_test_" in key or "_train_" in key:
+            assert ours.cv_results_[key] == pytest.approx(expected, abs=1e-9, nan_ok=True), key
+        elif key.startswith("param_"):
+            assert ours.cv_results_[key].dtype == expected.dtype, key
+    assert (ours.best_index_, ours.multimetric_) == (plain.best_index_, plain.multimetric_)
+
+
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", CASES)
 def test_results_are_grid_search_cvs(case):
     estimator, grid, options, data, fit_params = CASES[case]
     plain = GridSearchCV(estimator, grid, **options).fit(*data, **fit_params)
     ours = HarnessSearchCV(estimator, grid, store=False, **options).fit(*data, **fit_params)
-    assert set(ours.cv_results_) == {*plain.cv_results_, "state"}
-    assert ours.cv_results_["params"] == plain.cv_results_["params"]
-    for key in plain.cv_results_:
-        if "_test_" in key or "_train_" in key:
-            assert ours.cv_results_[key] == pytest.approx(plain.cv_results_[key], abs=1e-9), key
-    assert ours.best_params_ == plain.best_params_
-    assert ours.score(*data) == pytest.approx(plain.score(*data))
+    assert_alike(ours, plain)
+    assert ours.score(*data) == pytest.approx(plain.score(*data), nan_ok=True)
+
+
+@pytest.fixture
+def routing():
+    with config_context(enable_metadata_routing=True):
+        yield
+
+
+@pytest.mark.parametrize("race", [False, True])
+@pytest.mark.parametrize("scorers", [0, 1, 2])
+@pytest.mark.parametrize(("to_fit", "to_score"), [(True, False), (False, True), (True, "other")])
+def test_routed_metadata_goes_where_it_was_requested(routing, to_fit, to_score, scorers, race):
+    ridge = Ridge().set_fit_request(sample_weight=to_fit).set_score_request(sample_weight=to_score)
+    pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), ridge)
+    r2 = get_scorer("r2").set_score_request(sample_weight=to_score)
+    error = get_scorer("neg_mean_absolute_error").set_score_request(sample_weight=True)
+    scoring = [None, r2, {"r2": r2, "error": error}][scorers]
+    options = {"scoring": scoring, "cv": GroupKFold(2), "refit": "r2" if scorers == 2 else True}
+    params = WEIGHTED | {"groups": np.arange(150) // 10}
+    params |= {"other": WEIGHTS[::-1]} if to_score == "other" else {}
+    # GridSearchCV cannot route metadata to a pipeline's own `score`.
+    model, name = (pipeline, "ridge__alpha") if scorers else (ridge, "alpha")
+    grid, data = {name: [50, 1]}, (X[:, 1:], X[:, 0])
+    plain = GridSearchCV(model, grid, **options).fit(*data, **params)
+    ours = HarnessSearchCV(model, grid, store=False, race=race, **options).fit(*data, **params)
+    assert_alike(ours, plain)
+    np.testing.assert_array_equal(ours.predict(data[0]), plain.predict(data[0]))
+
+
+def test_metadata_that_was_not_requested_is_refused(routing):
+    with pytest.raises(ValueError, match="not explicitly set as requested"):
+        HarnessSearchCV(TREE, DEPTHS, store=False).fit(X, y, **WEIGHTED)
+
+
+def test_workers_have_the_callers_scikit_learn_config():
+    by_name = FunctionTransformer(lambda table: table[["x0", "x1"]])
+    pipeline, grid = make_pipeline(StandardScaler(), by_name, Ridge()), {"ridge__alpha": [1, 99]}
+    with config_context(transform_output="pandas"):
+        plain = GridSearchCV(pipeline, grid).fit(X, X[:, 0])
+        assert_alike(HarnessSearchCV(pipeline, grid, n_jobs=2, store=False).fit(X, X[:, 0]), plain)
 
 
 def test_early_steps_run_once_a_fold():
