@@ -18,7 +18,7 @@ _HOMES = {
     "features.steps.adapters": "OnColumns OnMatrix",
     "features.steps.auto": "Auto",
     "features.steps.columns": "Derive Drop Extract Keep",
-    "features.steps.encoders": "DateParts OneHot TargetMeans TextTopics Words",
+    "features.steps.encoders": "DateParts ForecastDateParts OneHot TargetMeans TextTopics Words",
     "features.steps.encoding": "OneHotEncode TargetEncode Vectorize",
     "features.steps.formula": "Formula",
     "features.steps.levels": "Map Ordinal Rare",

@@ -13,6 +13,7 @@ from harness.settings.base import Settings
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.stats.checks import check_table
+from harness.study.detection import pose
 from harness.study.report import page_path, save_page
 
 
@@ -32,7 +33,7 @@ def explore(
         settings: The command's own keys.
         frame: A table to use in place of the one that the settings name.
     """
-    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    problem, experiment = pose(read_table(experiment.data, frame), experiment)
     problem = replace(problem, notes=(*problem.notes, *check_table(problem, experiment.data)))
     usable = [name for name, kind in problem.context.kinds.items() if kind != "text"]
     if settings.by is not None and settings.by not in usable:

@@ -53,6 +53,7 @@ class Reproduction:
 def _logged_experiment(past: Past, data: DataSettings) -> Experiment:
     """Rebuild a past study's settings for this machine. `data` may say where the table is now."""
     config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
+    config["data"].setdefault("detect", [])  # the first release did not look for time or groups
     config["data"] |= data.model_dump(exclude_unset=True)
     experiment = validate(Experiment, config)
     search = experiment.search.ending_after(int(past.metrics["trials"]))

@@ -15,6 +15,15 @@ from harness.settings.data import DataSettings
 from harness.settings.validation import CVSettings
 
 MOST_LEAVE_ONE_OUT_ROWS = 2000
+MOST_DRAWS = 20
+
+
+def group_codes(column: pd.Series) -> np.ndarray:
+    """Number the groups. Rows with a blank group count as one, which is the cautious reading."""
+    codes, groups = pd.factorize(column, use_na_sentinel=False)
+    # In the order of their text, whether the column was read as labels or as numbers.
+    labels = pd.Series(groups).astype("str").str.removesuffix(".0")
+    return pd.factorize(labels, sort=True, use_na_sentinel=False)[0][codes]
 
 
 def split_holdout(data: Dataset, target: Target, settings: DataSettings, seed: int) -> Split:
@@ -33,8 +42,7 @@ def split_holdout(data: Dataset, target: Target, settings: DataSettings, seed: i
         if data.time is not None:
             split = splitters.train_test_split(everything, test_size=share, shuffle=False)
         elif data.groups is not None:
-            by_group = splitters.GroupShuffleSplit(1, test_size=share, random_state=seed)
-            split = next(by_group.split(everything, groups=data.groups))
+            split = _grouped_holdout(data, share, seed)
         elif target.classes and settings.stratify:
             split = _stratified_holdout(target.decode(data.y), share, seed)
         else:
@@ -124,6 +132,15 @@ def _turns(data: Dataset, stratify: bool, seed: int) -> np.ndarray:
     if stratify:
         order = order[np.argsort(data.y[first_rows[order]], kind="stable")]
     return np.argsort(order)[block_of]
+
+
+def _grouped_holdout(data: Dataset, share: float, seed: int) -> Split:
+    """Draw groups, and draw again if those of one side all have the same target."""
+    splitter = splitters.GroupShuffleSplit(MOST_DRAWS, test_size=share, random_state=seed)
+    for split in splitter.split(data.y, groups=data.groups):
+        if all(np.ptp(data.y[side]) for side in split):
+            break
+    return Split(*split)
 
 
 def _stratified_holdout(labels: np.ndarray, share: float, seed: int) -> Split:

@@ -10,7 +10,8 @@ import pandas as pd
 from harness.data.copies import labelled_hashes, originals
 from harness.data.dataset import Dataset, Split
 from harness.data.fingerprint import fingerprint
-from harness.data.splits import split_folds, split_holdout
+from harness.data.ordering import can_order, moments
+from harness.data.splits import group_codes, split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
 from harness.errors import DataError
 from harness.evaluation.learner import Learner
@@ -28,6 +29,7 @@ class SplitColumns(NamedTuple):
 
     time: str | None = None
     group: str | None = None
+    evidence: str = ""  # why, if harness chose the column
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +72,8 @@ class Problem:
         data = Dataset(
             X=frame[schema.features],
             y=target.encode(values),
-            groups=_group_codes(frame[by.group]) if by.group else None,
-            time=pd.factorize(frame[by.time])[0] if by.time else None,
+            groups=group_codes(frame[by.group]) if by.group else None,
+            time=moments(frame, by.time) if by.time else None,
             ids=frame.index.to_numpy(),
         )
         hashes = labelled_hashes(data.X, data.y)
@@ -187,12 +189,14 @@ def _usable_rows(
         notes.append(f"Rows without a target are left out: {blanks:,}.")
         frame = frame[values.notna()]
     if time:
-        if frame[time].isna().any() or frame[time].dtype.kind not in "iufM":
+        if not can_order(frame[time]):
             raise DataError(
-                f"data.time: '{time}' must hold a date or a number in every row, "
+                f"data.time: '{time}' must hold a date or a number in nine rows of ten, "
                 "or the rows cannot be put in order."
             )
-        frame = frame.sort_values(time, kind="stable")
+        if frame[time].hasnans:
+            notes.append(f"Rows without a '{time}' count as the earliest, and are only trained on.")
+        frame = frame.iloc[np.argsort(moments(frame, time), kind="stable")]
     return frame, notes
 
 
@@ -203,8 +207,3 @@ def _with_copies(
     if settings.copies != "together" or data.groups is not None or data.time is not None:
         return data
     return replace(data, copies=originals(data.X, data.y, hashes, schema.texts))
-
-
-def _group_codes(column: pd.Series) -> np.ndarray:
-    """Number the groups. Rows with a blank group count as one, which is the cautious reading."""
-    return pd.factorize(column, sort=True, use_na_sentinel=False)[0]

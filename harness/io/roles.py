@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from harness.data.ordering import is_time_name
 from harness.errors import ConfigError, suggest
 from harness.features.columns.cells import holds_numbers, sample
 from harness.features.columns.names import find_names, is_unnamed
@@ -90,7 +91,7 @@ def is_id(name: str, column: pd.Series, alone: bool) -> bool:
             return False
         if not is_called_id:
             is_numbering = bool(_NUMBERING_NAME.search(name)) and column.is_unique
-            return is_numbering or (_counts_rows(column) and not alone)
+            return is_numbering or (_counts_rows(column) and not alone and not is_time_name(name))
     elif column.dtype != "str":
         return False
     elif not (is_called_id or is_unnamed(name)) and some.str.contains(" ").mean() > 0.1:

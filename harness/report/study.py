@@ -78,11 +78,10 @@ def _headlines(view: Subject) -> list[Headline]:
     if verdict.gain:
         value, detail = number(verdict.gain.score, signed=True), _limits(verdict.gain, signed=True)
         headlines.append(Headline("Gain over untuned", value, detail))
-    for name, trial in reversed(study.baselines.items()):
-        detail = "uses no feature" if name == "dummy" else f"{trial.family}, before any search"
-        headlines.append(
-            Headline(f"{name.capitalize()} baseline", metric.text(trial.score), detail)
-        )
+    for name, score in reversed(study.baseline_scores.items()):
+        family = study.baselines[name].family
+        detail = "uses no feature" if name == "dummy" else f"{family}, before any search"
+        headlines.append(Headline(f"{name.capitalize()} baseline", metric.text(score), detail))
     if view.model.cutoff is not None:
         detail = f"for predicting {view.target.classes[1]}"
         headlines.append(Headline("Cutoff", f"{view.model.cutoff:.4g}", detail))

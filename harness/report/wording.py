@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from harness.stats.verdict import Interval, Verdict, number
+from harness.errors import counted
+from harness.stats.display import MetricDisplay
+from harness.stats.verdict import Ablation, Interval, Verdict, number
 
 if TYPE_CHECKING:
     from harness.search.study import Study
 
+MOST_NAMED = 5
 WORN_OUT = 10  # looks at one holdout
 
 
@@ -29,24 +32,27 @@ def trial_states(study: "Study") -> str:
     return ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
 
 
-def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Iterator[str]:
+def in_plain_words(
+    study: "Study", verdict: Verdict, beats_dummy: bool, disagrees: bool
+) -> Iterator[str]:
     """Say what a verdict's numbers mean for the user, the headline first.
 
     Args:
         study: The finished study.
         verdict: Its estimate, holdout score and gain.
         beats_dummy: Whether the winner is clearly better than a dummy model.
+        disagrees: Whether the holdout's score is clearly not the estimate.
     """
-    estimate, holdout = verdict.estimate, verdict.holdout
-    assert estimate is not None
-    yield _headline(study, estimate, beats_dummy)
-    if verdict.gain:
+    metric = MetricDisplay(study.problem.metric.name)
+    yield _headline(study, verdict, metric, beats_dummy)
+    for ablation in verdict.without:
+        yield _without(ablation, metric)
+    if study.problem.split_columns.evidence:
+        yield study.problem.split_columns.evidence
+    if disagrees:
+        yield _disagreement(study, verdict, metric)
+    if verdict.gain and not metric.is_perfect(study.winner.score):
         yield _tuning(study, verdict.gain)
-    if holdout and (_is_below(holdout, estimate) or _is_below(estimate, holdout)):
-        yield (
-            "The holdout and the folds disagree by more than chance. Look for drift, or for rows "
-            "that belong together (data.time, data.group)."
-        )
     if verdict.holdout_uses >= WORN_OUT:
         yield (
             f"This holdout has judged {verdict.holdout_uses} winners. Choosing among them by it "
@@ -54,37 +60,59 @@ def in_plain_words(study: "Study", verdict: Verdict, beats_dummy: bool) -> Itera
         )
 
 
-def _headline(study: "Study", estimate: Interval, beats_dummy: bool) -> str:
-    best, dummy, metric = study.winner.score, study.baselines["dummy"], study.problem.metric.name
+def _headline(study: "Study", verdict: Verdict, metric: MetricDisplay, beats_dummy: bool) -> str:
+    problem, promised = study.problem, verdict.promised
+    assert promised is not None
+    rows = "later rows" if problem.ordered else "new rows"
+    if problem.split_columns.group:
+        rows = f"rows with a new {problem.split_columns.group}"
+    expect = f"Expect {metric.name} near {metric.text(promised)} on {rows}"
     if not beats_dummy:
-        return (
-            f"No skill is shown: a corrected {metric} of {number(estimate.score)} is not clearly "
-            f"above a dummy's {number(dummy.score)}, whatever the best CV score says."
-        )
-    expect = f"Expect {metric} near {number(estimate.score)} on new rows"
+        dummy = metric.text(study.baseline_scores["dummy"])
+        return f"No skill is shown. {expect}, which is not clearly better than a dummy's {dummy}."
     if study.experiment.threshold is not None:
         return f"{expect}, with the cutoff in place; CV scores are from before it was chosen."
-    if number(estimate.score) == number(best):
+    if problem.ordered:
+        return f"{expect}; the range is how far it moves from one period to the next."
+    bias = study.winner.score - promised.score
+    if promised != verdict.estimate or number(promised.score) == number(study.winner.score):
         return f"{expect}."
-    if study.problem.ordered:  # so the gap to the CV score is not all luck
-        return f"{expect}; later folds count for more in this than in the CV score."
-    return (
-        f"{expect}: picking the best of {len(study.trials):,} trials flatters the CV score by "
-        f"about {number(best - estimate.score)}."
+    trials = counted(len(study.trials), "trial")
+    return f"{expect}: picking the best of {trials} flatters the CV score by about {number(bias)}."
+
+
+def _without(ablation: Ablation, metric: MetricDisplay) -> str:
+    *most, last = (f"'{name}'" for name in ablation.columns)
+    names = f"{', '.join(most)} and {last}" if most else last
+    if len(most) >= MOST_NAMED:
+        names = f"the {len(ablation.columns)} columns"
+    leak = "leaks" if most else "a leak"
+    score = metric.text(ablation.score)
+    return f"Without {names}, which may be {leak}, expect {metric.name} near {score}."
+
+
+def _disagreement(study: "Study", verdict: Verdict, metric: MetricDisplay) -> str:
+    assert verdict.holdout and verdict.estimate
+    is_worse = verdict.holdout.score < verdict.estimate.score
+    said = (
+        f"The holdout and the folds disagree: {metric.text(verdict.holdout.score)} against "
+        f"{metric.text(verdict.estimate.score)}. The figure to expect is the more cautious one."
     )
+    if study.problem.ordered:
+        return f"{said} The newest rows are {'harder' if is_worse else 'easier'} than the earlier."
+    if is_worse and not study.problem.split_columns.group:
+        return f"{said} If rows drift or belong together, set data.time or data.group."
+    return said
 
 
 def _tuning(study: "Study", gain: Interval) -> str:
-    plain = f"untuned {study.baselines['untuned'].family}"
+    untuned = study.baselines["untuned"]
+    plain = f"untuned {untuned.family}"
     effort = "Tuning and combining" if study.ensembles else "Tuning"
-    if gain.low == gain.high == 0:
+    if untuned.folds == study.winner.folds and gain.finding == "cannot tell":
         return f"The winner predicts just as the {plain} does."
     return {
         "better": f"{effort} helped: the winner is clearly ahead of the {plain}.",
         "worse": f"{effort} hurt: the {plain} is clearly better. Try search=defaults.",
         "cannot tell": f"{effort} made no clear difference: the {plain} may be as good.",
     }[gain.finding]
-
-
-def _is_below(one: Interval, other: Interval) -> bool:
-    return one.high is not None and other.low is not None and one.high < other.low

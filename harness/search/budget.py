@@ -35,6 +35,7 @@ class Budget:
         self._best: dict[str, list[Trial]] = {}  # by family
         self._members: list[Trial] = []  # that the winner is likely to be made of, best first
         self._for_others = 0.0
+        self.ablations = 0  # how often the best trial is to be run again, without some columns
 
     def observe(self, trial: Trial) -> None:
         """Update the forecast with a closed trial."""
@@ -54,11 +55,11 @@ class Budget:
         if not self._best:
             return self.extras_deadline()
         every_fold = _job_seconds(self._members[0]) * self._folds / self._slots
-        untuned = 0 if self._experiment.portfolio else every_fold
+        reruns = every_fold * (self.ablations + (0 if self._experiment.portfolio else 1))
         curves = min(CURVE_FITS * every_fold, WINNER_CURVES_SHARE * self._seconds)
         finals = [self._final_seconds(member) for member in self._members]
         winner = max(sum(finals) / self._slots, 0.6 * max(finals))  # one fit cannot be shared
-        return self.extras_deadline() - winner - untuned - curves - self._for_others
+        return self.extras_deadline() - winner - reruns - curves - self._for_others
 
     def extras_deadline(self) -> float:
         """Return the deadline for optional fits: baselines, curves, the other trials' models."""

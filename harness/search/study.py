@@ -11,6 +11,7 @@ from harness.model.predictions import Predictions
 from harness.search.store import Store
 from harness.settings.experiment import Experiment
 from harness.stats.curves import Curve
+from harness.stats.intervals import expected_score
 from harness.stats.verdict import Verdict
 
 
@@ -83,6 +84,11 @@ class Study:
     def winner(self) -> Trial:
         """Return the best ensemble if one was asked for, otherwise the best trial."""
         return ranked(self.ensembles or self.trials)[0]
+
+    @property
+    def baseline_scores(self) -> dict[str, float]:
+        """Return each baseline's score, with the folds weighed as they are in the estimate."""
+        return {name: expected_score(self.problem, t.folds) for name, t in self.baselines.items()}
 
     def members(self, trial: Trial) -> list[Trial]:
         """List the trials whose models make up this one's."""

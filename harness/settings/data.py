@@ -1,13 +1,14 @@
 """The `data.*` keys."""
 
 import codecs
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, StrictBool, field_validator
+from pydantic import BeforeValidator, Field, StrictBool, field_validator, model_validator
 
-from harness.settings.base import Names, Settings
+from harness.settings.base import Names, Settings, as_list
 
 Task = Literal["binary", "multiclass", "regression"]
+Role = Literal["time", "group"]
 
 # Words, because these characters are awkward on a command line.
 MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t"}
@@ -72,12 +73,23 @@ class DataSettings(ReadingSettings):
     drop: Names = ()
     group: str | None = None
     time: str | None = None
+    detect: Annotated[tuple[Role, ...], BeforeValidator(as_list)] = ("time", "group")
     types: dict[str, Literal["numeric", "category", "text", "date"]] = Field(default_factory=dict)
     exact: Names = ()  # columns whose labels differ by case
 
     holdout: float = Field(0.2, ge=0, lt=1)
     stratify: bool = True
     copies: Literal["together", "ignore"] = "together"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_stops_detection(cls, value: Any) -> Any:
+        """Read `data.time=none` and `data.group=none`: no such column, and none is looked for."""
+        if not isinstance(value, dict):
+            return value
+        off = [role for role in get_args(Role) if value.get(role) in ("none", "None", False)]
+        detect = [role for role in as_list(value.get("detect", get_args(Role))) if role not in off]
+        return value | dict.fromkeys(off) | {"detect": detect} if off else value
 
     @field_validator("types", mode="before")
     @classmethod

@@ -1,56 +1,49 @@
 """What could make a table's scores mislead. Ids and constant columns are named by the reader."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from harness.data.copies import NEGLIGIBLE_SHARE, Copies, find_copies
 from harness.evaluation.problem import Problem
 from harness.settings.data import DataSettings
+from harness.stats.leaks import Suspect, find_leaks
 
-GIVES_AWAY = 0.8  # of the target's variety that is gone among rows with a similar value
-FEWEST_PAIRS = 20
-SAMPLE_CELLS, FEWEST_SAMPLE_ROWS, MOST_SAMPLE_ROWS = 1_000_000, 500, 5000
 RARE_ROWS = 10
 MOST_NAMED = 5
 
 
-def check_table(problem: Problem, data: DataSettings) -> list[str]:
-    return [*_leaks(problem), *_copies(problem, data), *_rare_classes(problem)]
+def check_table(
+    problem: Problem, data: DataSettings, suspects: Sequence[Suspect] | None = None
+) -> list[str]:
+    """Return a note on each likely leak, on copies of rows, and on rare classes.
+
+    Args:
+        problem: The table and its splits.
+        data: The settings that it was read with.
+        suspects: What `find_leaks` returns, for a caller that already has it.
+    """
+    suspects = find_leaks(problem) if suspects is None else suspects
+    return [*_leaks(problem, suspects), *_copies(problem, data), *_rare_classes(problem)]
 
 
-def _leaks(problem: Problem) -> list[str]:
-    count = np.clip(SAMPLE_CELLS // problem.X.shape[1], FEWEST_SAMPLE_ROWS, MOST_SAMPLE_ROWS)
-    rows = np.random.default_rng(0).permutation(problem.train)[:count]
-    y = problem.y[rows] if problem.target.classes else pd.Series(problem.y[rows]).rank().to_numpy()
-    groups = rows if problem.groups is None else problem.groups[rows]
+def _leaks(problem: Problem, suspects: Sequence[Suspect]) -> list[str]:
+    def question(several: bool) -> str:
+        are, them = ("Are they", "them") if several else ("Is it", "it")
+        return f"{are} known at the time of predicting? If not, list {them} in data.drop."
 
-    def unlike(one: np.ndarray, other: np.ndarray) -> float:
-        return float(
-            np.mean(y[one] != y[other] if problem.target.classes else abs(y[one] - y[other]))
-        )
-
-    def gives_away(column: pd.Series) -> bool:
-        """Sorted by a column that decides the target, neighbours have like targets."""
-        values = column.to_numpy() if column.dtype.kind in "iufM" else pd.factorize(column)[0]
-        order = np.argsort(values, kind="stable")
-        one, other = order[:-1], order[1:]
-        apart = groups[one] != groups[other]  # a group's rows are alike for other reasons
-        if apart.sum() < FEWEST_PAIRS:
-            return False
-        return unlike(one[apart], other[apart]) < (1 - GIVES_AWAY) * by_chance
-
-    by_chance = unlike(np.arange(len(rows)), np.roll(np.arange(len(rows)), 1))
-    names = [f"'{name}'" for name, column in problem.X.iloc[rows].items() if gives_away(column)]
-    if not names:
-        return []
-    predict, are, them = "alone predicts", "Is it", "it"
-    if len(names) > 1:
-        predict, are, them = "each predict", "Are they", "them"
-    return [
-        f"Check for a leak: {_listed(names)} {predict} '{problem.target.name}' almost perfectly. "
-        f"{are} known at the time of predicting? If so, all is well; if not, list {them} in "
-        "data.drop."
-    ]
+    notes = [
+        f"Likely leak: where '{one.column}' {one.finding}. {question(False)}"
+        for one in suspects
+        if one.finding
+    ][:MOST_NAMED]
+    names = [f"'{one.column}'" for one in suspects if not one.finding]
+    if names:
+        predict = "each predict" if len(names) > 1 else "alone predicts"
+        found = f"{listed(names)} {predict} '{problem.target.name}' almost perfectly"
+        notes.insert(0, f"Check for a leak: {found}. {question(len(names) > 1)}")
+    return notes
 
 
 def _copies(problem: Problem, data: DataSettings) -> list[str]:
@@ -120,12 +113,12 @@ def _rare_classes(problem: Problem) -> list[str]:
     if not rare:
         return []
     return [
-        f"Rare classes, with their row counts: {_listed(rare)}. Scores say little about them; "
+        f"Rare classes, with their row counts: {listed(rare)}. Scores say little about them; "
         "add rows, or merge them with another class."
     ]
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     more = [f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     *most, last = names[:MOST_NAMED] + more
     return f"{', '.join(most)} and {last}" if most else last

@@ -19,8 +19,10 @@ from harness.stats.intervals import (
     around_score,
     expected_score,
     fold_slices,
+    limits_of,
     row_overlap_factor,
 )
+from harness.stats.periods import over_periods
 from harness.stats.sampler_bias import learns, sampler_bias
 from harness.stats.selection_bias import OutOfFold, hidden_noise, selection_bias
 from harness.stats.thresholds import choose_cutoff
@@ -28,6 +30,7 @@ from harness.stats.verdict import Interval
 
 CUTOFF_PARTS = 3  # each is cut where the others say; a choice can cost a hundred scorer calls
 MOST_CUTOFF_ROWS = 10_000
+LEAST_DISAGREEMENT = 0.1  # as a share of the distance to a perfect score
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,41 @@ class Selection:
     ensembles: Sequence[Trial]
     oof: OutOfFold
 
-    def estimate(self) -> Interval:
+    def estimate(self, holdout: Predictions | None = None) -> Interval:
+        """Return the winner's expected score on new rows.
+
+        Args:
+            holdout: The winner's predictions for the holdout. In time order they are one more
+                period for the interval to cover. They never move the score.
+        """
         problem, error = self.problem, self._widened(standard_error(self._blocks))
-        return around_score(problem, problem.scored_rows, self._score - self._bias, error)
+        found = around_score(problem, problem.scored_rows, self._score - self._bias, error)
+        if problem.ordered:
+            return over_periods(problem, found, self._cut or self._uncut, holdout)
+        return found
 
     def gain_over(self, baseline: Trial) -> Interval:
+        """Return the estimate less the baseline's expected score, paired on the same rows."""
+        gain = self._score - self._bias - expected_score(self.problem, baseline.folds)
         if baseline.candidate.key == self._winner.candidate.key and not self._cut:
-            return Interval(0.0, 0.0, 0.0)
+            return Interval(gain, gain, 0.0)  # the same model: only the correction lies between
         theirs = contributions(self.problem, self.problem.scored_rows, self.oof(baseline))
-        error = self._widened(standard_error(self._blocks, theirs))
-        plain = expected_score(self.problem, baseline.folds)
-        return around(self._score - self._bias - plain, error)
+        return around(gain, self._widened(standard_error(self._blocks, theirs)))
+
+    def disagrees_with(self, holdout: Predictions) -> bool:
+        """Tell whether the holdout's score is far from the estimate: beyond chance, and by much."""
+        problem, estimate = self.problem, self._score - self._bias
+        score = problem.score(problem.holdout, holdout)
+        own = standard_error(contributions(problem, problem.holdout, holdout)).reach
+        of_folds = self._widened(standard_error(self._blocks)).reach
+        if problem.ordered:  # the folds' own error holds the drift that is being looked for
+            of_folds = min(
+                of_folds, own * math.sqrt(len(problem.holdout) / len(problem.scored_rows))
+            )
+        best = limits_of(problem)[1]
+        size = best - min(score, estimate) if math.isfinite(best) else abs(estimate)
+        gap = abs(score - estimate)
+        return gap > math.hypot(own, of_folds) and gap > LEAST_DISAGREEMENT * size
 
     def beats(self, dummy: Trial) -> bool:
         """Tell whether the winner is clearly ahead of the dummy, pairing rows only if need be."""

@@ -13,8 +13,14 @@ from harness.evaluation.problem import Problem
 from harness.model.predictions import Predictions
 from harness.stats.verdict import Interval
 
-SHARES = re.compile("roc_auc|average_precision|(balanced_|top_k_)?accuracy|f1|prec|recall|jaccard")
-EXPLAINED = re.compile("r2|d2_|explained_variance")  # one minus a ratio of losses
+LIMITS = {  # the worst and the best, by a pattern in the metric's name
+    "^(r2|d2_|explained_variance)": (-math.inf, 1.0),
+    "^neg_|_(loss|error|deviance)$": (-math.inf, 0.0),
+    "^(matthews|cohen_kappa|adjusted_)": (-1.0, 1.0),
+    "^(positive_likelihood|mutual_info)": (0.0, math.inf),
+    "": (0.0, 1.0),  # the rest of scikit-learn's are shares
+}
+MOST_LOG_STRETCH = 2
 
 
 def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
@@ -38,17 +44,32 @@ def around(value: float, error: Error) -> Interval:
 
 def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error) -> Interval:
     """Put an interval around a score, skewed away from the best that the metric can be."""
-    name, reach = problem.metric.name, error.reach
-    if problem.metric.custom or not math.isfinite(reach):
+    reach, (worst, best) = error.reach, limits_of(problem)
+    if not math.isfinite(reach) or not worst <= score <= best:
         return around(score, error)
-    if SHARES.match(name) and 0 <= score <= 1:
-        worth = _effective_rows(name, problem.y[rows], score, error)
-        return _wilson(score, Error(1, error.blocks).reach ** 2 / worth)
-    best = 1 if EXPLAINED.match(name) else 0 if name.startswith("neg_") else -math.inf
-    if (loss := best - score) > reach / 2:
-        stretch = math.exp(reach / loss)
-        return Interval(score, best - loss * stretch, best - loss / stretch)
-    return around(score, error)
+    if (worst, best) == (0, 1):
+        tosses = _effective_rows(problem.metric.name, problem.y[rows], score, error)
+        return _wilson(score, Error(1, error.blocks).reach ** 2 / tosses)
+    loss = best - score
+    if math.isfinite(worst) or not 0 < loss < math.inf:
+        return Interval(score, max(worst, score - reach), min(best, score + reach))
+    stretch = math.exp(min(reach / loss, MOST_LOG_STRETCH))
+    return Interval(score, min(best - loss * stretch, score - reach), best - loss / stretch)
+
+
+def limits_of(problem: Problem) -> tuple[float, float]:
+    """Return the worst and the best that the problem's metric can be."""
+    name = problem.metric.name.rpartition(".")[2]
+    if "." not in problem.metric.name or problem.metric.name.startswith("sklearn."):
+        for pattern, limits in LIMITS.items():
+            if re.search(pattern, name):
+                return limits
+    # A metric of the user's own shows its best on perfect predictions, if that is 0 or 1.
+    rows, classes = problem.train[:1000], len(problem.target.classes)
+    y = problem.y[rows]
+    answers = Predictions(y, np.eye(classes)[y] if classes else None)
+    perfect = round(problem.score(rows, answers), 9)
+    return -math.inf, perfect if perfect in (0, 1) else math.inf
 
 
 def fold_slices(problem: Problem) -> list[slice]:

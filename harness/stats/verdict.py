@@ -31,12 +31,22 @@ class Interval:
 
 
 @dataclass(frozen=True)
+class Ablation:
+    """The best trial's expected score without some columns that may be leaks."""
+
+    columns: tuple[str, ...]
+    score: float
+
+
+@dataclass(frozen=True)
 class Verdict:
     estimate: Interval | None = None  # the winner's CV score, corrected for having picked it
     holdout: Interval | None = None
     gain: Interval | None = None  # of the corrected estimate over the untuned model
     holdout_uses: int = 0  # how many models the store has scored on these holdout rows
     remarks: tuple[str, ...] = ()  # in plain words; the first is the headline
+    promised: Interval | None = None  # the estimate, or a holdout score that is clearly worse
+    without: tuple[Ablation, ...] = ()
 
 
 def number(score: float, signed: bool = False) -> str:

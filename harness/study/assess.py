@@ -10,6 +10,7 @@ from harness.data.fingerprint import fingerprint
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.trial import Trial
+from harness.features.steps.columns import Mask
 from harness.model.predictions import Predictions
 from harness.report.wording import in_plain_words
 from harness.samplers.listed import untuned
@@ -18,18 +19,25 @@ from harness.space.recipe import Recipe
 from harness.stats.advice import read_edges
 from harness.stats.checks import check_table
 from harness.stats.estimates import Selection
-from harness.stats.intervals import score_on
-from harness.stats.verdict import Verdict
+from harness.stats.intervals import expected_score, score_on
+from harness.stats.leaks import find_leaks
+from harness.stats.verdict import Ablation, Interval, Verdict
 from harness.storage.ledger import Ledger
 from harness.study.session import Session
 
 BASELINE = -1  # in place of a trial's number
+MOST_ABLATIONS = 5  # of single columns
 
 
 def check_data(session: Session) -> None:
     """Add to the study's notes whatever in the table could make its scores mislead."""
     study = session.study
-    study.notes += check_table(study.problem, study.experiment.data)
+    suspects = find_leaks(study.problem)
+    study.notes += check_table(study.problem, study.experiment.data, suspects)
+    names = tuple(suspect.column for suspect in suspects)
+    # Together too, since one leak can stand in for another.
+    session.ablations = [(name,) for name in names[:MOST_ABLATIONS]] + [names] * (len(names) > 1)
+    session.budget.ablations = len(session.ablations)
 
 
 def assess(session: Session) -> None:
@@ -43,14 +51,20 @@ def assess(session: Session) -> None:
     selection = Selection(
         problem, study.experiment, study.trials, study.ensembles, study.kept.out_of_fold
     )
+    estimate = selection.estimate(held)
+    holdout = score_on(problem, problem.holdout, held) if held else None
+    disagrees = bool(held and selection.disagrees_with(held))
+    ablations = (_ablation(session, columns) for columns in session.ablations)
     verdict = Verdict(
-        estimate=selection.estimate(),
-        holdout=score_on(problem, problem.holdout, held) if held else None,
+        estimate=estimate,
+        holdout=holdout,
         gain=selection.gain_over(plain) if plain else None,
         holdout_uses=count_holdout_use(session.store.ledger, study) if held else 0,
+        promised=_cautious(estimate, holdout, problem.ordered) if disagrees else estimate,
+        without=tuple(filter(None, ablations)),
     )
     remarks = [
-        *in_plain_words(study, verdict, selection.beats(study.baselines["dummy"])),
+        *in_plain_words(study, verdict, selection.beats(study.baselines["dummy"]), disagrees),
         read_edges(study.best_trial.candidate, session.space),
     ]
     study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))
@@ -65,6 +79,26 @@ def count_holdout_use(ledger: Ledger, study: Study) -> int:
     places = np.sort(problem.X.index.to_numpy()[problem.holdout])
     holdout = fingerprint(places, problem.y, problem.target.name)
     return ledger.count_holdout_use(holdout, study.id, study.winner.candidate.key)
+
+
+def _cautious(estimate: Interval, holdout: Interval | None, ordered: bool) -> Interval:
+    """Return the worse of two scores. In time order it keeps the range of all the periods."""
+    if holdout is None or holdout.score >= estimate.score:
+        return estimate
+    if not ordered or estimate.low is None or holdout.low is None:
+        return holdout
+    return Interval(holdout.score, min(estimate.low, holdout.low), estimate.high)
+
+
+def _ablation(session: Session, columns: tuple[str, ...]) -> Ablation | None:
+    """Score the best trial again without these columns."""
+    study, best = session.study, session.study.best_trial.candidate
+    if len(columns) == study.problem.X.shape[1]:
+        return Ablation(columns, study.baseline_scores["dummy"])
+    mask = {"step": f"{Mask.__module__}.Mask", "columns": list(columns)}
+    steps = {"without leaks": mask} | best.recipe.features
+    trial = _on_every_fold(session, replace(best, recipe=replace(best.recipe, features=steps)))
+    return Ablation(columns, expected_score(study.problem, trial.folds)) if trial else None
 
 
 def _dummy(study: Study) -> Trial:
@@ -88,7 +122,13 @@ def _untuned(session: Session) -> Trial | None:
     candidate = untuned(session.space, family)
     if study.experiment.portfolio:
         candidate = next(trial.candidate for trial in study.trials if trial.family == family)
-    jobs = [Job(candidate, fold) for fold in range(len(study.problem.folds))]
-    results = session.scheduler.gather(jobs, session.budget.extras_deadline())
+    return _on_every_fold(session, candidate, session.budget.extras_deadline())
+
+
+def _on_every_fold(
+    session: Session, candidate: Candidate, deadline: float = math.inf
+) -> Trial | None:
+    jobs = [Job(candidate, fold) for fold in range(len(session.study.problem.folds))]
+    results = session.scheduler.gather(jobs, deadline)
     scored = tuple(result for result in results if result and not result.error)
     return Trial(BASELINE, candidate, "complete", scored) if len(scored) == len(jobs) else None

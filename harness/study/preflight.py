@@ -25,6 +25,8 @@ def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
     experiment = suited_to(problem, _with_linear_family(experiment, problem))
     experiment = _with_probabilities(experiment, problem)
+    if problem.ordered and experiment.refit == "folds":  # early folds know only the early rows
+        experiment = experiment.model_copy(update={"refit": "all"})
     space = Space(experiment)
     preflight(experiment, space, problem)
     make_proposer(experiment, space, problem)  # refuses a wrong sampler, or too large a grid
@@ -99,6 +101,11 @@ def _check_metrics(problem: Problem) -> None:
                 f"metric: {metric.name} does not suit this {problem.target.task} task: "
                 f"{reason.rstrip('.')}.{hint} If the task is wrong, set data.task."
             )
+    check_folds(problem)
+
+
+def check_folds(problem: Problem) -> None:
+    """Raise a DataError if the metric is undefined on a fold or on the holdout."""
     parts = {f"fold {number}": fold.validation for number, fold in enumerate(problem.folds)}
     for name, rows in (parts | {"the holdout": problem.holdout}).items():
         classes = len(np.unique(problem.y[rows]))

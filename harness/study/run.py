@@ -10,6 +10,7 @@ from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.storage.ledger import Ledger
 from harness.study.artifacts import Archive, Registry, TrialArtifacts
+from harness.study.detection import pose
 from harness.study.optimize import optimize
 from harness.study.preflight import prepare
 from harness.study.progress import Progress
@@ -42,7 +43,7 @@ def load_problem(
     experiment: Experiment, frame: pd.DataFrame | None = None
 ) -> tuple[Problem, Experiment]:
     """Read and split the table. Return the problem, and the settings adapted to it."""
-    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    problem, experiment = pose(read_table(experiment.data, frame), experiment)
     return problem, prepare(problem, experiment)
 
 

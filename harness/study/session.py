@@ -53,6 +53,7 @@ class Session:
     holder: Holder
     hold_file: Path
     combiners: dict[int, Vote | Stack] = field(default_factory=dict)  # by ensemble's number
+    ablations: list[tuple[str, ...]] = field(default_factory=list)  # columns to score without
 
     def publish(self, trial: Trial) -> None:
         """Pass a trial to every callback."""

@@ -51,7 +51,7 @@ def study_metrics(study: Study, at: float) -> list[Metric]:
     """Return a finished `study`'s scores, dated `at`."""
     name = study.problem.metric.name
     values = {f"best_val_{name}": study.winner.score, "trials": len(study.trials)}
-    values |= {f"{label}_val_{name}": trial.score for label, trial in study.baselines.items()}
+    values |= {f"{label}_val_{name}": score for label, score in study.baseline_scores.items()}
     for label, interval in asdict(study.verdict).items():
         if isinstance(interval, dict):
             for part, value in interval.items():

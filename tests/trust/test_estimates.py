@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import ndtr
 
@@ -166,3 +167,34 @@ def test_200_trials_on_200_noise_rows_flatter_only_the_best_cv_score(case):
     assert abs(means["estimate bias"]) < 0.03
     assert abs(means["holdout bias"]) < 0.03
     assert means["estimate covers"] >= 0.9
+
+
+def forecasts(pose, noise, rows=1200, **data):
+    """A model whose errors have the spread `noise`, row by row, and its holdout predictions."""
+    random = np.random.default_rng(len(data) + int(1000 * np.sum(noise)))
+    frame = pd.DataFrame({"day": np.arange(rows), "y": random.normal(size=rows)})
+    problem = pose(frame, data)
+    guesses = problem.y + noise * random.normal(size=rows)
+    return selection(problem, [guesses]), Predictions(guesses[problem.holdout])
+
+
+def test_in_time_order_the_interval_covers_the_next_periods_score(pose):
+    covered = []
+    for seed in range(40):
+        *past, following = np.exp(np.random.default_rng(seed).normal(size=13) / 2)
+        found, holdout = forecasts(pose, np.repeat(past, 100), time="day")
+        estimate = found.estimate(holdout)
+        assert estimate.high < 0
+        covered.append(estimate.low < -following < estimate.high)
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_holdout_disagrees_only_beyond_chance_and_by_much(pose):
+    def disagrees(noise, **options):
+        found, holdout = forecasts(pose, noise, **options)
+        return found.disagrees_with(holdout)
+
+    assert disagrees(np.repeat([1, 1.5], [960, 240]), time="day")
+    assert not disagrees(np.repeat([1, 1.04], [160_000, 40_000]), rows=200_000, time="day")
+    assert sum(disagrees(1 + seed / 100, time="day") for seed in range(20)) <= 1
+    assert sum(disagrees(1 + seed / 100, rows=200) for seed in range(20)) <= 1

@@ -136,3 +136,22 @@ def test_the_corrected_t_test_matches_scikit_learns_worked_example(pose):
 
 def test_holm_adjusts_as_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("metric", "best"),
+    [
+        ("neg_root_mean_squared_error", 0),
+        ("neg_mean_squared_error", 0),
+        ("neg_max_error", 0),
+        ("sklearn.metrics.mean_squared_error", 0),
+        ("r2", 1),
+    ],
+)
+def test_an_interval_stays_inside_what_the_metric_can_be(pose, metric, best):
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        y = random.normal(size=40)
+        wild = y + random.standard_cauchy(40) ** 3 / 100
+        found = score_on(pose(frame_of(y), metric=metric), np.arange(40), Predictions(wild))
+        assert found.low <= found.score <= found.high <= best

@@ -49,3 +49,14 @@ def test_copies_do_not_inflate_the_default_scores(study, table):
     pd.concat([table(150, signal=0)] * 3).to_csv("rows.csv", index=False)
     assert study("kept", "tree").winner.score < 0.62
     assert study("split", "tree", "data.copies=ignore").winner.score > 0.85
+
+
+def test_a_holdout_that_is_clearly_worse_becomes_the_headline(study):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": np.arange(1000), "x": random.normal(size=1000)})
+    frame["y"] = 3 * frame.x + np.where(frame.day < 800, 1, 2) * random.normal(size=1000)
+    frame.to_csv("rows.csv", index=False)
+    verdict = study("late", "linear", "data.time=day").verdict
+    assert verdict.promised.score == verdict.holdout.score < 1.5 * verdict.estimate.score
+    assert f"Expect RMSE near {-verdict.holdout.score:.4f}" in verdict.remarks[0]
+    assert "The holdout and the folds disagree" in verdict.remarks[1]

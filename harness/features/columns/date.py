@@ -82,9 +82,10 @@ class Date(Column):
 
     @staticmethod
     def encoder(values: pd.Series, auto: Any) -> Any:
-        from harness.features.steps.encoders import DateParts
+        from harness.features.steps.encoders import DateParts, ForecastDateParts
 
-        return DateParts(circular="scaled" in auto.needs and "non_negative" not in auto.needs)
+        parts = ForecastDateParts if auto.context.ordered else DateParts
+        return parts(circular="scaled" in auto.needs and "non_negative" not in auto.needs)
 
     def _order(self, written: "WrittenDates", reading: Reading) -> bool | None:
         """Ask the user's settings, the cells and the training file whether the day comes first."""

@@ -43,6 +43,20 @@ class Keep(TableStep):
         return table[self.columns_]
 
 
+class Mask(TableStep):
+    """Gives every row one value, so that these columns say nothing but later steps find them."""
+
+    def __init__(self, columns: list[str] | None = None) -> None:
+        self.columns = columns
+
+    def learn(self, table: pd.DataFrame, y: Any) -> None:
+        self.values_ = table[self.columns_].bfill().iloc[:1]
+
+    def transform(self, table: pd.DataFrame) -> pd.DataFrame:
+        values = self.values_.iloc[np.zeros(len(table), dtype=int)].set_axis(table.index)
+        return with_columns(table, dict(values.items()))
+
+
 class Derive(TableStep):
     """A column computed from others in the same row."""
 

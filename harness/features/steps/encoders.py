@@ -3,8 +3,9 @@
 Each encoder has `fit_transform(column, y)`, `transform(column)` and `names_`.
 """
 
+from math import inf
 from threading import Lock
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -96,11 +97,41 @@ class DateParts:
     # An ensemble's fold models all ask for the same parts, which take most of a request's time.
     @cached(
         LRUCache(2**23, getsizeof=lambda parts: parts.nbytes + 1024),
-        key=lambda self, column: (*self.names_, str(column.dtype), column.array.asi8.tobytes()),
+        key=lambda self, column: (
+            *self.encoder_.all_outputs_,
+            str(column.dtype),
+            column.array.asi8.tobytes(),
+        ),
         lock=Lock(),
     )
     def transform(self, column: pd.Series) -> np.ndarray:
         return self.encoder_.transform(column).to_numpy(dtype=np.float64)
+
+
+class ForecastDateParts(DateParts):
+    """A date's parts for rows in time order, where every new date lies past the training ones.
+
+    A year, or a month that has not come round yet, would be new to the model, so only whole
+    cycles are kept. Elapsed time stops at the last training date, which holds the latest level.
+    """
+
+    CYCLE_DAYS: ClassVar = {"hour": 1, "weekday": 7, "day": 31, "month": 365, "total": 0}
+
+    def fit_transform(self, column: pd.Series, y: Any) -> np.ndarray:
+        parts = super().fit_transform(column, y)
+        days = (column.max() - column.min()) / pd.Timedelta(days=1)
+        kinds = [name.removeprefix(f"{column.name}_").partition("_")[0] for name in self.names_]
+        self.kept_ = [
+            i for i, kind in enumerate(kinds) if self.CYCLE_DAYS.get(kind, inf) <= days + 1
+        ]
+        self.names_ = [self.names_[i] for i in self.kept_]
+        self.highest_ = np.array(
+            [np.nanmax(parts[:, i]) if kinds[i] == "total" else inf for i in self.kept_]
+        )
+        return parts[:, self.kept_]
+
+    def transform(self, column: pd.Series) -> np.ndarray:
+        return np.minimum(super().transform(column)[:, self.kept_], self.highest_)
 
 
 class TextTopics:

@@ -1,0 +1,95 @@
+"""Finding the column that a table's splits should follow, when the user names none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from harness.data.dataset import Dataset
+from harness.data.entities import entity_candidates, names_subjects
+from harness.data.ordering import moments, time_candidate
+from harness.data.splits import group_codes, split_holdout
+from harness.data.target import target_values
+from harness.errors import DataError
+from harness.evaluation.problem import Problem
+from harness.io.table import Table
+from harness.settings.experiment import Experiment
+from harness.stats.display import MetricDisplay
+from harness.stats.probe import Probe, probe_groups, probe_time
+from harness.study.preflight import check_folds
+
+SCORED_ON = {"time": "later rows", "group": "new groups"}
+
+
+def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
+    """Split a table, by time or by groups if shuffling would flatter it.
+
+    Args:
+        table: The table, as read.
+        experiment: The settings. Nothing is looked for if they name a column or a kind of folds.
+
+    Returns:
+        The problem, and the settings with the column that was found written into them.
+    """
+    problem, data = Problem.of(table, experiment), experiment.data
+    if data.time or data.group or experiment.cv.kind != "auto" or not data.detect:
+        return problem, experiment
+    found = _flattered_by(table, problem, experiment)
+    if found is None:
+        return problem, experiment
+    role, name, probe = found
+    metric = MetricDisplay(problem.metric.name)
+    note = (
+        f"Splits follow '{name}': a quick model's {metric.name} is {metric.text(probe.shuffled)} "
+        f"on shuffled rows but {metric.text(probe.strict)} on {SCORED_ON[role]}. "
+        f"data.{role}=none shuffles all the same."
+    )
+    experiment = experiment.model_copy(update={"data": data.model_copy(update={role: name})})
+    try:
+        problem, experiment = _with_folds_that_score(table, experiment)
+    except DataError as error:
+        raise DataError(f"{error}\n{note}") from error
+    split_columns = problem.split_columns._replace(evidence=note)
+    return replace(problem, split_columns=split_columns, notes=(*problem.notes, note)), experiment
+
+
+def _flattered_by(
+    table: Table, problem: Problem, experiment: Experiment
+) -> tuple[str, str, Probe] | None:
+    """Return the role, the name and the probe of the column that shuffling gives away."""
+    data = experiment.data
+    sources = target_values(table.frame, table.target or data.target)[1]
+    frame = table.frame.drop(columns=sources).loc[problem.X.index]
+
+    def rows_outside_holdouts(**by: np.ndarray) -> np.ndarray:
+        """Whichever split is chosen, its holdout has then had no say."""
+        rows = Dataset(None, problem.y, **by)  # type: ignore[arg-type]
+        train = split_holdout(rows, problem.target, data, problem.seed).train
+        return np.intersect1d(problem.train, train)
+
+    by_time, clock = None, time_candidate(frame)
+    when = moments(frame, clock) if clock else None
+    if clock and when is not None and "time" in data.detect:
+        early = np.flatnonzero(when <= np.quantile(when, 1 - data.holdout, method="lower"))
+        probe = probe_time(problem, np.intersect1d(problem.train, early), when)
+        by_time = ("time", clock, probe) if probe else None
+    found = [by_time] if by_time else []
+    for name in entity_candidates(frame, when) if "group" in data.detect else ():
+        # Later rows mix old and new customers as the future will. A study's subjects never return.
+        if not by_time or names_subjects(name):
+            groups = group_codes(frame[name])
+            probe = probe_groups(problem, rows_outside_holdouts(groups=groups), groups, name)
+            found += [("group", name, probe)] if probe else []
+    return max(found, key=lambda one: one[2].excess, default=None)
+
+
+def _with_folds_that_score(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
+    """Make fewer folds, if few moments or groups leave one that the metric cannot score."""
+    try:
+        problem = Problem.of(table, experiment)
+        check_folds(problem)
+    except DataError:
+        if experiment.cv.folds == 2:
+            raise
+        cv = experiment.cv.model_copy(update={"folds": min(experiment.cv.folds - 1, 10)})
+        return _with_folds_that_score(table, experiment.model_copy(update={"cv": cv}))
+    return problem, experiment
