@@ -1,6 +1,6 @@
 """Run a trial that a race stopped on all its folds, and log its model and curves.
 
-python -m harness complete NAME trial=17
+python -m harness complete NAME trial=17 [workers=2]
 """
 
 from harness.cli.arguments import Arguments

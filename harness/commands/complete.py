@@ -3,23 +3,27 @@
 from dataclasses import replace
 from math import inf
 
+from pydantic import Field
+
 from harness.errors import InputError, SearchError
 from harness.evaluation.job import Job
 from harness.evaluation.trial import Trial
 from harness.executors.start import start_executor
 from harness.search.study import Study
+from harness.settings.experiment import ExecutorSettings
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 from harness.storage.archive import existing_ledger, find_study, load_study
 from harness.storage.fits import FitStore
 from harness.study.artifacts import ArtifactFits, TrialArtifacts
 from harness.study.progress import Progress
-from harness.study.recorder import Recorder
+from harness.study.recorder import OptunaRecorder, Recorder
 from harness.study.session import open_session
 
 
 class CompleteSettings(StoreSettings):
     trial: int
+    workers: int | None = Field(None, ge=1)
 
 
 def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, Trial, str]:
@@ -35,7 +39,12 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
     ledger, number = existing_ledger(Location.of(settings)), settings.trial
     study = load_study(ledger, find_study(ledger, reference))
     search = study.experiment.search.model_copy(update={"seconds": None})
-    where = {"store": settings.store, "tracking": settings.tracking, "search": search}
+    where: dict[str, object] = {
+        "store": settings.store,
+        "tracking": settings.tracking,
+        "search": search,
+    }
+    where |= {"workers": settings.workers, "executor": ExecutorSettings()}
     study.experiment = study.experiment.model_copy(update=where)
     if not 0 <= number < len(study.trials):
         raise InputError(f"trial: {study.name} has trials 0 to {len(study.trials) - 1}.")
@@ -49,17 +58,20 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
             "match its old ones. Run the study again first."
         )
     recorder, progress = Recorder(), Progress()
+    optuna = OptunaRecorder(recorder)
     with (
         start_executor(study.experiment) as executor,
-        open_session(study, store, executor, [progress, recorder], progress.started) as session,
+        open_session(study, store, executor, [recorder, optuna], progress.started) as session,
     ):
         jobs = [Job(trial.candidate, fold) for fold in range(len(study.problem.folds))]
         results = tuple(filter(None, session.scheduler.gather(jobs)))
         for result in results:
             if result.error:
                 raise SearchError(f"Trial {number} failed: {result.error}")
-        trial = replace(trial, state="complete", results=results, reason="")
-        session.publish(trial)
+        trial = replace(trial, state="complete", results=results, reason="", projected=None)
+        for each in (*study.trials, trial):
+            session.publish(each)
+        optuna.replace(trial)
         recorder.wait_until_open()
         artifacts, fits = (
             TrialArtifacts(recorder, progress),

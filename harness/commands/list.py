@@ -23,12 +23,19 @@ class Listing:
         if not self.studies and not self.versions:
             return "No studies here yet. Run one, or point to a store with store=FOLDER."
         studies: list[Sequence[str]] = [
-            ("name", "study", "started", "status", "trials", "metric", *SCORES)
+            ("name", "study", "started", "status", "model", "seed", "trials", "metric", *SCORES)
         ]
         for row in self.studies:
             metric = MetricDisplay(row.metric)
-            facts = row.name, row.study, row.started, row.status, str(row.trials or ""), metric.name
-            studies.append((*facts, *(metric.text(getattr(row, score)) for score in SCORES)))
+            facts = row.name, row.study, row.started, row.status, row.model, str(row.seed)
+            studies.append(
+                (
+                    *facts,
+                    str(row.trials or ""),
+                    metric.name,
+                    *(metric.text(getattr(row, score)) for score in SCORES),
+                )
+            )
         versions = [("name", "version", "aliases", "study", "history")]
         for one in self.versions:
             aliases = " ".join(f"@{alias}" for alias in one.aliases)

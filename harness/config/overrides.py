@@ -1,5 +1,6 @@
 """Reading `key=value` words the way Hydra does, without asking users to quote twice."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import product
@@ -20,6 +21,7 @@ WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)
 VERBATIM = re.compile(
     r"name|store|input|output|tracking\.\w+|data\.(path|target|id|group|time|positive|query|sep)"
 )
+SWEEP_FUNCTIONS = ("choice(", "range(", "glob(", "interval(", "sort(", "shuffle(", "tag(")
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ def sweep(words: list[str]) -> list[list[str]]:
 
 def _alternatives(word: str) -> list[str]:
     prefix, key, text = _split(word)
+    if VERBATIM.fullmatch(key) and not text.startswith(SWEEP_FUNCTIONS):
+        return [f"{prefix}{key}={value}" for value in _split_at_commas(key, text)]
     parsed = _parse_with_hydra(text)
     if parsed is None or not parsed.is_sweep_override():
         return [word]
@@ -106,7 +110,15 @@ def _alternatives(word: str) -> list[str]:
         raise ConfigError(
             f"{word}: -m sweeps over a,b and range(); to search, write {key}=0.1..1.0."
         )
-    return [f"{prefix}{key}={value}" for value in parsed.sweep_string_iterator()]
+    values = parsed.sweep_iterator() if VERBATIM.fullmatch(key) else parsed.sweep_string_iterator()
+    return [f"{prefix}{key}={value}" for value in values]
+
+
+def _split_at_commas(key: str, text: str) -> list[str]:
+    """Split paths and names as they are written. Commas in quotes or brackets do not count."""
+    values = re.findall(r"""'[^']*'(?=,|$)|"[^"]*"(?=,|$)|(?:\([^()]*\)|[^,])+""", text)
+    is_one = key == "data.query" or (key == "data.path" and os.path.isfile(text))  # noqa: PTH113
+    return [text] if is_one or not values else values
 
 
 def _split(word: str) -> tuple[str, str, str]:

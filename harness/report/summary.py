@@ -23,6 +23,8 @@ def as_data(study: Study) -> dict[str, Any]:
     baselines = {label: trial.score for label, trial in study.baselines.items()}
     return {
         "name": study.name,
+        "seed": problem.seed,
+        "model": study.experiment.models,
         "run_id": study.links.run_id,
         "study": study.optuna_name,
         "storage": Location.of(study.experiment).optuna,
@@ -34,6 +36,7 @@ def as_data(study: Study) -> dict[str, Any]:
         "trials": [_trial_data(study, trial) for trial in (*study.trials, *study.ensembles)],
         "best": {
             "number": winner.number,
+            "model": winner.family,
             "params": winner.candidate.params,
             "score": winner.score,
             "model_uri": study.links.model_uri,
@@ -149,6 +152,9 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         where.append(f"tracking.uri={experiment.tracking.uri}")
     optuna = [f"tracking.optuna={experiment.tracking.optuna}"] if experiment.tracking.optuna else []
     model = f"{study.name}@{links.alias}" if links.alias else f"{study.name}/{links.version}"
+    registered = [("Registered", f"{model} (version {links.version})")]
+    if not links.version:  # as after a smaller budget than the study has already had
+        model, registered = links.model_uri, []
     files = ["input=new.csv", "output=predictions.csv"]
     if experiment.data.path == "harness:titanic":
         files = ["input=harness:titanic_test", "output=submission.csv"]
@@ -158,7 +164,7 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         return shlex.join(["python", "-m", "harness", *words, *where])
 
     return [
-        ("Registered", f"{model} (version {links.version})"),
+        *registered,
         *([("Report", study.report)] if study.report else []),
         ("Predict", command("predict", f"model={model}", *files)),
         *([("Promote", command("promote", study.name))] if links.alias == "challenger" else []),

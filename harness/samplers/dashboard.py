@@ -9,7 +9,7 @@ from time import sleep
 import optuna
 from filelock import FileLock
 from optuna.storages import RDBStorage
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from harness.evaluation.trial import Trial
@@ -30,29 +30,52 @@ class OptunaCopy:
 
     def __init__(self, location: Location, study: Study, space: Space) -> None:
         self._space, self._search = space, study.experiment.search
-        self._url = location.optuna
+        self._url, self._name = location.optuna, study.optuna_name
+        self._metrics = list(filter(None, [study.problem.metric.name, self._search.objective]))
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
         with explained(self._url, (Exception,)):
             self._storage = _open_storage(location)
-            name = study.optuna_name
-            copy = optuna.create_study(
-                storage=self._storage,
-                study_name=name,
-                directions=directions(self._search),
-                load_if_exists=True,
-            )
-            self._id = self._storage.get_study_id_from_name(name)
+            self._open_study()
             # Optuna counts trials by reading them all, which takes seconds in a long study.
             self._count = bisect_left(range(MOST_TRIALS), True, key=self._lacks)
-            if not self._count:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-                    metrics = [study.problem.metric.name, self._search.objective]
-                    copy.set_metric_names([metric for metric in metrics if metric])
 
     def add(self, trial: Trial, run_id: str) -> None:
         """Copy a closed `trial`, with the id of its MLflow run, unless Optuna has it."""
-        if trial.number < self._count:
-            return
+        if trial.number >= self._count:
+            with explained(self._url, (Exception,)):
+                # A Study would keep each trial in memory.
+                self._storage.create_new_trial(self._id, self._frozen(trial, run_id))
+            self._count += 1
+
+    def replace(self, trial: Trial, run_id: str) -> None:
+        """Replace the `trial`'s copy. Optuna changes no closed trial, so all are rewritten."""
+        with explained(self._url, (Exception,)):
+            old = optuna.load_study(study_name=self._name, storage=self._storage)
+            trials, attributes = old.get_trials(), old.user_attrs
+            if trials[trial.number].state == STATES[trial.state]:
+                return
+            trials[trial.number] = self._frozen(trial, run_id)
+            optuna.delete_study(study_name=self._name, storage=self._storage)
+            new = self._open_study()
+            new.add_trials(trials)
+            for key, value in attributes.items():
+                new.set_user_attr(key, value)
+
+    def _open_study(self) -> optuna.Study:
+        copy = optuna.create_study(
+            storage=self._storage,
+            study_name=self._name,
+            directions=directions(self._search),
+            load_if_exists=True,
+        )
+        self._id = self._storage.get_study_id_from_name(self._name)
+        if not copy.metric_names:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+                copy.set_metric_names(self._metrics)
+        return copy
+
+    def _frozen(self, trial: Trial, run_id: str) -> FrozenTrial:
         sums = enumerate(accumulate(trial.folds), 1)
         copy = frozen(
             trial,
@@ -66,9 +89,7 @@ class OptunaCopy:
         )
         copy.datetime_start = datetime.fromtimestamp(trial.started)
         copy.datetime_complete = datetime.fromtimestamp(trial.ended)
-        with explained(self._url, (Exception,)):
-            self._storage.create_new_trial(self._id, copy)  # a Study would keep each in memory
-        self._count += 1
+        return copy
 
     def _lacks(self, number: int) -> bool:
         try:

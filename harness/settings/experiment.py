@@ -81,6 +81,11 @@ class Experiment(StoreSettings):
         stem = re.sub(r"(\.[A-Za-z]\w{0,6})+$", "", file.removeprefix("harness:"))
         return re.sub(r"[^\w.-]+", "_", stem).strip("_") or "table"
 
+    @property
+    def models(self) -> str:
+        """Name the families to search, as `model=` would."""
+        return "auto" if self.portfolio else ",".join(self.model)
+
     def public(self) -> dict[str, Any]:
         """Return the settings as plain data that is safe to print or log."""
         return redact(self.model_dump())

@@ -105,6 +105,11 @@ class Ledger:
         """Return how many trials the `study` had when it spent this `budget`, if it has."""
         return self.get("budgets", "spent", study, budget.trials or 0, budget.seconds or 0)
 
+    def spent_seconds(self, study: str, trials: float) -> float:
+        """Return the longest time budget that the `study` spent while allowed as many `trials`."""
+        query = "SELECT max(seconds) FROM budgets WHERE study = ? AND (trials = 0 OR trials >= ?)"
+        return self._read(query, study, trials)[0][0] or 0
+
     def count_holdout_use(self, holdout: str, search: str, candidate: str) -> int:
         """Note that a winner was scored on a holdout, and return how many winners have been.
 

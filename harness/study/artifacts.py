@@ -151,8 +151,13 @@ class Archive(Callback):
     def on_finish(self, session: Session) -> None:
         study, final = session.study, session.study.final
         assert final
+        ledger, budget = session.store.ledger, study.experiment.search.seconds
+        size = [len(study.trials), budget or math.inf]
+        if size < (ledger.fact(study.id, "size") or size):
+            return  # the record of a larger budget stays
         scored = final.packed if final.scored is final.served else pack(final.scored, False)
         save_study(study, session.store, scored.content)
+        ledger.note(study.id, "size", size)
         most_bytes = CACHED_MODELS_SHARE * study.experiment.log.models_mb * MEGABYTE
         session.store.prune_models(most_bytes, final.jobs)
 

@@ -63,7 +63,17 @@ class Recorder(Callback):
         self.later(lambda runs: runs.log_trial(trial))
 
     def on_finish(self, session: Session) -> None:
+        study, recorded = session.study, self.recorded_trials()
+        if recorded > len(study.trials):
+            study.remarks.append(
+                f"These are the first {len(study.trials)} of the {recorded} trials that this study "
+                "has had. Its MLflow run, report and aliases still show the longer search."
+            )
         self.now(lambda runs: runs.log_outcome())
+
+    def recorded_trials(self) -> int:
+        """Count the trials of a larger budget that has recorded this study; 0 if none has."""
+        return self.now(lambda runs: runs.recorded_trials if runs.is_superseded() else 0)
 
     def later(self, write: Callable[..., Any], *args: Any) -> None:
         """Queue `write(runs, *args)`."""
@@ -148,6 +158,10 @@ class OptunaRecorder(Callback):
     def on_trial(self, session: Session, trial: Trial) -> None:
         if trial.family != ENSEMBLE:
             self.recorder.later(lambda runs: self._copy.add(trial, runs.child(trial).run_id))
+
+    def replace(self, trial: Trial) -> None:
+        """Overwrite the copy of a trial that has run more folds since it closed."""
+        self.recorder.later(lambda runs: self._copy.replace(trial, runs.child(trial).run_id))
 
     def _open(self, runs: "StudyRuns", session: Session) -> None:
         from harness.samplers.dashboard import OptunaCopy

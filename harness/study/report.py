@@ -33,9 +33,13 @@ class Report(Callback):
 
     def on_finish(self, session: Session) -> None:
         study, ledger, budget = session.study, session.store.ledger, session.budget
-        path = page_path(self.recorder.location, study.optuna_name)
+        recorded, trials = self.recorder.recorded_trials(), len(study.trials)
+        # A smaller budget leaves the study's page alone. With fewer trials, it gets its own.
+        name = study.optuna_name + f"-first-{trials}" * (recorded > trials)
+        path = page_path(self.recorder.location, name)
+        is_current = recorded == trials or ledger.fact(path.name, "report") == _contents(study)
         try:
-            if not path.exists() or ledger.fact(study.id, "report") != _contents(study):
+            if not (path.exists() and is_current):
                 share = PREDICTING_SHARE * (monotonic() - budget.started)
                 seconds = min(max(share, FEWEST_SECONDS), MOST_SECONDS)
                 write_study_page(ledger, study, path, seconds, budget.end - EXIT_SECONDS)
@@ -44,7 +48,8 @@ class Report(Callback):
             study.remarks.append(f"The report could not be written: {error}")
             return
         study.report = str(path)
-        self.recorder.later(lambda runs: runs.log_files(study.links.run_id, files))
+        if not recorded:
+            self.recorder.later(lambda runs: runs.log_files(study.links.run_id, files))
 
 
 def page_path(location: Location, name: str) -> Path:
@@ -81,7 +86,7 @@ def write_study_page(
     page = study_page(Subject(study, seconds, end, importances))
     write_atomically(path, page.html().encode(errors="replace"))
     whole = not page.late and not page.failures
-    ledger.note(study.id, "report", _contents(study) if whole else None)
+    ledger.note(path.name, "report", _contents(study) if whole else None)
     return page.failures
 
 

@@ -22,9 +22,13 @@ def search(session: Session) -> None:
     settings = study.experiment.search
     proposer = make_proposer(study.experiment, session.space, study.problem)
     asked = trial_limit(settings, session.space)
+    stored, limit = ledger.trials(study.id), min(asked, proposer.size or math.inf)
+    spent = max(ledger.spent_seconds(study.id, asked), _seconds_searching(stored))
+    if settings.seconds and settings.seconds <= spent and ranked(stored):
+        limit = min(limit, len(stored))  # the study has already had that much time
     # Once a budget is spent, the same command has nothing left to do.
-    limit = ledger.spent_trials(study.id, settings) or min(asked, proposer.size or math.inf)
-    study.trials = [trial for trial in ledger.trials(study.id) if trial.number < limit]
+    limit = ledger.spent_trials(study.id, settings) or limit
+    study.trials = [trial for trial in stored if trial.number < limit]
     for trial in study.trials:
         budget.observe(trial)
         session.publish(trial)
@@ -51,6 +55,15 @@ def search(session: Session) -> None:
             f"The budget covered {len(study.trials)} of {proposer.size} grid cells."
         )
     study.remarks += _summarize_errors(study.trials)
+
+
+def _seconds_searching(trials: list[Trial]) -> float:
+    """Measure the time during which any of the trials was running."""
+    seconds, until = 0.0, 0.0
+    for trial in trials:  # they start and close in order
+        seconds += max(0, trial.ended - max(trial.started, until))
+        until = max(until, trial.ended)
+    return seconds
 
 
 def _fail_alike(trials: list[Trial], families: list[str]) -> bool:

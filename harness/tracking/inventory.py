@@ -16,6 +16,8 @@ class StudyRow:
     run_id: str
     status: str
     started: str
+    model: str  # the families that it searched, or auto
+    seed: int
     metric: str
     trials: int | None
     best: float | None
@@ -31,6 +33,8 @@ class StudyRow:
             run_id=run.info.run_id,
             status=run.info.status.lower(),
             started=f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M}",
+            model=_models(run),
+            seed=int(run.data.params.get("seed", 0)),
             metric=metric,
             trials=int(metrics["trials"]) if "trials" in metrics else None,
             best=metrics.get(f"best_val_{metric}"),
@@ -75,6 +79,12 @@ def versions(client: MlflowClient) -> list[VersionRow]:
 def study_run(client: MlflowClient, run_id: str) -> Run:
     """Return the run `run_id` or, if it is a trial's, its parent."""
     return client.get_parent_run(run_id) or client.get_run(run_id)
+
+
+def _models(run: Run) -> str:
+    """Name a study's families. Runs of release 0.1 have no tag for them, so their params tell."""
+    keys = (key.split(".") for key in run.data.params if key.startswith("config.model."))
+    return run.data.tags.get("harness.models") or ",".join(sorted({parts[2] for parts in keys}))
 
 
 def _history(tags: dict[str, str]) -> str:

@@ -1,13 +1,14 @@
 """Registered models: adding a version, finding one, and fetching its files."""
 
 import atexit
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
@@ -17,21 +18,26 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from harness.data.fingerprint import fingerprint
 from harness.errors import InputError, suggest
 from harness.settings.location import Location
 from harness.storage.model_index import write_index
 from harness.tracking.connection import connect, every_page
 
 if TYPE_CHECKING:
+    from harness.search.study import Study
     from harness.tracking.runs import StudyRuns
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_KEY, STUDY = "harness.model_key", "harness.study"
+EFFORT = "harness.effort"
 FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people move its aliases
 
 
 def register(runs: "StudyRuns", location: Location, key: str) -> None:
     """Make the study's winner a version, once, and note which in the study's links.
+
+    The winner of a smaller budget than the study has already had becomes no version.
 
     Args:
         runs: The study's runs. The winner's model is already logged.
@@ -42,16 +48,46 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
     run_id = runs.child(study.winner).run_id
     with registry_lock(location):
         tags = {MODEL_KEY: key, STUDY: study.id}
-        version = add_version(client, study.name, links.model_uri, run_id, tags)
+        if runs.is_superseded():
+            version = _version_of(client, study.name, run_id, key)
+            if version is None:
+                return
+        else:
+            version = add_version(client, study.name, links.model_uri, run_id, tags)
+            effort = _effort(study)
+            client.set_model_version_tag(study.name, version.version, EFFORT, json.dumps(effort))
+            if FIRST_ALIAS not in version.tags:
+                _give_first_alias(client, version, effort)
         links.version = str(version.version)
-        if FIRST_ALIAS not in version.tags:
-            champion = aliases_of(client, study.name).get(CHAMPION, links.version)
-            alias = CHAMPION if champion == links.version else CHALLENGER
-            client.set_registered_model_alias(study.name, alias, links.version)
-            client.set_model_version_tag(study.name, links.version, FIRST_ALIAS, alias)
         aliases = aliases_of(client, study.name)
     held = (alias for alias in (CHAMPION, CHALLENGER) if aliases.get(alias) == links.version)
     links.alias = next(held, "")
+
+
+def _effort(study: "Study") -> dict[str, Any]:
+    """Describe a search apart from its size, then give its size and its score.
+
+    Halving's first rung and `search.per_family` are budgets too, though each starts a new study.
+    """
+    settings = study.experiment.model_dump(include={"features", "resample", "model", "ensemble"})
+    method = study.experiment.search.model_dump(exclude={"trials", "seconds", "per_family"})
+    search = fingerprint(study.problem.fingerprint, settings, method)
+    return {"search": search, "trials": len(study.trials), "score": study.winner.score}
+
+
+def _give_first_alias(client: MlflowClient, version: ModelVersion, effort: dict[str, Any]) -> None:
+    """Make a new version the challenger, unless a longer run of its search did better."""
+    name, number = version.name, str(version.version)
+    aliases = aliases_of(client, name)
+    alias = CHAMPION if aliases.get(CHAMPION, number) == number else CHALLENGER
+    if alias == CHALLENGER:
+        holder = client.get_model_version(name, aliases.get(CHALLENGER) or aliases[CHAMPION])
+        theirs = json.loads(holder.tags.get(EFFORT, "{}"))
+        is_longer = theirs.get("search") == effort["search"] and theirs["trials"] > effort["trials"]
+        if is_longer and theirs["score"] > effort["score"]:
+            return
+    client.set_registered_model_alias(name, alias, number)
+    client.set_model_version_tag(name, number, FIRST_ALIAS, alias)
 
 
 def registry_lock(location: Location) -> FileLock:
@@ -76,12 +112,19 @@ def add_version(
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    for version in client.search_model_versions(f"run_id = '{run_id}'"):
-        if version.name == name and version.tags.get(MODEL_KEY) == tags.get(MODEL_KEY):
-            return version
+    version = _version_of(client, name, run_id, tags.get(MODEL_KEY))
+    if version:
+        return version
     model_id = source.removeprefix("models:/") if source.startswith("models:/m-") else None
     with _as_default(client.tracking_uri):
         return client.create_model_version(name, source, run_id, tags, model_id=model_id)
+
+
+def _version_of(
+    client: MlflowClient, name: str, run_id: str, key: str | None
+) -> ModelVersion | None:
+    found = client.search_model_versions(f"run_id = '{run_id}'")
+    return next((one for one in found if (one.name, one.tags.get(MODEL_KEY)) == (name, key)), None)
 
 
 def aliases_of(client: MlflowClient, name: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A study's parent run and its child runs. Each write is skipped if MLflow already has it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ from harness.tracking.recovery import recover_models
 from harness.tracking.registry import index_models
 
 STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+SECONDS = "config.search.seconds"
 
 
 @dataclass
@@ -38,11 +40,26 @@ class StudyRuns:
         self.links.experiment_id = experiment_id(self.client, location, study.name)
         self.parent = Parent(self.client, study, holder)
         self.links.run_id = self.parent.run_id
-        self._describe_study()
+        self._link_launcher()
+        if not self.recorded_trials:  # otherwise the settings must go on matching the outcome
+            self._describe_study()
         self._children = self._find_children()
+        self._added_trials = False
         if self.parent.was_cut_short:
             tags_by_run = {child.run_id: child.tags for child in self._children.values()}
             recover_models(self.client, self.links.experiment_id, tags_by_run)
+
+    @property
+    def recorded_trials(self) -> int:
+        """Count the trials behind the outcome that the run had before this command."""
+        return int(self.parent.found.data.metrics.get("trials", 0))
+
+    def is_superseded(self) -> bool:
+        """Tell whether a larger budget, ours or a teammate's, has already recorded this study."""
+        if len(self.study.trials) != self.recorded_trials:
+            return len(self.study.trials) < self.recorded_trials
+        recorded_seconds = float(self.parent.found.data.tags.get(SECONDS, math.inf))
+        return (self.study.experiment.search.seconds or math.inf) < recorded_seconds
 
     def child(self, trial: Trial) -> Child:
         """Return the run of a `trial` that has been logged."""
@@ -60,6 +77,7 @@ class StudyRuns:
             name = f"{trial.family}-{trial.number:03}"
             run = self.client.create_run(self.links.experiment_id, _ms(trial.started), tags, name)
             self._children[key] = Child(run.info.run_id, tags=tags)
+            self._added_trials |= trial.family != ENSEMBLE
         child = self._children[key]
         if not child.closed or child.tags["harness.state"] != trial.state == "complete":
             metrics, params = entries.trial_metrics(trial), entries.trial_params(trial)
@@ -105,7 +123,11 @@ class StudyRuns:
         child.tags |= tags
 
     def log_outcome(self) -> None:
-        """Log the study's winner, scores and notes to its parent run."""
+        """Log the study's winner, scores and notes, unless a larger budget's are there."""
+        if self.is_superseded():
+            return
+        if self.recorded_trials:
+            self._describe_study()
         study, winner = self.study, self.study.winner
         tags = {
             "harness.best_trial": str(winner.number),
@@ -123,15 +145,22 @@ class StudyRuns:
         for child in self._children.values():
             if not child.closed:  # half written, and not asked for by this command
                 self.client.delete_run(child.run_id)
+        if self.recorded_trials and not (self.parent.was_cut_short or self._added_trials):
+            status = "FINISHED"  # however this command ended, the study is as whole as it was
         self.client.set_terminated(self.links.run_id, status)
         index_models(self.client, self.location)
 
-    def _describe_study(self) -> None:
-        study, run_id, tags = self.study, self.links.run_id, entries.study_tags(self.study)
+    def _link_launcher(self) -> None:
         launcher = launcher_run()
         if launcher:
-            tags["harness.launched_by"] = launcher
-            self.client.set_tag(launcher, "harness.study_run", run_id)
+            self.client.set_tag(self.links.run_id, "harness.launched_by", launcher)
+            self.client.set_tag(launcher, "harness.study_run", self.links.run_id)
+
+    def _describe_study(self) -> None:
+        study, run_id, tags = self.study, self.links.run_id, entries.study_tags(self.study)
+        tags["harness.models"] = study.experiment.models
+        if SECONDS in self.parent.found.data.tags and SECONDS not in tags:
+            self.client.delete_tag(run_id, SECONDS)
         logged = self.parent.found.data.params
         params = [param for param in entries.study_params(study) if param.key not in logged]
         self.write(Child(run_id), tags, params=params)

@@ -32,6 +32,9 @@ def test_a_sweep_runs_a_study_for_each_value(cli):
     done = cli("-m", *PIMA, "seed=1,2", "--json")
     first, second = map(json.loads, done.out.splitlines())
     assert first["study"] != second["study"]
+    listed = cli("list", "--json").json["studies"]
+    for found in ([first, second], listed):
+        assert [(one["model"], one["seed"]) for one in found] == [("tree", 1), ("tree", 2)]
     assert first["trials"][0]["folds"] != second["trials"][0]["folds"]
 
 

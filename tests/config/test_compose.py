@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from harness.config.compose import compose_experiment
-from harness.config.overrides import sweep
+from harness.config.overrides import parse_override, sweep
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 from harness.settings.promotion import PromoteSettings
@@ -143,6 +143,19 @@ def test_a_sweep_is_the_product_of_its_values():
         for seed in (1, 2)
         for model in ("rf", "[rf,svm]")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        ("harness:pima,harness:heart", ["harness:pima", "harness:heart"]),
+        (r"C:\my data\a.csv,größe (2).csv", [r"C:\my data\a.csv", "größe (2).csv"]),
+        ("'a,b.csv',year=2024/007.csv", ["a,b.csv", "year=2024/007.csv"]),
+        ("choice(harness:pima,b.csv)", ["harness:pima", "b.csv"]),
+    ],
+)
+def test_a_sweep_takes_paths_as_they_are(text, paths):
+    assert [parse_override(word).value for (word,) in sweep([f"data.path={text}"])] == paths
 
 
 def test_a_sweep_is_told_by_its_form_and_not_by_its_first_letters():

@@ -1,6 +1,7 @@
 """The commands that search again: reproduce, duel and audit."""
 
 import numpy as np
+import optuna
 import pytest
 from mlflow import MlflowClient
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
@@ -36,6 +37,7 @@ def test_a_run_is_reproduced_until_its_table_or_a_library_changes(study, workers
     changed = again(found.links.trial_runs[0])
     assert changed.as_data()["matches"] == {"data": False, "versions": False, "scores": False}
     assert "numpy was 1.0" in changed.as_text()
+    assert cli("reproduce", "m").status == 3
     assert "Did you mean 'm'" in cli("reproduce", "mm").err
 
 
@@ -74,3 +76,16 @@ def test_an_audit_is_scikit_learns_nested_cross_validation(study, workers, table
     expected = cross_val_score(search, frame[["a", "b", "c"]], frame["y"], cv=folds)
     assert [one.outer for one in audit.rounds] == pytest.approx(expected)
     assert audit.nested.low < np.mean(expected) < audit.nested.high
+
+
+def test_complete_finishes_a_trial_of_auto_and_updates_optuna(study, cli, store):
+    found = study("m", "auto", "search=tpe", "features=auto", "search.trials=4", "cv.folds=3")
+    number = next(trial.number for trial in found.trials if trial.state == "stopped")
+    done = cli("complete", "m", f"trial={number}", "workers=1", "--json").json
+    copy = optuna.load_study(study_name=found.optuna_name, storage=f"sqlite:///{store}/optuna.db")
+    assert [trial.params for trial in copy.trials] == [t.candidate.picks for t in found.trials]
+    assert (copy.trials[number].state.name, copy.trials[number].value) == (
+        "COMPLETE",
+        done["score"],
+    )
+    assert len(done["folds"]) == 3
