@@ -10,6 +10,7 @@ from scipy import sparse
 
 from harness.errors import ConfigError
 from harness.features.matrix import Matrix, dense
+from harness.features.scale import find_scales, rescaled, rescaled_name
 from harness.features.steps.adapters import OnMatrix
 from harness.features.steps.auto import Auto
 from harness.features.steps.base import TableStep
@@ -26,7 +27,12 @@ def blaming(key: str) -> Iterator[None]:
 
 
 class Features:
-    """Steps on the table, an encoder, and steps on the matrix. Without one, it stays a table."""
+    """Steps on the table, an encoder, and steps on the matrix. Without one, it stays a table.
+
+    Extreme columns are rescaled before step `rescale_at` on the matrix, or after the last.
+    """
+
+    rescale_at: int | None = None
 
     def __init__(
         self,
@@ -35,12 +41,14 @@ class Features:
         on_matrix: dict[str, OnMatrix],
         text: list[str],
         dense: bool = False,
+        rescale_at: int | None = None,
     ) -> None:
         self.on_table = on_table
         self.encoder = encoder
         self.on_matrix = on_matrix
         self.text = text
         self.dense = dense
+        self.rescale_at = rescale_at
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         self.fit_transform(X, y)
@@ -72,7 +80,13 @@ class Features:
             matrix = self.encoder.fit_transform(rest, y, text, words)
         self.indicators_ |= self.encoder.indicators_
         self.names_ = self.encoder.names_ + word_names
-        for name, matrix_step in self.on_matrix.items():
+        for name, matrix_step in self._matrix_steps():
+            if matrix_step is None:
+                self.scales_ = find_scales(matrix, "non_negative" in self.encoder.needs)
+                matrix, self.names_ = rescaled(matrix, self.scales_), list(self.names_)
+                for column, scale in self.scales_.items():
+                    self.names_[column] = rescaled_name(self.names_[column], *scale)
+                continue
             with blaming(f"features.{name}"):
                 matrix = matrix_step.fit_transform(matrix, y, self.names_)
             self.names_ = matrix_step.names_
@@ -89,9 +103,18 @@ class Features:
         if self.encoder is None:
             return X
         matrix = self.encoder.transform(X, words)
-        for matrix_step in self.on_matrix.values():
-            matrix = matrix_step.transform(matrix)
+        for _, matrix_step in self._matrix_steps():
+            matrix = (
+                matrix_step.transform(matrix) if matrix_step else rescaled(matrix, self.scales_)
+            )
         return dense(matrix) if self.dense else matrix
+
+    def _matrix_steps(self) -> list[tuple[str, OnMatrix | None]]:
+        """List the steps on the matrix by name, with None where it is rescaled."""
+        steps: list[tuple[str, OnMatrix | None]] = list(self.on_matrix.items())
+        if self.rescale_at is not None:
+            steps.insert(self.rescale_at, ("", None))
+        return steps
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.names_, dtype=object)

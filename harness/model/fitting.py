@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
 from harness.data.dataset import Dataset
 from harness.data.splits import stopping_split
 from harness.errors import ConfigError
 from harness.features.labels import class_position
+from harness.features.scale import SMALLEST_TARGET_SPREAD, find_scale
 from harness.model.adapters import Adapter, adapt
 from harness.model.estimators import make_estimator
 from harness.model.plan import has_auto
@@ -40,14 +42,18 @@ def fit_dataset(
         data: The transformed training rows, which are left unchanged.
         resampled: `data` after resampling, if the caller already has it.
     """
-    if not scales_target(recipe, context):
+    offset, scale = _target_scale(recipe, context, data.y)
+    if (offset, scale) == (0, 1):
         return _fit(recipe, context, data, resampled)
-    # Its own `fit` could not scale an eval set, so it is fitted around a placeholder.
-    scaled = TransformedTargetRegressor(
-        DummyRegressor(), transformer=StandardScaler(), check_inverse=False
-    ).fit(data.X, data.y)
+    # Predictions go to double precision before they are scaled back.
+    scaler = make_pipeline(StandardScaler(), FunctionTransformer(inverse_func=np.float64))
+    scaled = TransformedTargetRegressor(DummyRegressor(), transformer=scaler, check_inverse=False)
+    # Its own `fit` could not scale an eval set, so it only learns the scale, from two points.
+    scaled.fit(np.zeros((2, 1)), [offset - scale, offset + scale])
     y = scaled.transformer_.transform(data.y[:, None]).ravel()
-    scaled.regressor = scaled.regressor_ = _fit(recipe, context, replace(data, y=y), None)
+    scaled.regressor_ = _fit(recipe, context, replace(data, y=y), None)
+    if hasattr(scaled.regressor_, "__sklearn_tags__"):  # which `predict` reads from `regressor`
+        scaled.regressor = scaled.regressor_
     return scaled
 
 
@@ -92,10 +98,19 @@ def stopping_share(recipe: Recipe) -> float:
     return share
 
 
-def scales_target(recipe: Recipe, context: Context) -> bool:
-    """Tell whether the recipe's model is fitted on a standardised target."""
-    asked = "scaled_target" in as_list(recipe.model.get("needs"))
-    return asked and context.task == "regression" and has_auto(recipe)
+def _target_scale(recipe: Recipe, context: Context, y: np.ndarray) -> tuple[float, float]:
+    """Return the offset and scale that a numeric target loses for fitting, usually 0 and 1."""
+    needs = as_list(recipe.model.get("needs"))
+    if context.task != "regression" or "raw" in needs:
+        return 0, 1
+    if "scaled_target" in needs and has_auto(recipe):
+        offset, scale = float(y.mean()), float(y.std()) or 1.0
+    else:
+        offset, scale = find_scale(y, SMALLEST_TARGET_SPREAD)
+    if (offset, scale) == (0, 1):
+        return 0, 1
+    adapter = adapt(make_estimator(recipe, context))
+    return 0 if adapter.needs_positive_target() else offset, scale
 
 
 def class_weight_of(recipe: Recipe, context: Context, adapter: Adapter) -> ClassWeight:

@@ -6,7 +6,8 @@ from typing import Any
 
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.preprocessing import Binarizer, FunctionTransformer, PolynomialFeatures
 
 from harness.errors import ConfigError, suggest
 from harness.features.columns.category import MAX_LEVELS
@@ -111,7 +112,16 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
     encoder = auto or Auto(max_levels=MAX_LEVELS, flag_blanks=False)
     transformers = [step.transformer for step in on_matrix.values()]
     encoder.set_problem(context, _needs_before(transformers, needs, has_auto(recipe)))
-    return Features(on_table, encoder, on_matrix, text, dense="dense" in needs)
+    rescale_at = None
+    if "scaled" not in encoder.needs:
+        rescale_at = len(transformers) if any(map(_reads_units, transformers)) else 0
+    return Features(on_table, encoder, on_matrix, text, "dense" in needs, rescale_at)
+
+
+def _reads_units(transformer: Any) -> bool:
+    """Tell whether a step may rely on the columns' own units and names."""
+    in_units = Binarizer | FunctionTransformer | VarianceThreshold
+    return isinstance(transformer, in_units) or library_of(transformer) != "sklearn"
 
 
 def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> set[str]:

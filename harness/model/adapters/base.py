@@ -1,5 +1,6 @@
 """The adapter of any estimator with scikit-learn's interface, which the others extend."""
 
+import re
 from typing import Any, ClassVar
 
 import numpy as np
@@ -65,6 +66,12 @@ class Adapter:
             "non_negative": tags.positive_only,
         }
         return {need for need, holds in implied.items() if holds}
+
+    def needs_positive_target(self) -> bool:
+        """Tell whether the loss is Poisson, gamma or Tweedie, so the target must not be centred."""
+        params = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+        losses = [params.get(name) for name in ("loss", "loss_function", "objective", "criterion")]
+        return bool(re.search("(?i)poisson|gamma|tweedie", f"{type(self.estimator)} {losses}"))
 
     def takes_class_weight(self) -> bool:
         return hasattr(self.estimator, "class_weight")
