@@ -34,6 +34,7 @@ from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS
 from harness.model.build import Prepared
 from harness.model.predictions import Predictions
+from harness.model.predictors import Fitted
 
 DICT_PREFIX = "score_"  # before the keys of a scorer that returns a dict
 
@@ -140,16 +141,17 @@ class EstimatorLearner(Learner):
 
     @_with_users_config
     def score(
-        self, estimator: Any, inputs: Any, rows: np.ndarray, sizes: list[int]
+        self, fitted: Fitted, inputs: Any, rows: np.ndarray, sizes: list[int]
     ) -> list[Scored]:
         call, inputs = self.call, deepcopy(inputs)
         # Without a race or stages to share, only the methods that the scorers need are called.
         if call.race or (call.replayable and len(sizes) > 1):
-            return super().score(estimator, inputs, rows, sizes)
+            return super().score(fitted, inputs, rows, sizes)
         started, scores = perf_counter(), dict[str, float]()
         targets = () if call.y is None else (call.targets(rows),)
         for one in call.scorings:
-            value = one.scorer(estimator, inputs, *targets, **call.at_rows(one.params, rows))
+            params = call.at_rows(one.params, rows)
+            value = one.scorer(fitted.estimator, inputs, *targets, **params)
             if isinstance(value, Mapping):  # `refit` names the one that decides
                 several = {f"{DICT_PREFIX}{label}": float(item) for label, item in value.items()}
                 first = next(iter(several.values()))
@@ -228,7 +230,7 @@ def estimator_problem(
         holdout=rows[:0],
         folds=folds,
         metrics=tuple(
-            Metric(one.name, partial(call.replay, one.scorer), target, custom=True)
+            Metric(one.name, partial(call.replay, one.scorer), target, True, one.name)
             for one in scorings
         ),
         seed=parameters.seed,

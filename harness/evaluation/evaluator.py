@@ -62,20 +62,21 @@ class FoldEvaluator:
         seconds = perf_counter() - started + fold.seconds
         rounds = adapt(estimator).stopped_at()
         result = FoldResult(rows=len(fold.prepared.data), fit_time=seconds, rounds=rounds)
-        outputs = self._score(job, estimator, fold, result) if fold.scored else [Output(result)]
+        prepared = fold.prepared
+        fitted = Fitted(prepared.transformer, estimator, prepared.trend, prepared.floor)
+        outputs = self._score(job, fitted, fold, result) if fold.scored else [Output(result)]
         if job.keep_model:
-            fitted = Fitted(fold.prepared.transformer, estimator, fold.prepared.trend)
             model = Model(problem.schema, problem.target, fitted, problem.id_column)
             packed = pack(model, hasattr(estimator, "predict_proba"))
             sized = replace(outputs[0].result, model_bytes=len(packed.content))
             outputs[0] = Output(sized, outputs[0].predictions, packed)
         return outputs
 
-    def _score(self, job: Job, estimator: Any, fold: PreparedFold, fit: FoldResult) -> list[Output]:
+    def _score(self, job: Job, fitted: Fitted, fold: PreparedFold, fit: FoldResult) -> list[Output]:
         name = job.candidate.stages(self.problem.context)
         own = job.candidate.recipe.params.get(name) if name else None
         sizes = [own, *job.candidate.smaller] if isinstance(own, int) else []
-        sides = [self.learner.score(estimator, *side, sizes) for side in fold.scored]
+        sides = [self.learner.score(fitted, *side, sizes) for side in fold.scored]
         outputs = []
         for stage, (validation, *train) in enumerate(zip(*sides, strict=True)):
             share = sizes[stage] / sizes[0] if stage else 1

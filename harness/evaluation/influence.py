@@ -19,7 +19,7 @@ NUDGE = 1e-4  # of a row, for a numerical derivative
 def influence_of(problem: Problem) -> ByRow | None:
     if problem.data.weights is not None:
         return None
-    name = problem.metric.name
+    name = problem.metric.standard
     needs_two_classes = name in ("roc_auc", "average_precision")
     return None if needs_two_classes and problem.target.task != "binary" else INFLUENCE.get(name)
 

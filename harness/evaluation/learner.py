@@ -8,10 +8,12 @@ import numpy as np
 
 from harness.data.dataset import Dataset
 from harness.evaluation.candidate import Candidate
+from harness.evaluation.metric import floor_for
 from harness.model import build
 from harness.model.adapters import adapt
 from harness.model.predictions import Predictions
-from harness.model.trend import Trend, find_trend
+from harness.model.predictors import Fitted
+from harness.model.trend import find_trend
 
 if TYPE_CHECKING:
     from harness.evaluation.problem import Problem
@@ -21,13 +23,6 @@ class Scored(NamedTuple):
     scores: dict[str, float]  # by metric
     predictions: Predictions | None = None
     seconds: float = 0.0  # that predicting took
-
-
-class Trending(NamedTuple):
-    """An estimator's input, with the trend to add to what it predicts."""
-
-    matrix: Any
-    trend: Trend
 
 
 @dataclass
@@ -51,13 +46,13 @@ class Learner:
             and build.may_detrend(recipe, problem.context)
         ):
             trend = find_trend(data.X, y, str(time))
+        floor = floor_for(problem.metrics, data.y)
         data = replace(data, y=y - trend.at(data.X) if trend else y)
-        return replace(build.prepare(recipe, problem.context, data), trend=trend)
+        return replace(build.prepare(recipe, problem.context, data), trend=trend, floor=floor)
 
     def transform(self, prepared: build.Prepared, rows: np.ndarray) -> Any:
         """Return the estimator's input for the problem's rows at these positions."""
-        matrix = prepared.transformer.transform(self.problem.X.iloc[rows])
-        return Trending(matrix, prepared.trend) if prepared.trend else matrix
+        return prepared.transformer.transform(self.problem.X.iloc[rows])
 
     def fit(self, candidate: Candidate, prepared: build.Prepared) -> Any:
         """Fit the candidate's estimator, and leave `prepared` unchanged."""
@@ -72,15 +67,13 @@ class Learner:
         return [Predictions.from_responses(stage, classes, target) for stage in stages]
 
     def score(
-        self, estimator: Any, inputs: Any, rows: np.ndarray, sizes: list[int]
+        self, fitted: Fitted, inputs: Any, rows: np.ndarray, sizes: list[int]
     ) -> list[Scored]:
         """Predict the problem's `rows` from their `inputs` as `predict` does, and score them."""
         started = perf_counter()
-        if isinstance(inputs, Trending):
-            X, target = self.problem.X.iloc[rows], self.problem.target
-            own = self.predict(estimator, inputs.matrix, sizes)
-            stages = [inputs.trend.added_to(stage, X, target) for stage in own]
-        else:
-            stages = self.predict(estimator, inputs, sizes)
+        stages = self.predict(fitted.estimator, inputs, sizes)
+        if fitted.trend or fitted.floor:
+            X = self.problem.X.iloc[rows]
+            stages = [fitted.finished(stage, X, self.problem.target) for stage in stages]
         seconds = perf_counter() - started
         return [Scored(self.problem.scores(rows, stage), stage, seconds) for stage in stages]

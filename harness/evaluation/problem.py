@@ -15,7 +15,7 @@ from harness.data.splits import group_codes, split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
 from harness.errors import DataError
 from harness.evaluation.learner import Learner
-from harness.evaluation.metric import Metric
+from harness.evaluation.metric import DEFAULTS, Metric, with_task_of
 from harness.features.schema import Schema
 from harness.io.table import Table
 from harness.model.predictions import Predictions
@@ -68,7 +68,8 @@ class Problem:
             raise DataError("No column is left to predict from. " + " ".join(table.notes))
         frame, notes = _usable_rows(table.frame, values, by.time)
         values = values[frame.index]
-        target = infer_target(values, settings)
+        named = [name for name in (experiment.metric, *experiment.metrics) if name]
+        target = infer_target(values, with_task_of(named, values, settings))
         data = Dataset(
             X=frame[schema.features],
             y=target.encode(values),
@@ -78,7 +79,7 @@ class Problem:
         )
         hashes = labelled_hashes(data.X, data.y)
         data = _with_copies(data, hashes, schema, settings)
-        names = dict.fromkeys([Metric.named(experiment.metric, target).name, *experiment.metrics])
+        names = dict.fromkeys([experiment.metric or DEFAULTS[target.task], *experiment.metrics])
         split = split_holdout(data, target, settings, experiment.seed)
         unfolded = cls(
             data=data,
@@ -88,7 +89,7 @@ class Problem:
             train=split.train,
             holdout=split.validation,
             folds=[],
-            metrics=tuple(Metric.named(name, target) for name in names),
+            metrics=tuple(Metric.chosen(name, target) for name in names),
             seed=experiment.seed,
             hashes=hashes,
             notes=(*table.notes, *notes, target.describe()),

@@ -12,6 +12,7 @@ from harness.model.checks import check
 from harness.model.estimators import make_estimator
 from harness.model.fitting import fit_dataset
 from harness.model.plan import has_auto, input_needs, plan_features
+from harness.model.predictions import Floor
 from harness.model.resampling import resample, sampler_name
 from harness.model.trend import Trend
 from harness.space.recipe import Context, Recipe
@@ -36,6 +37,7 @@ class Prepared:
     data: Dataset  # transformed, in the order given
     resampled: Dataset | None = None
     trend: Trend | None = None  # that was taken off the target
+    floor: Floor | None = None  # of the predictions
 
 
 def preparation_key(recipe: Recipe, context: Context) -> str:

@@ -10,6 +10,10 @@ from harness.data.target import Target
 from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS
 
+LARGEST_SINGLE_LOG = 80  # beyond this, an exponential does not fit in single precision
+# A limit, and what to predict in place of any number at or below it.
+Floor = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -42,6 +46,8 @@ class Predictions:
         """
         values = np.ravel(answers["predict"])
         if target.task == "regression":
+            if target.transform and np.abs(values).max(initial=0) > LARGEST_SINGLE_LOG:
+                values = values.astype(float)
             return cls(target.from_fitting(values))
         probabilities, margins = answers.get("predict_proba"), answers.get("decision_function")
         seen = np.asarray(classes, dtype=int)
@@ -78,6 +84,12 @@ class Predictions:
             return self
         values = (self.evidence >= cutoff).astype(np.int32)
         return Predictions(values, self.probabilities, self.margins)
+
+    def above(self, floor: Floor | None) -> "Predictions":
+        """Keep predicted numbers above `floor`, where a metric is not defined below it."""
+        if floor is None:
+            return self
+        return Predictions(np.where(self.values <= floor[0], np.float64(floor[1]), self.values))
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.values, self.probabilities, self.margins))

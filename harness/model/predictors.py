@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.data.target import Target
-from harness.model.predictions import Predictions
+from harness.model.predictions import Floor, Predictions
 from harness.model.trend import Trend
 
 
@@ -17,10 +17,15 @@ class Fitted:
     transformer: Any
     estimator: Any
     trend: Trend | None = None
+    floor: Floor | None = None
 
     def predictions(self, X: pd.DataFrame, target: Target) -> Predictions:
         own = Predictions.of(self.estimator, self.transformer.transform(X), target)
-        return self.trend.added_to(own, X, target) if self.trend else own
+        return self.finished(own, X, target)
+
+    def finished(self, own: Predictions, X: pd.DataFrame, target: Target) -> Predictions:
+        """Add the trend to the estimator's `own` predictions for `X`, and apply the floor."""
+        return (self.trend.added_to(own, X, target) if self.trend else own).above(self.floor)
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,12 @@ class Stack:
     """An estimator that was fitted to the members' out-of-fold predictions."""
 
     estimator: Any
+    floor: Floor | None = None
 
     def combine(self, parts: Sequence[Predictions], target: Target) -> Predictions:
         untransformed = Target(target.name, target.task, target.classes)
-        return Predictions.of(self.estimator, self.inputs(parts, target), untransformed)
+        own = Predictions.of(self.estimator, self.inputs(parts, target), untransformed)
+        return own.above(self.floor)
 
     @staticmethod
     def inputs(parts: Sequence[Predictions], target: Target) -> np.ndarray:

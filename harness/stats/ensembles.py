@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from harness.evaluation.metric import floor_for
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
@@ -70,7 +71,8 @@ def build_ensemble(
 def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stack:
     classes = problem.target.classes
     estimator = LogisticRegression(max_iter=1000) if classes else LinearRegression(positive=True)
-    return Stack(estimator.fit(Stack.inputs(parts, problem.target), problem.y[rows]))
+    estimator.fit(Stack.inputs(parts, problem.target), problem.y[rows])
+    return Stack(estimator, floor_for(problem.metrics, problem.y[rows]))
 
 
 def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vote:
@@ -85,10 +87,10 @@ def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vot
         chosen = int(np.nanargmin(loss))
         counts[chosen] += 1
         total += opinions[chosen]
-        if loss[chosen] < best_loss - 1e-12:
+        if loss[chosen] + 1e-12 * abs(loss[chosen]) < best_loss:
             best_loss, best_counts = loss[chosen], counts.copy()
     vote = Vote(tuple((best_counts / best_counts.sum()).tolist()))
-    if problem.metric.name != "neg_log_loss":
+    if problem.metric.standard != "neg_log_loss":
         return vote
     mean = opinion(vote.combine(parts, problem.target), problem.target)
     return replace(vote, sharpness=_sharpness(problem.y[rows], mean))
@@ -110,7 +112,7 @@ def _objective(
     Classes are weighed by a proper scoring rule even when the metric is another: ranks and
     labels move in jumps, which a greedy search overfits.
     """
-    y, name = problem.y[rows], problem.metric.name
+    y, name = problem.y[rows], problem.metric.standard
     if problem.target.classes:
         on_truth = np.array(
             [opinion(p, problem.target)[np.arange(len(y)), y] for p in parts], float

@@ -18,8 +18,6 @@ from harness.settings.experiment import Experiment
 from harness.space.space import Space
 from harness.stats.thresholds import check_rule
 
-FOR_NUMBERS = re.compile("error|deviance|r2|variance")  # in a scorer's name
-
 
 def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
@@ -90,10 +88,7 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
 def _check_metrics(problem: Problem) -> None:
     """Score perfect predictions: what fails on those fails for every model."""
     for metric in problem.metrics:
-        classes_only = not metric.custom and not FOR_NUMBERS.search(metric.name)
         reason = _failure(problem, metric, problem.train[:100_000])
-        if classes_only and not problem.target.classes:
-            reason = "it scores classes"
         if reason:
             multiclass = problem.target.task == "multiclass"
             hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." if multiclass else ""

@@ -33,9 +33,10 @@ def boosting_rounds(view: Subject) -> Iterator[Panel]:
     sides = dict([("training rows", problem.folds[-1].train), view.unseen])
     for (name, every_row), colour in zip(sides.items(), (ORANGE, BLUE), strict=False):
         rows = sample_rows(problem, every_row, count)
-        inputs = fitted.transformer.transform(problem.X.iloc[rows])
-        staged = booster.staged_responses(inputs, sizes)
-        stages = [Predictions.from_responses(stage, classes, view.target) for stage in staged]
+        X = problem.X.iloc[rows]
+        staged = booster.staged_responses(fitted.transformer.transform(X), sizes)
+        own = (Predictions.from_responses(stage, classes, view.target) for stage in staged)
+        stages = [fitted.finished(stage, X, view.target) for stage in own]
         scores = [view.metric.value(problem.score(rows, stage)) for stage in stages]
         axes.plot(sizes, scores, "o-", color=colour, label=name)
     best = booster.best_stage()
