@@ -6,6 +6,7 @@ python -m harness predict model=NAME@champion input=new.csv output=out.csv [prob
   input          any table that training reads; its rows keep their order
   output         a .csv (predictions.csv by default), .tsv, .jsonl or .parquet file; .gz compresses
   probabilities  true adds p_<label> for each class
+  unlike         allow goes on when a column that matters is unlike its training
   data.id        the column copied to the output, by default the id column of training
   data.*         how the input is written: sep, decimal, dayfirst, encoding, sheet, query, ...
 """

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -19,9 +20,11 @@ from harness.io.sources.location import local_file
 from harness.io.table import native, read_batches
 from harness.io.writing import check_output, write_batches, writes_text
 from harness.model.model import Model
+from harness.model.profile import FEWEST_ROWS, RowSample
 from harness.settings.prediction import InputSettings, PredictSettings
 
 MOST_THREADS = 4  # each holds a batch, and one reader cannot feed more
+MOST_NAMED = 10  # columns that are unlike their training
 
 
 def predict_table(
@@ -61,36 +64,69 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
         notes=notes,
     )
     batches = read_batches(settings.input, "input", request, id_name)
-    for batch, answers in _answered(replace(model, schema=schema), batches):
+    sample = RowSample()
+    for batch, X, answers in _answered(replace(model, schema=schema), batches):
+        sample.add(X)
         if not settings.probabilities:
             answers = answers[[target]]
         elif answers.shape[1] == 1:
             raise ConfigError("This model gives no probabilities. Leave out probabilities=true.")
-        if answers[target].dtype == bool and writes_text(Path(settings.output)):
-            answers[target] = answers[target].map(
-                dict(zip((False, True), schema.booleans, strict=True))
-            )
+        if (
+            model.target.classes
+            and model.classes_.dtype != object
+            and writes_text(Path(settings.output))
+        ):
+            answers[target] = answers[target].map({c: schema.spelt(c) for c in model.classes_})
         found = _ids(batch, id_name, settings.data, notes) if id_name else None
         if found is not None:
             answers.insert(0, id_name, found, allow_duplicates=True)
         yield answers
+    _check_against_training(model, sample, settings, notes)  # before the output is put in place
+
+
+def _check_against_training(
+    model: Model, sample: RowSample, settings: PredictSettings, notes: Notes
+) -> None:
+    """Refuse rows that are unlike the training rows where it matters, and note other such cases."""
+    findings = model.profile.check(model.schema, sample, model.predictions) if model.profile else []
+    lines = [f"'{finding.column}': {finding.description}" for finding in findings[:MOST_NAMED]]
+    if len(findings) > MOST_NAMED:
+        lines.append(f"{len(findings) - MOST_NAMED:,} more columns")
+    is_serious = any(finding.serious for finding in findings)
+    if is_serious and settings.unlike == "refuse":
+        raise DataError(
+            "The input is unlike the rows that the model learnt from, so nothing was written. "
+            "Correct it, or set unlike=allow to predict anyway."
+            + "".join(f"\n  {line}." for line in lines)
+        )
+    is_small = sample.rows < FEWEST_ROWS
+    why = "too few rows to judge" if is_small else "the model relies little on it"
+    for line in lines:
+        notes.add(f"Unlike training, {line}", "unlike=allow" if is_serious else why)
 
 
 def _answered(
     model: Model, batches: Iterable[pd.DataFrame]
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Yield each batch with its answers, in order. A stored model uses one core, so several run."""
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
+    """Yield each batch in order, with its typed rows and their answers.
+
+    A stored model uses one core, so several batches are predicted at once.
+    """
+
+    def answer(model: Model, batch: pd.DataFrame, rows: pd.DataFrame) -> Any:
+        X = model.schema.conform(rows)
+        return batch, X, model.answer_conformed(X)
+
     threads = min(usable_cores(), MOST_THREADS)
-    waiting: deque[tuple[pd.DataFrame, Future[pd.DataFrame]]] = deque()
+    waiting: deque[Future] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for batch in batches:
             rows = pd.DataFrame({name: native(cells) for name, cells in batch.items()}, copy=False)
             model = replace(model, schema=model.schema.following(rows))
-            waiting.append((batch, pool.submit(model.answer, rows)))
+            waiting.append(pool.submit(answer, model, batch, rows))
             if len(waiting) > threads:
-                oldest, answers = waiting.popleft()
-                yield oldest, answers.result()
-        yield from ((batch, answers.result()) for batch, answers in waiting)
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _for_input(schema: Schema, given: InputSettings) -> Schema:

@@ -65,7 +65,8 @@ def split_folds(data: Dataset, target: Target, cv: CVSettings, seed: int) -> lis
         seed: The seed of the shuffle.
     """
     splitter = _splitter(data, bool(target.classes), cv, seed)
-    labels = target.decode(data.y) if target.classes else None
+    # Classes in the order of their labels. scikit-learn would take 1.5 and 2.5 for amounts.
+    labels = pd.factorize(target.decode(data.y), sort=True)[0] if target.classes else None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # rare classes are named elsewhere

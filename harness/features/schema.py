@@ -9,7 +9,7 @@ import pandas as pd
 from harness.errors import DataError, suggest
 from harness.features.columns import AnyColumn, Category, Date, Numeric, Text
 from harness.features.columns.base import Reading
-from harness.features.columns.cells import MISSING
+from harness.features.columns.cells import MISSING, spell
 from harness.features.columns.names import clean_names, find_names
 from harness.features.columns.notes import abridged
 
@@ -20,7 +20,7 @@ class Schema:
 
     columns: dict[str, AnyColumn | None]  # None for one that is no feature
     missing: tuple[str, ...] = tuple(sorted(MISSING))
-    booleans: tuple[str, str] = ("False", "True")  # as a true-or-false target was spelt
+    spellings: dict[str, str] = field(default_factory=dict)  # of the target's labels, in the file
     written_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
 
     # What the user says about the new rows, which overrules what was learnt.
@@ -50,6 +50,10 @@ class Schema:
         """Map each category in which a blank means a label to that label."""
         labels = {name: getattr(one, "blank_label", None) for name, one in self.columns.items()}
         return {name: label for name, label in labels.items() if label}
+
+    def spelt(self, label: object) -> str:
+        """Return one of the target's labels as the training file most often wrote it."""
+        return self.spellings.get(spell(label) or "", str(label))
 
     def with_blank_labels(self, labels: dict[str, str]) -> "Schema":
         """Return a schema in which blanks mean these labels, by column, and no others."""
@@ -104,7 +108,8 @@ class Schema:
         if "columns" not in state:  # format 1
             columns = {name: _format_1_column(name, state) for name in state["kinds"]}
             written = dict(state["written_names"])
-            state = vars(Schema(columns, state["missing"], state["booleans"], written))
+            spellings = dict(zip(("False", "True"), state["booleans"], strict=True))
+            state = vars(Schema(columns, state["missing"], spellings, written))
         vars(self).update(state)
 
 
@@ -115,10 +120,10 @@ def _format_1_column(name: str, state: dict[str, Any]) -> AnyColumn | None:
         thousands, comma = state["thousands"].get(name), name in state["decimal_commas"]
         return Numeric(thousands=thousands, decimal_comma=comma, lenient=lenient)
     if kind == "date":
-        return Date(dayfirst=state["dayfirst"].get(name), lenient=lenient)
+        return Date(dayfirst=state["dayfirst"].get(name), zone=0, lenient=lenient, format_1=True)
     if kind == "category":
         blank_label = dict(state["blank_labels"]).get(name)
-        return Category(levels=state["levels"][name], blank_label=blank_label)
+        return Category(levels=state["levels"][name], blank_label=blank_label, format_1=True)
     return Text() if kind == "text" else None
 
 

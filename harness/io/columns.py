@@ -4,17 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from harness.data.target import columns_in
+from harness.data.target import MOST_CLASSES, MOST_GUESSED_CLASSES, columns_in
 from harness.errors import DataError
-from harness.features.columns import KINDS, AnyColumn, Category
+from harness.features.columns import KINDS, AnyColumn, Category, Date
 from harness.features.columns.base import RETYPE, Reading
-from harness.features.columns.cells import MISSING, as_text, free_text, holds_numbers
+from harness.features.columns.category import note_merged
+from harness.features.columns.cells import (
+    MISSING,
+    as_series,
+    as_text,
+    free_text,
+    holds_numbers,
+    sample,
+    spell,
+)
 from harness.features.columns.notes import Notes
+from harness.features.columns.zones import in_zone
 from harness.features.schema import Schema
 from harness.io.roles import Roles, is_id, is_leftover_index
 from harness.settings.data import DataSettings
@@ -22,7 +31,7 @@ from harness.settings.data import DataSettings
 FEWEST_CELLS, SMALLEST_SHARE = 3, 0.005  # of a column, for a value to be frequent in it
 FEWEST_OTHERS = 5  # different values, or nothing can be called far from them
 _EXACT_IN_FLOAT = 2**53
-_VALUES = ("numeric", "date")  # the kinds tried for a column that is not a feature
+_VALUES = ("numeric", "date", "time")  # the kinds tried for a column that is not a feature
 
 
 class TypedColumns:
@@ -33,7 +42,7 @@ class TypedColumns:
         roles: The columns that the settings name.
         settings: The `data.*` keys.
         notes: Receives what was inferred.
-        fill: Whether a blank may be read as a label.
+        fill: Whether a blank may be read as a label, and a time lose its zone.
     """
 
     def __init__(
@@ -56,6 +65,7 @@ class TypedColumns:
         )
         self.ids: list[str] = [roles.id] if roles.id else []
         self.values: dict[str, pd.Series] = {}
+        self.spellings: dict[str, str] = {}
         columns: dict[str, AnyColumn | None] = {}
         for place, (name, cells) in enumerate(raw.items()):
             if name == roles.target:
@@ -64,9 +74,13 @@ class TypedColumns:
                 columns[name], self.values[name] = None, self._set_aside(cells)
             else:
                 columns[name], self.values[name] = self._feature(cells, place)
+        for name, instants in self.reading.instants.items():
+            column = columns.get(name)
+            if not fill and isinstance(column, Date) and column.zone is not None:
+                self.values[name] = pd.Series(in_zone(instants, column.zone))
         used = {name: values for name, values in self.values.items() if columns.get(name, True)}
         _note_missing_codes(used, notes)
-        self.schema = Schema(columns, tuple(sorted(self.reading.missing)), self._boolean_spelling())
+        self.schema = Schema(columns, tuple(sorted(self.reading.missing)), self.spellings)
 
     def _detect(
         self, cells: pd.Series, kinds: Iterable[str], reading: Reading | None = None
@@ -89,18 +103,20 @@ class TypedColumns:
         found = self._detect(cells, kinds)
         if cells.name not in self.roles.types and cells.name != self.roles.time:
             values = found[1] if found else free_text(cells, self.reading.missing)
-            if self._is_useless(cells.name, values, place):
+            if self._is_useless(
+                cells.name, values, place, is_time=bool(found and found[0].kind == "time")
+            ):
                 return None, values
         return found or self._labels(cells)
 
-    def _is_useless(self, name: str, column: pd.Series, place: int) -> bool:
+    def _is_useless(self, name: str, column: pd.Series, place: int, is_time: bool) -> bool:
         # Blanks beside one value tell rows apart, so such a column is not constant.
         parts = (column.iloc[:50], column)
         if len(column) > 1 and all(part.nunique(dropna=False) == 1 for part in parts):
             reason = "empty" if column.isna().all() else "constant"
         elif is_leftover_index(name, column, place):
             reason = "a leftover index"
-        elif is_id(name, column, alone=self.raw.shape[1] <= 2):
+        elif not is_time and is_id(name, column, alone=self.raw.shape[1] <= 2):
             reason = "an id"
             self.ids.append(name)
         else:
@@ -129,7 +145,14 @@ class TypedColumns:
     def _target(self, cells: pd.Series) -> pd.Series:
         if isinstance(cells.dtype, pd.CategoricalDtype) and holds_numbers(cells.cat.categories):
             cells = cells.astype(float)
-        column, values = self._detect(cells, _VALUES) or self._labels(cells)
+        column, values = self._detect(cells, ("numeric", "date")) or self._labels(cells)
+        meanings = _meanings(cells, values)
+        if column.kind == "numeric" and len(set(meanings.values())) < len(meanings):
+            if cells.name in self.roles.exact:
+                return self._labels(cells)[1]
+            if len(set(meanings.values())) <= MOST_GUESSED_CLASSES:
+                note_merged(cells.name, meanings, self.reading)
+        self.spellings = {label: cell for cell, label in reversed(meanings.items())}
         if column.kind == "numeric":
             is_whole = ((values % 1 == 0) & (values.abs() < _EXACT_IN_FLOAT)).all()
             return values.astype("int64") if is_whole else values
@@ -138,12 +161,13 @@ class TypedColumns:
             return truth.astype("boolean").mask(values.isna()) if values.hasnans else truth
         return values
 
-    def _boolean_spelling(self) -> Any:
-        target = self.roles.target
-        if target is None or self.values[target].dtype.kind != "b":
-            return "False", "True"
-        text, truth = free_text(self.raw[target], ()), self.values[target]
-        return tuple(text[truth == value].mode()[0] for value in (False, True))
+
+def _meanings(cells: pd.Series, values: pd.Series) -> dict[str, str]:
+    """Map each spelling in a target to its label, most common first; none if it has too many."""
+    if sample(values).nunique() > MOST_CLASSES or values.nunique() > MOST_CLASSES:
+        return {}
+    pairs = pd.DataFrame({"cell": as_series(as_text(cells)), "value": values}).value_counts()
+    return {cell: str(spell(value)) for cell, value in pairs.index}
 
 
 def _repeats_much(column: pd.Series) -> bool:

@@ -16,6 +16,7 @@ class Request:
     settings: ReadingSettings
     expected: Sequence[str] = ()  # names that mark a row as the header
     as_written: Sequence[str] = ()  # columns that must not be turned into floats early
+    target: str | None = None  # nor must this one, if floats would respell its labels
     streaming: bool = False  # batches are used one at a time, so the table may exceed memory
     notes: Notes = field(default_factory=Notes)
     written_names: dict[str, str] = field(default_factory=dict)  # receives those that were tidied

@@ -4,8 +4,9 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -38,6 +39,8 @@ class Table:
     source: str  # safe to log
     id_column: str | None
     target: str | None  # None if data.target names no column; it may be an expression
+    # Dates that have UTC offsets, in UTC. The frame has local times, which can repeat or go back.
+    instants: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def read_table(
@@ -48,7 +51,8 @@ def read_table(
     Args:
         settings: The `data.*` keys.
         frame: Rows to read by the same rules, instead of data.path or data.loader.
-        fill: Whether a blank may become a label. Turn it off for rows that trained models read.
+        fill: Whether a blank may become a label, and a time lose its zone. Turn it off for rows
+            that trained models will read, each in its own way.
     """
     notes = Notes()
     written: dict[str, str] = {}
@@ -75,7 +79,10 @@ def read_table(
     values = pd.DataFrame(typed.values | aliases, copy=raw.shape[1] > _MOST_SEPARATE_COLUMNS)
     written |= as_written(frame.columns, clean_names(frame.columns))
     schema = replace(typed.schema, written_names=written)
-    return Table(values, schema, notes.lines(), source, next(iter(typed.ids), None), roles.target)
+    id_column, instants = next(iter(typed.ids), None), typed.reading.instants
+    if roles.time in instants:
+        instants[str(settings.time)] = instants[roles.time]
+    return Table(values, schema, notes.lines(), source, id_column, roles.target, instants)
 
 
 def read_batches(
@@ -122,7 +129,13 @@ def _read_all(
     """Return all the rows, and the names that tidying changed."""
     keys = [name for name in (settings.id, settings.group) if name]
     expected = [name for name in (settings.target, settings.time, *keys, *settings.drop) if name]
-    request = Request(settings, expected, as_written=[*keys, *settings.types], notes=notes)
+    request = Request(
+        settings,
+        expected,
+        as_written=[*keys, *settings.types, *settings.exact],
+        target=settings.target,
+        notes=notes,
+    )
     batches, rows, size = [], 0, 0
     for batch in read_batches(path, "data.path", request):
         batches.append(batch)
@@ -161,7 +174,7 @@ def native(column: pd.Series) -> pd.Series:
     found = pd.api.types.infer_dtype(column)
     try:
         if found in ("date", "datetime", "datetime64"):
-            return pd.to_datetime(column, utc=True)
+            return pd.to_datetime(column)  # mixed offsets fail, and are then read as text
         return column.astype(_NATIVE.get(found, object))
     except (OverflowError, TypeError, ValueError):
         return column

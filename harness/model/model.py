@@ -12,6 +12,7 @@ from harness.features.schema import Schema
 from harness.model.adapters import adapt
 from harness.model.predictions import Predictions
 from harness.model.predictors import Blend, Fitted
+from harness.model.profile import Profile
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,14 +22,17 @@ class Model:
     predictor: Fitted | Blend
     id_column: str | None = None
     cutoff: float | None = None
+    profile: Profile | None = None  # a study's final models have one, from format 2 on
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.target.decode(np.arange(len(self.target.classes)))
+        """Return the labels. Those that are text are spelt as in the training file."""
+        labels = [self.schema.spelt(c) if isinstance(c, str) else c for c in self.target.classes]
+        return pd.Index(labels).to_numpy()
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """Return a label or a number for each of the raw `rows`."""
-        return self.target.decode(self.predictions(self.schema.conform(rows)).values)
+        return self._decode(self.predictions(self.schema.conform(rows)))
 
     def predict_proba(self, rows: pd.DataFrame) -> np.ndarray:
         """Return the probabilities for raw `rows`, with a column for each label in `classes_`."""
@@ -39,16 +43,23 @@ class Model:
 
     def answer(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return a table for raw `rows`: the target, then any probabilities as `p_<label>`."""
-        predictions = self.predictions(self.schema.conform(rows))
-        columns: dict[str, Any] = {self.target.name: self.target.decode(predictions.values)}
+        return self.answer_conformed(self.schema.conform(rows))
+
+    def answer_conformed(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Do as `answer` does, for rows that already conform to the schema."""
+        predictions = self.predictions(X)
+        columns: dict[str, Any] = {self.target.name: self._decode(predictions)}
         if predictions.probabilities is not None:
-            names = (f"p_{label}" for label in self.target.classes)
+            names = (f"p_{label}" for label in self.classes_)
             columns |= zip(names, predictions.probabilities.T.astype(float), strict=True)
-        return pd.DataFrame(columns, index=rows.index)
+        return pd.DataFrame(columns, index=X.index)
 
     def predictions(self, X: pd.DataFrame) -> Predictions:
         """Predict rows that already conform to the schema."""
         return self.predictor.predictions(X, self.target).cut_at(self.cutoff)
+
+    def _decode(self, predictions: Predictions) -> np.ndarray:
+        return self.classes_[predictions.values] if self.target.classes else predictions.values
 
     def __repr__(self) -> str:
         predictor = self.predictor

@@ -74,8 +74,10 @@ class DataSettings(ReadingSettings):
     group: str | None = None
     time: str | None = None
     detect: Annotated[tuple[Role, ...], BeforeValidator(as_list)] = ("time", "group")
-    types: dict[str, Literal["numeric", "category", "text", "date"]] = Field(default_factory=dict)
-    exact: Names = ()  # columns whose labels differ by case
+    types: dict[str, Literal["numeric", "category", "text", "date", "time"]] = Field(
+        default_factory=dict
+    )
+    exact: Names = ()  # columns in which every spelling is a label of its own
 
     holdout: float = Field(0.2, ge=0, lt=1)
     stratify: bool = True

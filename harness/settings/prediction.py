@@ -1,5 +1,7 @@
 """The keys of `predict`."""
 
+from typing import Literal
+
 from harness.settings.data import ReadingSettings
 from harness.settings.store import StoreSettings
 
@@ -13,4 +15,5 @@ class PredictSettings(StoreSettings):
     input: str
     output: str = "predictions.csv"
     probabilities: bool = False
+    unlike: Literal["refuse", "allow"] = "refuse"  # rows that are unlike the training rows
     data: InputSettings = InputSettings()

@@ -17,6 +17,7 @@ from harness.model.fitting import ROUNDS
 from harness.model.model import Model
 from harness.model.packing import pack, unpack
 from harness.model.predictors import Blend, Fitted, Stack, Vote
+from harness.model.profile import Profile
 from harness.search.study import FinalModel, Study
 from harness.space.recipe import Recipe
 from harness.stats.ensembles import Ensemble, build_ensemble, eligible
@@ -83,9 +84,11 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
         return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
 
     scored = model_from(scored_by)
-    served = scored if served_by == scored_by else model_from(served_by)
-    plain = jobs[0].fold == TRAINING_ROWS and len(jobs) == 1 and cutoff is None
-    key = trial.candidate.key if plain else fingerprint(trial.candidate.key, refit, cutoff)
+    probe = problem.holdout if len(problem.holdout) else problem.train
+    profile = Profile.of(problem.schema, problem.X, problem.ordered, scored.predictions, probe)
+    scored = replace(scored, profile=profile)
+    served = scored if served_by == scored_by else replace(model_from(served_by), profile=profile)
+    key = fingerprint(trial.candidate.key, refit, cutoff)
     has_probabilities = predictions.probabilities is not None or isinstance(served.predictor, Blend)
     return FinalModel(key, scored, served, pack(served, has_probabilities), jobs)
 

@@ -99,7 +99,7 @@ def test_none_and_na_are_not_lost_silently(read_column):
 def test_labels_merge_into_their_commonest_spelling(read_column):
     cells = ["yes", "Yes", " Yes ", "NO", "no", "no"]
     assert read_column(cells).frame["x"].tolist() == ["Yes"] * 3 + ["no"] * 3
-    assert read_column(cells, exact="x").frame["x"].nunique() == 4
+    assert read_column(cells, exact="x").frame["x"].tolist() == cells
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_dates(read_column, spelling):
 
 def test_unpadded_dates_and_time_zones(read_column):
     table = read_column(["1/2/2024 3:04", "1/31/2024", "2024-03-01T12:00:00+02:00", ""])
-    expected = pd.to_datetime(["2024-01-02 03:04", "2024-01-31 00:00", "2024-03-01 10:00", None])
+    expected = pd.to_datetime(["2024-01-02 03:04", "2024-01-31 00:00", "2024-03-01 12:00", None])
     np.testing.assert_array_equal(table.frame["x"], expected)
 
 
@@ -160,3 +160,27 @@ def test_the_target_keeps_the_users_labels(read, cells, labels):
     table = read("x,y\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells)), target="y")
     assert repr(table.frame["y"].tolist()) == repr(labels)
     assert "y" not in table.schema.kinds
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("01", "02"), ("1.50", "2"), ("0.0", "1.0"), ("+1", "-1"), ("TRUE", "FALSE"), (" a ", "b  c")],
+)
+def test_the_targets_spellings_are_remembered(read, labels):
+    table = read("x,y\n" + "".join(f"{i},{labels[i % 2]}\n" for i in range(8)), target="y")
+    assert tuple(table.schema.spelt(label) for label in table.frame["y"][:2]) == labels
+
+
+def test_a_space_after_every_separator_is_not_part_of_a_label(read):
+    assert read("x, z, y\n1, 2, no\n3, 4, yes\n", target="y").schema.spelt("no") == "no"
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"), [("a b", "a  b"), ("a", "a "), ("a", "A"), ("1.5", "1.50"), ("1", "1.0")]
+)
+def test_merged_labels_are_named_and_can_be_kept_apart(read, usual, other):
+    text = "x,y\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate([usual, usual, other, 7]))
+    table = read(text, target="y")
+    assert table.frame["y"].nunique() == 2
+    assert f"reading {other!r} as {usual!r}, in: y (data.exact)" in table.notes[0]
+    assert read(text, target="y", exact="y").frame["y"].tolist() == [usual, usual, other, "7"]

@@ -6,7 +6,8 @@ from harness.features.columns.category import Category
 from harness.features.columns.date import Date
 from harness.features.columns.numeric import Numeric
 from harness.features.columns.text import Text
+from harness.features.columns.time import Time
 
 # In the order in which they are tried. Anything can be a category.
-AnyColumn = Numeric | Date | Text | Category
+AnyColumn = Date | Numeric | Time | Text | Category
 KINDS: dict[str, type[AnyColumn]] = {kind.kind: kind for kind in get_args(AnyColumn)}

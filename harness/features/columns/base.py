@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 
 from harness.features.columns.cells import as_text, blanked, refuse_cell, sample
 from harness.features.columns.notes import Notes
+from harness.features.columns.profile import ColumnProfile, Mismatch
 
 MOSTLY = 0.9  # with this share of numbers or dates, the other cells are taken for mistakes
 FEW = 10  # this few distinct values may be grades, such as 0, 1, 2 and 3+
+FEWEST_CELLS = 10  # that a judgement of new cells rests on
 RETYPE = "data.types.NAME"
 
 
@@ -33,6 +35,7 @@ class Reading:
     time: str | None = None
     keep_blanks: Collection[object] = ()  # columns in which a blank never becomes a label
     notes: Notes = field(default_factory=Notes)
+    instants: dict[str, np.ndarray] = field(default_factory=dict)  # receives `Table.instants`
     _consensus: dict[object, Any] = field(default_factory=dict)
 
     def consensus(self, evidence: Callable[[pd.Series, Collection[str]], set[Any]]) -> Any:
@@ -49,6 +52,7 @@ class Column:
 
     kind: str
     lenient: bool = False  # a cell that does not fit is missing
+    format_1: bool = False  # its model knew fewer spellings, and must go on reading as it did
 
     @classmethod
     def detect(cls, cells: pd.Series, reading: Reading) -> tuple[Self, Any] | None:
@@ -80,6 +84,30 @@ class Column:
     def following(self, cells: pd.Series, reading: Reading) -> Self:
         """Return the column with what `cells` prove about the later batches of their file."""
         return self
+
+    def profile(self, values: pd.Series, ordered: bool) -> ColumnProfile:
+        """Summarise a column's training values.
+
+        Args:
+            values: The parsed values, or a sample of them, in the table's order.
+            ordered: Whether that order is by time.
+        """
+        return ColumnProfile(float(values.isna().mean()))
+
+    def mismatch(self, profile: ColumnProfile, values: pd.Series, growth: float) -> Mismatch | None:
+        """Say how most of the new values are unlike the training values, if they are.
+
+        Args:
+            profile: The training values' summary.
+            values: The new values, or a sample of them.
+            growth: How many new rows there are for each training row.
+        """
+        expected = (1 - profile.blank) * len(values)
+        # A few rows of a sparse column are often all blank.
+        if values.count() >= expected / 2 or expected < min(FEWEST_CELLS, 0.9 * len(values)):
+            return None
+        found = f"{values.isna().mean():.0%} of its cells are blank"
+        return Mismatch("blank", f"{found}, against {profile.blank:.0%} in training", profile.blank)
 
     @staticmethod
     def encoder(values: pd.Series, auto: Any) -> Any:

@@ -7,18 +7,26 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.features.columns.base import Column, Reading
-from harness.features.columns.cells import LOST_IN_CSV, Strings, as_series, as_text
-from harness.features.columns.names import tidy
+from harness.data.ordering import words_of
+from harness.features.columns.base import FEWEST_CELLS, Column, Reading
+from harness.features.columns.cells import LOST_IN_CSV, Strings, as_series, as_text, narrow
+from harness.features.columns.names import names_entities, tidy
+from harness.features.columns.notes import abridged
+from harness.features.columns.profile import ColumnProfile, Mismatch
 
 # Trees split poorly on many thin 0/1 columns; models that weigh columns do not mind them.
 MAX_LEVELS_FOR_TREES = 15
 MAX_LEVELS = 40
 FEW_BLANKS = 0.05  # of a label's rows
+MOST_PROFILED = 100  # labels
+_PERIODS = {"year", "season", "quarter", "month", "week", "period", "date", "cohort", "version"}
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]00:00:00(\.0+)?Z?$")
+_LONG_DECIMAL = re.compile(r"-?\d{1,6}\.\d{8,}")
 _BOOLEANS = {"true": "True", "false": "False"}
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0+$")
 
@@ -47,6 +55,35 @@ class Category(Column):
         text = as_text(cells)
         return self._filled(self._labels(text, pc.unique(text), reading.missing))
 
+    def profile(self, values: pd.Series, ordered: bool) -> ColumnProfile:
+        filled = values.dropna()
+        counts, total = filled.value_counts(), max(len(filled), 1)
+        novelty = (counts == 1).sum() / total  # Good and Turing's estimate
+        if ordered and len(filled):
+            past = len(filled) * 4 // 5
+            novelty = max(novelty, 1 - filled.iloc[past:].isin(filled.iloc[:past]).mean())
+        if names_entities(values.name) or _PERIODS.intersection(words_of(str(values.name))):
+            novelty = 1
+        shares = (counts.iloc[:MOST_PROFILED] / total).to_dict()
+        return replace(super().profile(values, ordered), shares=shares, novelty=float(novelty))
+
+    def mismatch(self, profile: ColumnProfile, values: pd.Series, growth: float) -> Mismatch | None:
+        blank = super().mismatch(profile, values, growth)
+        if blank or profile.novelty > 0.5:
+            return blank
+        counts = values.value_counts()
+        unseen = counts[[label not in self._lookups[0] for label in counts.index]]
+        if counts.sum() - unseen.sum() >= (1 - profile.novelty) * counts.sum() / 2:
+            return None
+        if unseen.sum() < min(FEWEST_CELLS, len(values) / 2):
+            return None
+        new, known = (
+            ", ".join(repr(label[:40]) for label in list(labels)[:3])
+            for labels in (unseen.index, profile.shares)
+        )
+        found = f"{unseen.sum() / counts.sum():.0%} of its labels are unseen, such as {new}"
+        return Mismatch("unseen", f"{found}, where training had {known}", profile.novelty)
+
     @staticmethod
     def encoder(values: pd.Series, auto: Any) -> Any:
         from harness.features.steps.encoders import OneHot, TargetMeans
@@ -72,11 +109,14 @@ class Category(Column):
             return cell
         if cell in missing:
             return None
-        return folded.get(cell.casefold()) or numbered.get(_number(cell), cell)
+        return folded.get(self._key(cell)) or numbered.get(_number(cell), cell)
+
+    def _key(self, label: str) -> str:
+        return label.casefold() if self.format_1 else _folded(label)
 
     @cached_property
     def _lookups(self) -> tuple[set[str], dict[str, str], dict[float | None, str]]:
-        folded = {level.casefold(): level for level in reversed(self.levels)}
+        folded = {self._key(level): level for level in reversed(self.levels)}
         # JSON and CSV readers turn the level 007 into 7, and True into 1, before we see it.
         numbered = {_number(level): level for level in reversed(self.levels)}
         numbered.pop(None, None)
@@ -91,6 +131,14 @@ def _label(cell: str) -> str:
     return _POINT_ZERO.sub(r"\1", tidy(cell))
 
 
+def _folded(cell: str) -> str:
+    """Return what the spellings of one label have in common."""
+    label = _label(narrow(cell))
+    if _LONG_DECIMAL.fullmatch(label):  # 0.1 comes back from 32 bits as 0.1000000015
+        return str(np.float32(label))
+    return _MIDNIGHT.sub("", label).casefold()
+
+
 def _number(text: str) -> float | None:
     if text.casefold() in _BOOLEANS:
         return float(text.casefold() == "true")
@@ -102,9 +150,11 @@ def _learn_levels(
     name: str, cells: list[str | None], counts: list[int], reading: Reading
 ) -> tuple[str, ...]:
     """Return the distinct labels, each in its most common spelling."""
+    written = Counter({cell: count for cell, count in zip(cells, counts, strict=True) if cell})
+    labels = {cell: _label(cell) for cell in written}
     tally: Counter[str] = Counter()
-    for cell, count in zip(cells, counts, strict=True):
-        tally[_label(cell or "")] += count
+    for cell, count in written.items():
+        tally[labels[cell]] += count
 
     blanks = {word for word in tally if word in reading.missing}
     if "NA" in blanks and "NA" not in reading.given_missing and _are_codes(tally.keys() - blanks):
@@ -113,14 +163,31 @@ def _learn_levels(
     for word in sorted(blanks - {""}):
         reading.notes.add(f"'{word}' is read as missing in", "data.keep", name)
 
+    kept = [cell for cell, _ in written.most_common() if labels[cell] not in blanks]
     levels: dict[str, str] = {}
-    for label, _ in tally.most_common():
-        key = label if name in reading.exact else label.casefold()
-        if label not in blanks and levels.setdefault(key, label) != label:
-            reading.notes.add("Labels that differ only in case are merged in", "data.exact", name)
+    if name in reading.exact:
+        levels = dict(zip(kept, kept, strict=True))
+    else:
+        for label, _ in tally.most_common():
+            if label not in blanks:
+                levels.setdefault(_folded(label), label)
+    if len(kept) > len(levels):
+        note_merged(name, {cell: _folded(cell) for cell in kept}, reading)
     if levels.keys() <= _BOOLEANS.keys():
         return tuple(sorted(_BOOLEANS[level] for level in levels))
     return tuple(sorted(levels.values()))
+
+
+def note_merged(name: object, meanings: dict[str, Any], reading: Reading) -> None:
+    """Name the spellings that mean one label. `meanings` lists the most common spelling first."""
+    usual: dict[Any, str] = {}
+    merged = [
+        f"{cell[:40]!r} as {usual[meaning][:40]!r}"
+        for cell, meaning in meanings.items()
+        if usual.setdefault(meaning, cell) != cell
+    ]
+    if merged:
+        reading.notes.add(f"Labels are merged, reading {abridged(merged)}, in", "data.exact", name)
 
 
 def _are_codes(labels: set[str]) -> bool:

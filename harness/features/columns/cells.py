@@ -1,5 +1,6 @@
 """Cells as text, and the words that stand for a missing value."""
 
+import unicodedata
 from collections.abc import Collection
 from typing import Any, NoReturn
 
@@ -26,6 +27,12 @@ LOST_IN_CSV = frozenset(
     {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "-NaN", "-nan", "<NA>"}
     | {"#N/A", "#N/A N/A", "#NA", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
 )
+_OTHER_DIGITS = r"[\x{ff01}-\x{ff5e}\x{3000}]|[^\P{Nd}0-9]"
+_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x3000: ord(" ")}
+_ASCII |= {
+    ord("\N{ARABIC DECIMAL SEPARATOR}"): ord("."),
+    ord("\N{ARABIC THOUSANDS SEPARATOR}"): ord(","),
+}
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -66,6 +73,23 @@ def blanked(text: Strings, missing: Collection[str]) -> Strings:
     """Strip `text`, and make it null where it is one of the `missing` words."""
     text = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(text, pa.array(list(missing), text.type)), None, text)
+
+
+def narrow(cell: str) -> str:
+    """Spell full-width characters, and the digits of any script, in ASCII."""
+    if cell.isascii():
+        return cell
+    return "".join(str(unicodedata.decimal(char, char)) for char in cell.translate(_ASCII))
+
+
+def value_text(column: pd.Series | Strings, missing: Collection[str]) -> Strings:
+    """Prepare cells to be parsed as numbers, dates or times: in ASCII digits, null if missing."""
+    text = as_text(column) if isinstance(column, pd.Series) else column
+    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+        wide = pc.unique(text.filter(pc.match_substring_regex(text, _OTHER_DIGITS)))
+        narrowed = pa.array([narrow(cell) for cell in wide.to_pylist()], text.type)
+        text = pc.coalesce(narrowed.take(pc.index_in(text, wide)), text)
+    return blanked(text, {*missing, *PLACEHOLDERS})
 
 
 def free_text(column: pd.Series, missing: Collection[str]) -> pd.Series:

@@ -5,6 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+from harness.data.entities import ID, OTHERS, SUBJECTS
+from harness.data.ordering import words_of
+
+_ENTITY = re.compile(
+    rf"({SUBJECTS}|{OTHERS}|order|invoice|ticket|batch|lot) ?({ID})?"
+    r"|id .*|(.* )?([ug]?u?id)|.* (no|nr|number|key)"
+)
+
 
 def tidy(text: object) -> str:
     """Return `text` without padding, doubled spaces or invisible characters."""
@@ -43,6 +51,11 @@ def as_written(written: Iterable[object], clean: Iterable[str]) -> dict[str, str
 
 def is_unnamed(name: str) -> bool:
     return re.fullmatch(r"Unnamed: \d+(\.\d+)?", name) is not None
+
+
+def names_entities(name: object) -> bool:
+    """Tell whether a name is one for ids, of which new rows are expected to bring new ones."""
+    return bool(_ENTITY.fullmatch(" ".join(words_of(str(name)))))
 
 
 def name_key(name: object) -> str:

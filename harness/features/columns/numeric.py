@@ -11,19 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.errors import DataError
-from harness.features.columns.base import FEW, RETYPE, Column, Reading, only
+from harness.features.columns.base import FEW, FEWEST_CELLS, RETYPE, Column, Reading, only
 from harness.features.columns.cells import (
-    PLACEHOLDERS,
     Distinct,
     Strings,
     any_match,
-    as_text,
-    blanked,
     holds_numbers,
     matches,
     sample,
     spell,
+    value_text,
 )
+from harness.features.columns.names import names_entities
+from harness.features.columns.profile import ColumnProfile, Mismatch, profile_numbers
 
 CURRENCY = r"(?:US|[RCA])?\p{Sc}|USD|EUR|GBP|CHF"
 PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
@@ -35,6 +35,8 @@ GROUPED_BY = {
 }
 EITHER_WAY = {",": r"[+-]?[1-9]\d{0,2},\d{3}", ".": r"[+-]?[1-9]\d{0,2}\.\d{3}"}
 OTHER_MARK = {",": ".", ".": ","}
+_DURATION = r"-?\d+ days?,? \+?\d+:\d\d:\d\d(?:\.\d+)?|-?P\d+DT[\d.HM]+S"  # as pandas writes one
+FAR = 10  # times larger or smaller than is usual
 _CODE = r"0\d+|\d{16,}"  # as a float, it would lose its leading zeros or its last digits
 
 _UNDRESS = (
@@ -65,7 +67,8 @@ class Numeric(Column):
             return None
         values = _plain_numbers(cells, reading.missing, judged=sample(cells))
         if values is None:
-            written = WrittenNumbers(cells, _number_text(cells, reading.missing))
+            text = _number_text(cells, reading.missing)
+            written = WrittenNumbers(cells, _truth_as_digits(text) if column.lenient else text)
             decimal = column._decimal_mark(written, reading)
             values, stray = written.read(decimal)
             if not column.accepts_strays(cells, stray, reading):
@@ -82,10 +85,7 @@ class Numeric(Column):
     def parse(self, cells: pd.Series, reading: Reading) -> Any:
         values = _plain_numbers(cells, reading.missing)
         if values is None:
-            text = _number_text(cells, reading.missing)
-            for word, digit in (("true", "1"), ("false", "0")):
-                text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
-            written = WrittenNumbers(cells, text)
+            written = WrittenNumbers(cells, _truth_as_digits(_number_text(cells, reading.missing)))
             decimal = self._decimal_mark(written, reading)
             written.refuse_ambiguity(decimal)
             values, stray = written.read(decimal)
@@ -95,6 +95,48 @@ class Numeric(Column):
     @property
     def needs_text(self) -> bool:
         return self.thousands is not None
+
+    def profile(self, values: pd.Series, ordered: bool) -> ColumnProfile:
+        profile, filled = profile_numbers(values), values.dropna().to_numpy()
+        sizes = np.abs(filled[filled != 0])
+        if not len(sizes) or names_entities(values.name):
+            return profile
+        small, middle, large = np.quantile(sizes, [0.02, 0.5, 0.99]).tolist()
+        parts = np.array_split(filled, min(FEW, len(filled)))
+        steps = np.sign(np.diff([np.median(part) for part in parts])).sum()
+        return replace(
+            profile,
+            usual_sizes=(min(small, middle / FAR), max(large, middle * FAR)),
+            zeros=1 - len(sizes) / len(filled),
+            trend=int(np.sign(steps)) if abs(steps) == FEW - 1 else 0,
+        )
+
+    def mismatch(self, profile: ColumnProfile, values: pd.Series, growth: float) -> Mismatch | None:
+        blank = super().mismatch(profile, values, growth)
+        smallest, largest = profile.usual_sizes
+        if blank or largest == np.inf:
+            return blank
+        filled = values.to_numpy()[~np.isnan(values.to_numpy())]
+        filled = filled[filled != 0] if profile.zeros else filled  # a zero is the same at any scale
+        low, middle, high = profile.quantiles[::10]  # the minimum, median and maximum
+        reach = max(FAR * (high - low), abs(middle))  # beyond the range, as other units may be
+        if profile.trend:  # it goes on as it began, and the further the more rows there are
+            reach *= max(1, growth)
+            largest = max(largest, abs(middle) + reach)
+            smallest = smallest if profile.trend * middle > 0 else 0
+        sizes = np.abs(filled)
+        far = (
+            (sizes < smallest)
+            | (sizes > largest)
+            | (filled < low - reach)
+            | (filled > high + reach)
+        )
+        if far.sum() <= len(filled) / 2 or far.sum() < min(FEWEST_CELLS, len(values) / 2):
+            return None
+        found = f"its values are around {np.median(filled[far]):.4g}"
+        return Mismatch(
+            "range", f"{found}, against {middle:.4g} in training ({low:.4g} to {high:.4g})", 0
+        )
 
     def _decimal_mark(self, written: "WrittenNumbers", reading: Reading) -> str | None:
         """Ask the user's settings, the cells, the training file and the other columns, in turn."""
@@ -123,6 +165,8 @@ class Numeric(Column):
             note("Different currencies are read as one in", f"{RETYPE}=category", name)
         elif any_match(written.text, ".*%.*"):
             note("Percentages are read as fractions in", f"{RETYPE}=category", name)
+        elif any_match(written.text, _DURATION):
+            note("Durations are read as seconds in", f"{RETYPE}=category", name)
         elif not written.bare.equals(written.text):
             note("Currency or accounting numbers in", f"{RETYPE}=category", name)
         return replace(self, thousands=thousands, decimal_comma=decimal_comma)
@@ -200,8 +244,14 @@ def _number_text(column: pd.Series, missing: Collection[str]) -> Strings:
     if column.dtype == object:
         # A real 1.234 among text cells gets an exponent, so it cannot be taken for thousands.
         cells = [_with_exponent(cell) for cell in column.to_numpy()]
-        return blanked(pa.array(cells, pa.large_string()), {*missing, *PLACEHOLDERS})
-    return blanked(as_text(column), {*missing, *PLACEHOLDERS})
+        return value_text(pa.array(cells, pa.large_string()), missing)
+    return value_text(column, missing)
+
+
+def _truth_as_digits(text: Strings) -> Strings:
+    for word, digit in (("true", "1"), ("false", "0")):
+        text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
+    return text
 
 
 def _with_exponent(cell: object) -> str | None:
@@ -250,7 +300,12 @@ def _parse(text: Strings, bare: Strings, decimal: str) -> np.ndarray:
     # Shifting the exponent makes 12.3% the same float as 0.123, which dividing does not.
     hundredths = pc.replace_substring_regex(bare, r"^(.+)$", r"\1e-2")
     bare = pc.if_else(pc.match_substring(text, "%"), hundredths, bare)
-    return _floats(pc.if_else(matches(bare, PLAIN), bare, None))
+    numbers = _floats(pc.if_else(matches(bare, PLAIN), bare, None))
+    if any_match(text, _DURATION):
+        durations = pc.if_else(matches(text, _DURATION), text, None).to_pandas()
+        seconds = pd.to_timedelta(durations, errors="coerce").dt.total_seconds()
+        numbers = np.where(np.isnan(numbers), seconds, numbers)
+    return numbers
 
 
 def _floats(text: Strings) -> np.ndarray:

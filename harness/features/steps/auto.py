@@ -47,9 +47,10 @@ class Auto:
             text: The names of the columns of free text.
             words: Sparse matrices from earlier steps, which are put at the end.
         """
-        self.numeric_ = [name for name, dtype in table.dtypes.items() if dtype.kind in "fiub"]
+        kinds = {name: self._kind(column, name in text) for name, column in table.items()}
+        self.numeric_ = [name for name, kind in kinds.items() if kind == "numeric"]
         self.encoders_ = {
-            name: KINDS["text" if name in text else kind_of(table[name])].encoder(table[name], self)
+            name: KINDS[kinds[name]].encoder(table[name], self)
             for name in table.columns.difference(self.numeric_, sort=False)
             if table[name].nunique(dropna=False) > 1
         }
@@ -64,6 +65,12 @@ class Auto:
         blocks = {name: encoder.transform(table[name]) for name, encoder in self.encoders_.items()}
         values, own_words = self._gather(table, blocks)
         return self._finish(values, own_words + words)
+
+    def _kind(self, column: pd.Series, is_text: bool) -> str:
+        """Tell a column's kind now, which earlier steps may have changed."""
+        if column.dtype.kind in "fiub":
+            return "time" if self.context.kinds.get(column.name) == "time" else "numeric"
+        return "text" if is_text else kind_of(column)
 
     def _gather(
         self, table: pd.DataFrame, blocks: dict[str, Matrix]

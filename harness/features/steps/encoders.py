@@ -134,6 +134,24 @@ class ForecastDateParts(DateParts):
         return np.minimum(super().transform(column)[:, self.kept_], self.highest_)
 
 
+class TimeParts:
+    """Seconds since midnight, and if `circular`, waves that put 23:59 next to 00:00."""
+
+    def __init__(self, circular: bool) -> None:
+        self.circular = circular
+
+    def fit_transform(self, column: pd.Series, y: Any) -> np.ndarray:
+        self.periods_ = [24, 12, 8] if self.circular else []  # in hours
+        waves = [f"{column.name} ({wave} {n} h)" for wave in ("sin", "cos") for n in self.periods_]
+        self.names_ = [str(column.name), *waves]
+        return self.transform(column)
+
+    def transform(self, column: pd.Series) -> np.ndarray:
+        seconds = column.to_numpy(np.float64)[:, None]
+        angles = 2 * np.pi * seconds / 3600 / np.array(self.periods_)
+        return np.hstack([seconds, np.sin(angles), np.cos(angles)])
+
+
 class TextTopics:
     """Text as a few dense components of its TF-IDF matrix."""
 

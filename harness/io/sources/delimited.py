@@ -11,10 +11,11 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from harness.errors import DataError
-from harness.features.columns.cells import MISSING
+from harness.features.columns.cells import MISSING, spell
 from harness.features.columns.names import find_names
 from harness.io.limits import LONGEST_LINE, batch_rows, check_shape
 from harness.io.request import HEAD_ROWS, Request
@@ -109,6 +110,11 @@ def _has_line_break(text: pa.ChunkedArray) -> bool:
     return any(b"\n" in content or b"\r" in content for content in contents)
 
 
+def _are_spelt_labels(cells: set[str]) -> bool:
+    """Tell whether these numbers may be classes that floats would spell otherwise, like 1.50."""
+    return len(cells) <= HEAD_ROWS / 4 and any(cell != spell(float(cell)) for cell in cells)
+
+
 class DelimitedFile:
     """A text file of separated cells. `head` has the cells of each of its first lines."""
 
@@ -183,6 +189,10 @@ class DelimitedFile:
             return [set()]
         floats = {name for name, cells in columns.items() if self._are_plain(cells - MISSING)}
         floats -= set(find_names(self.request.as_written, self.names).values())
+        wanted = self.request.target or ""
+        target = self.names[-1] if wanted == "-1" else find_names([wanted], self.names).get(wanted)
+        if target in floats and _are_spelt_labels(columns[target] - MISSING):
+            floats.remove(target)
         return [floats, set()] if floats else [set()]
 
     def _are_plain(self, cells: set[str]) -> bool:
@@ -195,6 +205,11 @@ class DelimitedFile:
     def _by_arrow(self, floats: set[str]) -> Iterator[pa.Table]:
         types = {name: pa.float64() if name in floats else pa.large_string() for name in self.names}
         dialect, block_size = self.dialect, max(_BLOCK_BYTES, 200 * len(self.lines[-1]))
+        # Where a space follows every separator, it is no part of the next cell.
+        lines, sep = self.lines[self.start :], dialect.sep
+        is_spaced = (
+            all(line.count(sep) == line.count(f"{sep} ") for line in lines) and len(types) > 2
+        )
         for source, skip in self._pieces():
             table = arrow_csv.read_csv(
                 source,
@@ -211,6 +226,9 @@ class DelimitedFile:
             # Only the line reader can tell a line break in a cell from a stray quote.
             if any(_has_line_break(table[name]) for name in types.keys() - floats):
                 raise _IrregularError
+            for place, name in enumerate(self.names):
+                if is_spaced and name not in floats:
+                    table = table.set_column(place, name, pc.utf8_ltrim(table[name], " "))
             yield table
 
     def _pieces(self) -> Iterator[tuple[Any, int]]:
