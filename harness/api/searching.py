@@ -1,6 +1,5 @@
 """Running the search stage alone, on an EstimatorProblem."""
 
-import math
 import warnings
 from concurrent.futures import Future
 from contextlib import closing, nullcontext, suppress
@@ -31,12 +30,12 @@ class InThisProcess:
 
     slots = 1
 
-    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
-        self._evaluator = FoldEvaluator(problem)
+    def load(self, problem: Problem, experiment: Experiment) -> FoldEvaluator:
+        return FoldEvaluator(problem)
 
-    def submit(self, job: Job) -> Future[list[Output]]:
+    def submit(self, job: Job, context: FoldEvaluator) -> Future[list[Output]]:
         future: Future[list[Output]] = Future()
-        future.set_result(self._evaluator.run(job))
+        future.set_result(context.run(job))
         return future
 
     def abandon(self, future: Future[list[Output]]) -> None:

@@ -1,7 +1,6 @@
 """Jobs on a Dask cluster, with no file system in common."""
 
 import logging
-import math
 import pickle
 import sys
 import threading
@@ -10,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from dataclasses import dataclass
 from time import sleep
 from typing import Any, Self
 from uuid import uuid4
@@ -23,7 +23,7 @@ from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
 from harness.executors import remote
 from harness.executors.slots import GOING_ON, ClusterError, WorkerSlots
-from harness.executors.worker import outputs_of
+from harness.executors.worker import JobContext, outputs_of
 from harness.settings.experiment import Experiment
 from harness.settings.secrets import redact
 from harness.storage.own_code import own_files
@@ -32,12 +32,22 @@ CONNECT_SECONDS = 5
 REFRESH_SECONDS = 1
 
 
+@dataclass
+class _Shipped:
+    """A value that many jobs share. It travels to each Dask worker once."""
+
+    packed: distributed.Future
+    copies: dict[str, distributed.Future]  # by worker
+
+
 class DaskExecutor:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
         self._address = experiment.executor.address or dask.config.get("scheduler-address", None)
         self._client = _connect(self._address)
         self._tasks: dict[Future[list[Output]], tuple[distributed.Future, str]] = {}
+        self._setups: dict[object, _Shipped] = {}  # by the user's code
+        self._lock = threading.Lock()
         self._slots = WorkerSlots(self._client)
         self._failure: ClusterError | None = None
         self._closed = threading.Event()
@@ -56,37 +66,37 @@ class DaskExecutor:
         total = self._slots.counts.total()
         return max(1, min(total, self._experiment.workers or total))
 
-    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None:
-        settings = self._experiment.model_dump(include={"model", "features", "resample"})
+    def load(self, problem: Problem, experiment: Experiment) -> tuple[_Shipped, _Shipped]:
+        settings = experiment.model_dump(include={"model", "features", "resample"})
         code = own_files([settings, [metric.name for metric in problem.metrics]])
-        memory_mb = self._experiment.executor.memory_mb
-        payload = remote.Payload(cloudpickle.dumps(problem), code, fit_seconds, memory_mb)
-        with warnings.catch_warnings():
-            # Scattered data is lost with its workers; a task's argument stays with the scheduler.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            self._packed = self._submit(bytes, pickle.dumps(payload))
-        self._payloads: dict[str, distributed.Future] = {}
+        context = JobContext([], cloudpickle.dumps(problem), experiment.search.fit_seconds)
+        with self._lock:
+            key = tuple(code.items())
+            if key not in self._setups:
+                self._setups[key] = self._ship(remote.Setup(code, experiment.executor.memory_mb))
+            return self._setups[key], self._ship(context)
 
-    def submit(self, job: Job) -> Future[list[Output]]:
+    def submit(self, job: Job, context: tuple[_Shipped, _Shipped]) -> Future[list[Output]]:
         if self._failure:
             raise self._failure
-        self._tasks = {future: task for future, task in self._tasks.items() if not future.done()}
-        free = self._slots.counts - Counter(worker for _, worker in self._tasks.values())
-        worker = max(free, key=free.__getitem__, default="")
-        try:
-            task = self._submit(
-                remote.run_job, self._payload_on(worker), cloudpickle.dumps(job), worker=worker
-            )
-        except Exception as error:
-            raise self._lost(error) from error
         outcome: Future[list[Output]] = Future()
-        self._tasks = self._tasks | {outcome: (task, worker)}
+        with self._lock:
+            tasks = {future: task for future, task in self._tasks.items() if not future.done()}
+            free = self._slots.counts - Counter(worker for _, worker in tasks.values())
+            worker = max(free, key=lambda w: (w in context[1].copies, free[w]), default="")
+            try:
+                shared = [self._copy_on(worker, shipped) for shipped in context]
+                task = self._submit(remote.run_job, *shared, cloudpickle.dumps(job), worker=worker)
+            except Exception as error:
+                raise self._lost(error) from error
+            self._tasks = tasks | {outcome: (task, worker)}
         task.add_done_callback(lambda task: self._resolve(task, outcome))
         return outcome
 
     def abandon(self, future: Future[list[Output]]) -> None:
+        tasks = self._tasks  # once it is cancelled, another thread may drop it
         if future.cancel():
-            self._tasks[future][0].release()
+            tasks[future][0].release()
 
     def __enter__(self) -> Self:
         return self
@@ -96,17 +106,22 @@ class DaskExecutor:
         with suppress(OSError):
             self._client.close(CONNECT_SECONDS)
 
-    def _payload_on(self, worker: str) -> distributed.Future:
-        """Have a worker unpack its own payload: Dask would drop spare copies of a shared one."""
-        if worker not in self._payloads:
-            self._payloads = {w: p for w, p in self._payloads.items() if w in self._slots.counts}
-            self._payloads[worker] = self._submit(pickle.loads, self._packed, worker=worker)
-        return self._payloads[worker]
+    def _ship(self, value: object) -> _Shipped:
+        with warnings.catch_warnings():
+            # Scattered data is lost with its workers; a task's argument stays with the scheduler.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return _Shipped(self._submit(bytes, pickle.dumps(value)), {})
+
+    def _copy_on(self, worker: str, shipped: _Shipped) -> distributed.Future:
+        """Have a worker unpack its own copy: Dask would drop spare copies of a shared one."""
+        if worker not in shipped.copies:
+            shipped.copies = {w: c for w, c in shipped.copies.items() if w in self._slots.counts}
+            shipped.copies[worker] = self._submit(pickle.loads, shipped.packed, worker=worker)
+        return shipped.copies[worker]
 
     def _submit(self, call: Callable[..., Any], *args: Any, worker: str = "") -> distributed.Future:
-        where = (
-            {"workers": [worker], "allow_other_workers": True} if worker else {}
-        )  # should it die
+        # Other workers are allowed in case this one dies.
+        where = {"workers": [worker], "allow_other_workers": True} if worker else {}
         return self._client.submit(call, *args, key=f"{call.__name__}-{uuid4().hex}", **where)
 
     def _resolve(self, task: distributed.Future, outcome: Future[list[Output]]) -> None:

@@ -18,7 +18,7 @@ import psutil
 from distributed import get_worker
 
 from harness.executors.limits import usable_cores
-from harness.executors.worker import JobContext, Reply, Worker
+from harness.executors.worker import JobContext, Reply, Worker, take_idle
 from harness.storage.files import write_atomically
 from harness.storage.versions import versions
 
@@ -26,12 +26,10 @@ CANCEL_CHECK_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Payload:
-    """All that a study's jobs have in common; it travels to each Dask worker once."""
+class Setup:
+    """What a child process starts with. Studies that have one setup use the same processes."""
 
-    problem: bytes
     code: dict[str, bytes]  # the user's own files, by their path below an import root
-    fit_seconds: float
     memory_mb: float | None
 
 
@@ -51,15 +49,13 @@ def capacity(threads: int) -> Capacity:
 
 
 class _Pool:
-    """A payload, unpacked, with the processes that hold it."""
+    """A setup, unpacked, with the processes that hold it."""
 
-    def __init__(self, payload: Payload) -> None:
+    def __init__(self, setup: Setup) -> None:
         self._folder = TemporaryDirectory(prefix="harness-code-")
-        for name, content in payload.code.items():
+        for name, content in setup.code.items():
             write_atomically(Path(self._folder.name, name), content, durable=False)
-        self.context = JobContext(
-            [self._folder.name, *sys.path], payload.problem, payload.fit_seconds
-        )
+        self.import_path = [self._folder.name, *sys.path]
         self.idle: list[Worker] = []
 
     def close(self) -> None:
@@ -68,35 +64,35 @@ class _Pool:
         self._folder.cleanup()
 
 
-_pools: weakref.WeakKeyDictionary[Payload, _Pool] = weakref.WeakKeyDictionary()
+_pools: weakref.WeakKeyDictionary[Setup, _Pool] = weakref.WeakKeyDictionary()
 _pools_lock = Lock()
 
 
-def run_job(payload: Payload, job: bytes) -> Reply:
-    """Do a pickled `job` in a child process that holds the `payload`."""
-    pool, host = _pool_of(payload), get_worker()
-    try:
-        worker = pool.idle.pop()
-    except IndexError:
-        worker = Worker(payload.memory_mb)
-    reply = worker.submit(job, pool.context, lambda reply: reply)
+def run_job(setup: Setup, context: JobContext, job: bytes) -> Reply:
+    """Do a pickled `job` of the study with this `context`, in a child process with this `setup`."""
+    pool, host = _pool_of(setup), get_worker()
+    with _pools_lock:
+        context.import_path[:] = pool.import_path  # the coordinator cannot know it
+        worker = take_idle(pool.idle, context, setup.memory_mb)
+    reply = worker.submit(job, context, lambda reply: reply)
     key = host.get_current_task()
     while not wait([reply], CANCEL_CHECK_SECONDS).done:
         task = host.state.tasks.get(key)
         if task is None or task.state == "cancelled":  # abandoned, or the coordinator is gone
             worker.close()
             return reply.result()
-    pool.idle.append(worker)
+    with _pools_lock:
+        pool.idle.append(worker)
     return reply.result()
 
 
-def _pool_of(payload: Payload) -> _Pool:
+def _pool_of(setup: Setup) -> _Pool:
     with _pools_lock:
-        if payload not in _pools:
-            pool = _pools[payload] = _Pool(payload)
-            # Dask drops the payload when the coordinator leaves, however it leaves.
-            weakref.finalize(payload, _close_in_background, pool).atexit = False
-        return _pools[payload]
+        if setup not in _pools:
+            pool = _pools[setup] = _Pool(setup)
+            # Dask drops the setup when the coordinator leaves, however it leaves.
+            weakref.finalize(setup, _close_in_background, pool).atexit = False
+        return _pools[setup]
 
 
 def _close_in_background(pool: _Pool) -> None:

@@ -38,7 +38,7 @@ class JobContext:
 class Worker:
     def __init__(self, memory_mb: float | None = None, forked: Process | None = None) -> None:
         self._memory_mb, self._process = memory_mb, forked
-        self._context: JobContext | None = None  # that the process has
+        self.context: JobContext | None = None  # that the process has
         self._stopped_for = ""  # why we killed the process
         self._busy = False
         self._began = math.inf  # when the fit did: starting a process does not count
@@ -69,8 +69,8 @@ class Worker:
             process = self._live_process()
             if process is None:
                 return "The job was abandoned"
-            changed = None if context is self._context else (context.import_path, context.problem)
-            self._context, self._began, self._busy = context, math.inf, True
+            changed = None if context is self.context else (context.import_path, context.problem)
+            self.context, self._began, self._busy = context, math.inf, True
             with suppress(EOFError, OSError, pickle.UnpicklingError):
                 pickle.dump((changed, job), process.requests)
                 process.requests.flush()
@@ -93,7 +93,7 @@ class Worker:
         return None if self._closed.is_set() else self._process
 
     def _reap(self) -> int:
-        process, self._process, self._context = self._process, None, None
+        process, self._process, self.context = self._process, None, None
         return process.reap() if process else 0
 
     def _stop(self, reason: str) -> None:
@@ -104,13 +104,19 @@ class Worker:
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            process, context = self._process, self._context
+            process, context = self._process, self.context
             if not (self._busy and process and context):
                 continue
             if monotonic() - self._began > context.fit_seconds:
                 self._stop(f"Timeout: a fit took over search.fit_seconds={context.fit_seconds:g}")
             elif excess := overuse(process.memory(), self._memory_mb):
                 self._stop(excess)
+
+
+def take_idle(idle: list[Worker], context: JobContext, memory_mb: float | None) -> Worker:
+    """Take a worker out of `idle`, if possible one that holds the `context`; or start a new one."""
+    idle.sort(key=lambda worker: worker.context is context)
+    return idle.pop() if idle else Worker(memory_mb)
 
 
 def overuse(used: int, memory_mb: float | None) -> str | None:

@@ -6,13 +6,14 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from itertools import chain
 from time import monotonic
-from typing import Protocol
+from typing import Any, Protocol
 
 from cachetools import LRUCache
 
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
 from harness.search.store import Store
+from harness.settings.experiment import Experiment
 
 # A worker times its own fits. The coordinator allows this much more, for one that never starts.
 STARTING_SECONDS = 300
@@ -20,12 +21,16 @@ RESTART_SECONDS = 1.0  # about what a new worker costs, so how long an unwanted 
 
 
 class Executor(Protocol):
-    """Runs jobs somewhere. A job whose process dies yields an Output with an error."""
+    """Runs jobs somewhere. A job whose process dies yields an Output with an error.
+
+    `load` returns the context that each of a study's jobs is submitted with, so that several
+    studies can use one executor at once, from threads of their own.
+    """
 
     @property
     def slots(self) -> int: ...
-    def load(self, problem: Problem, fit_seconds: float = math.inf) -> None: ...
-    def submit(self, job: Job) -> Future[list[Output]]: ...
+    def load(self, problem: Problem, experiment: Experiment) -> Any: ...
+    def submit(self, job: Job, context: Any) -> Future[list[Output]]: ...
     def abandon(self, future: Future[list[Output]]) -> None: ...
 
 
@@ -38,13 +43,13 @@ class Running:
 
 class Scheduler:
     def __init__(
-        self, executor: Executor, store: Store, problem: Problem, fit_seconds: float
+        self, executor: Executor, store: Store, problem: Problem, experiment: Experiment
     ) -> None:
-        executor.load(problem, fit_seconds)
+        self._loaded = executor.load(problem, experiment)
         self.executor, self.store, self.context = executor, store, problem.context
         self.count = 0
         self.alarm: Future[list[Output]] = Future()  # an exception set here ends any wait
-        self._fit_seconds = fit_seconds
+        self._fit_seconds = experiment.search.fit_seconds
         self._running: dict[Future[list[Output]], Running] = {}
         self._recent: LRUCache[tuple[str, int], FoldResult] = LRUCache(4096)
 
@@ -66,7 +71,7 @@ class Scheduler:
             if job.key not in claimed and self.result(job) is None:
                 answers = job.answers(self.context)
                 claimed.update(answer.key for answer in answers)
-                future = self.executor.submit(job)
+                future = self.executor.submit(job, self._loaded)
                 self._running[future] = Running(
                     answers, monotonic() + self._fit_seconds + STARTING_SECONDS
                 )

@@ -72,7 +72,7 @@ def open_session(
             callback.on_message(text)
 
     experiment, problem, ledger = study.experiment, study.problem, store.ledger
-    scheduler = Scheduler(executor, store, problem, experiment.search.fit_seconds)
+    scheduler = Scheduler(executor, store, problem, experiment)
     budget = Budget(experiment, problem, executor.slots, started)
     holder = Holder.this_process(ledger.id)
     with hold(ledger.folder, study.id, holder, say) as file, ExitStack() as contexts:

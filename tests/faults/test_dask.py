@@ -87,10 +87,10 @@ def test_the_table_stays_with_each_worker_between_jobs(tiny, cluster):
     experiment = compose_experiment([*tiny, *cluster.words])
     job = Job(untuned(Space(experiment), "faulty"), fold=0)
     with start_executor(experiment) as executor:
-        executor.load(Problem.of(read_table(experiment.data), experiment))
+        context = executor.load(Problem.of(read_table(experiment.data), experiment), experiment)
         holders = set()
         for _ in range(10):
-            for future in [executor.submit(job) for _ in range(executor.slots)]:
+            for future in [executor.submit(job, context) for _ in range(executor.slots)]:
                 assert future.result()[0].result.error is None
             holders.update(cluster.fitting_processes())
             cluster.client.amm.run_once()  # Dask's round of dropping data that is not in use
