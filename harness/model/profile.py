@@ -17,7 +17,7 @@ PROBE_ROWS = 3000  # predicted in all to measure reliance
 FEWEST_PERMUTED, MOST_PERMUTED = 20, 200  # rows, for each column
 
 FEWEST_ROWS = 30  # fewer may be unusual by chance
-MATTERS = 0.03  # the reliance, summed over the columns at fault
+MATTERS = 0.02  # the reliance, summed over the columns at fault
 HARMFUL = 0.25  # of the variance of predictions
 LONG, PARTS, FEWEST_PART_ROWS = 10_000, 10, 100  # a long input is also judged a part at a time
 RARE = 0.03  # a larger share of a table could fill a part of it, if it is sorted

@@ -24,6 +24,6 @@ class Context:
 
     task: Task
     classes: tuple[Any, ...]  # the user's labels; estimators see their positions, 0 to k - 1
-    kinds: dict[str, str]  # of each feature column: numeric, category, text or date
+    kinds: dict[str, str]  # of each feature column: numeric, category, text, date or time
     seed: int
     ordered: bool = False  # rows come in time order

@@ -94,6 +94,15 @@ def test_trouble_late_in_a_long_input(learnt):
     assert refused(learnt, rows) == ["income"]
 
 
+def test_blanks_count_where_they_are_read_as_a_label():
+    table = read_table(DataSettings(), pd.DataFrame({"wall": ["None", "Brick", "Stone"] * 50}))
+    column = table.schema.columns["wall"]
+    profile = column.profile(table.frame["wall"], False)
+    blank = table.schema.conform(pd.DataFrame({"wall": [None] * 50}))["wall"]
+    assert column.mismatch(profile, blank, 1).cause == "blank"
+    assert column.mismatch(profile, table.frame["wall"], 1) is None
+
+
 def test_a_wide_table_costs_one_bounded_prediction():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 400))).add_prefix("x")
     table, calls = read_table(DataSettings(), frame), []

@@ -68,6 +68,9 @@ class Category(Column):
         return replace(super().profile(values, ordered), shares=shares, novelty=float(novelty))
 
     def mismatch(self, profile: ColumnProfile, values: pd.Series, growth: float) -> Mismatch | None:
+        if self.blank_label:  # blanks have become this label
+            profile = replace(profile, blank=profile.shares.get(self.blank_label, 0))
+            values = values.mask(values == self.blank_label)
         blank = super().mismatch(profile, values, growth)
         if blank or profile.novelty > 0.5:
             return blank

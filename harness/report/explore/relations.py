@@ -19,7 +19,7 @@ Z = 1.96
 
 def relations(view: View) -> Iterator[Panel]:
     """Plot the target's mean by each feature, then again split by a second feature."""
-    rows, names = view.rows(), view.features("numeric", "category", "date", "text")
+    rows, names = view.rows(), view.features("numeric", "category", "date", "time", "text")
     outcomes, y_label = _outcomes(view, rows)
 
     def feature(name: str) -> pd.Series:
@@ -79,7 +79,7 @@ def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
 
 def _splitter(view: View, rows: np.ndarray) -> str | None:
     """Choose the strongest feature that has few values, or else the strongest."""
-    names = view.features("numeric", "category", "date")[:MOST_FEATURES]
+    names = view.features("numeric", "category", "date", "time")[:MOST_FEATURES]
     few = (name for name in names if 2 <= view.problem.X[name].iloc[rows].nunique() <= SPLIT_LEVELS)
     return next(few, names[0] if names else None)
 
