@@ -30,7 +30,7 @@ SAVE_PIPELINE = """
 import cloudpickle, pathlib
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
-from harness.commands.fetching import load_model
+from harness.tracking.loading import load_model
 model = load_model(Location.of(StoreSettings()), "train")
 parts = model.schema.features, model.predictor.transformer, model.predictor.estimator
 pathlib.Path("pipeline.pkl").write_bytes(cloudpickle.dumps(parts))

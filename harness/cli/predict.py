@@ -23,8 +23,8 @@ from harness.settings.prediction import PredictSettings
 def main(arguments: Arguments) -> int:
     settings = parse_settings(PredictSettings, arguments.words)
     with without_collecting():
-        from harness.commands.fetching import load_model
         from harness.commands.predict import predict_table
+        from harness.tracking.loading import load_model
 
     location = Location.of(settings)
     rows, notes = predict_table(settings, lambda: load_model(location, settings.model))

@@ -5,6 +5,7 @@
 
   margin=0.01        the gain's whole 95% interval must be above this (0; may be negative)
   data.path=new.csv  decide on fresh labelled rows instead of on the holdout
+  fresh=true         vouch for those rows, where a version's training rows cannot be known
   metric=f1          by default the champion's
   force=true         promote whatever the evidence; this is recorded
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from harness.data.fingerprint import fingerprint
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
@@ -15,8 +13,8 @@ from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.comparison import Comparison, Entry
 from harness.stats.ranking import Contender, rank
-from harness.storage.archive import existing_ledger, find_study, load_study
-from harness.storage.ledger import Ledger
+from harness.storage.problems import same_rows
+from harness.study.loading import open_study
 from harness.study.report import page_path, save_page
 
 BEST_FEW = 5  # trials, when one study is named alone
@@ -36,9 +34,8 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
             f"Name from 1 to {MOST_CONTENDERS} studies, versions or trials, as in: compare "
             "titanic_rf titanic_xgb, or compare titanic_rf:3 titanic_rf:7."
         )
-    ledger = existing_ledger(location)
     names = dict.fromkeys(_split(reference)[0] for reference in references)
-    found = {name: _find(location, ledger, name) for name in names}
+    found = {name: _find(location, name) for name in names}
     (first_name, (first, _)), *others = found.items()
     for name, (study, _) in others:
         why = _mismatch(first.problem, study.problem)
@@ -66,20 +63,17 @@ def _split(reference: str) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (reference, None)
 
 
-def _find(location: Location, ledger: Ledger, name: str) -> tuple[Study, int | None]:
+def _find(location: Location, name: str) -> tuple[Study, int | None]:
     """Load the study, with the number of the trial that `name` means if that is not its winner."""
     if not {"@", "/"} & set(name):
-        return load_study(ledger, find_study(ledger, name)), None
+        return open_study(location, name), None
     from harness.tracking.connection import connect  # MLflow is slow to import
     from harness.tracking.registry import STUDY, find_version
 
     version = find_version(connect(location), name)
-    study_id = version.tags.get(STUDY, "")
-    if not ledger.fact(study_id, "summary"):
-        raise InputError(
-            f"The study that made {name} is not in {location.folder}. Set store= to where it ran."
-        )
-    study = load_study(ledger, study_id)
+    if STUDY not in version.tags:
+        raise InputError(f"{name} was not made by a study, so it has no fold scores to compare.")
+    study = open_study(location, version.tags[STUDY])
     # A study that went on after this version was registered may have another winner by now.
     places = {run: place for place, run in study.links.trial_runs.items()}
     place = places.get(str(version.run_id))
@@ -130,7 +124,7 @@ def _mismatch(one: Problem, other: Problem) -> str | None:
             f"their targets or positive classes differ ('{one.target.name}' and "
             f"'{other.target.name}'). Run both on the same data."
         )
-    if not np.array_equal(one.y, other.y) or not _same_cells(one, other):
+    if not same_rows(one, other):
         return (
             f"their data differ ({len(one.y):,} and {len(other.y):,} rows, with other contents). "
             "Run both on the same table."
@@ -141,11 +135,6 @@ def _mismatch(one: Problem, other: Problem) -> str | None:
             "with the same seed, cv, data.holdout, data.group and data.time."
         )
     return None
-
-
-def _same_cells(one: Problem, other: Problem) -> bool:
-    kinds = one.context.kinds.items() & other.context.kinds.items()
-    return all(one.X[name].equals(other.X[name]) for name, _ in kinds)
 
 
 def _splits(problem: Problem) -> str:

@@ -15,6 +15,7 @@ from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 from harness.storage.archive import existing_ledger, find_study, load_study
 from harness.storage.fits import FitStore
+from harness.storage.problems import has_features
 from harness.study.artifacts import ArtifactFits, TrialArtifacts
 from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
@@ -38,6 +39,11 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
     """
     ledger, number = existing_ledger(Location.of(settings)), settings.trial
     study = load_study(ledger, find_study(ledger, reference))
+    if not has_features(study.problem):
+        raise InputError(
+            f"The store's copy of the table of {study.name} is missing or damaged. Repeat the "
+            "study's command, which writes it again."
+        )
     search = study.experiment.search.model_copy(update={"seconds": None})
     where: dict[str, object] = {
         "store": settings.store,

@@ -2,30 +2,54 @@
 
 from pathlib import Path
 
+from harness.errors import InputError
+from harness.search.study import Study
+from harness.settings.data import DataSettings
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
-from harness.storage.archive import existing_ledger, find_study, load_study
+from harness.study.loading import add_features, load_scored_model, open_study
 from harness.study.report import ARTIFACT, page_path, save_page, write_study_page
 from harness.tracking.connection import connect
+from harness.tracking.shared import download
+
+NO_TABLE = "This store has no whole copy of the study's table"
 
 
 class ReportSettings(StoreSettings):
     output: str | None = None  # where to put a copy
+    data: DataSettings = DataSettings()  # the study's table, if the store does not keep it
 
 
-def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list[str]]:
-    """Write the page of the study named `reference`. Return its path, and notes for the user."""
+def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list[str], bool]:
+    """Write the page of the study named `reference`.
+
+    Returns:
+        Its path, notes for the user, and whether any part of the work failed.
+    """
     location = Location.of(settings)
-    ledger = existing_ledger(location)
-    study = load_study(ledger, find_study(ledger, reference))
+    study = open_study(location, reference)
     path = page_path(location, study.optuna_name)
-    notes = [f"Not drawn: {why}" for why in write_study_page(ledger, study, path)]
-    html = path.read_text(encoding="utf-8")
+    if add_features(location, study, settings.data):
+        notes = _draw(location, study, path)
+        failed = bool(notes)
+    else:
+        page = download(connect(location), study.links.run_id, ARTIFACT)
+        if not page or not page.rstrip().endswith(b"</html>"):
+            raise InputError(f"{NO_TABLE}, nor of its page. Give the table with data.path=FILE.")
+        save_page(page.decode(), path)
+        failed = False
+        notes = [f"{NO_TABLE}, so this is its logged page. To draw it again, give data.path=FILE."]
     if settings.output:
-        path = save_page(html, Path(settings.output))
+        path = save_page(path.read_text(encoding="utf-8"), Path(settings.output))
+    return path, notes, failed
+
+
+def _draw(location: Location, study: Study, path: Path) -> list[str]:
+    study.model = load_scored_model(location, study)
+    notes = [f"Not drawn: {why}" for why in write_study_page(study.kept.ledger, study, path)]
     try:
-        connect(location).log_text(study.links.run_id, html, ARTIFACT)
+        connect(location).log_text(study.links.run_id, path.read_text(encoding="utf-8"), ARTIFACT)
     except Exception as error:
         notes.append(redact(f"The copy on the MLflow run was not replaced: {error}"))
-    return path, notes
+    return notes

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import _safe_indexing  # public, whatever the name says
 
-PER_ROW = ("X", "y", "weights", "groups", "copies", "time", "ids")
+PER_ROW = ("X", "y", "weights", "groups", "group_hashes", "copies", "time", "ids")
 
 
 class Split(NamedTuple):
@@ -27,6 +27,7 @@ class Dataset:
     copies: np.ndarray | None = None  # equal for the copies of one row, where those matter
     time: np.ndarray | None = None  # ascending, and equal for the rows of one moment
     ids: np.ndarray | None = None  # each row's position in the user's table
+    group_hashes: np.ndarray | None = None  # unlike `groups`, these hold across tables
     one_hot: list[list[int]] = field(default_factory=list)  # the columns of each encoded category
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from harness.data.copies import labelled_hashes, originals
 from harness.data.dataset import Dataset, Split
-from harness.data.fingerprint import fingerprint
+from harness.data.fingerprint import fingerprint, label_hashes
 from harness.data.ordering import can_order, moments
 from harness.data.splits import group_codes, split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
@@ -74,6 +74,7 @@ class Problem:
             X=frame[schema.features],
             y=target.encode(values),
             groups=group_codes(frame[by.group]) if by.group else None,
+            group_hashes=label_hashes(frame[by.group]) if by.group else None,
             time=moments(frame, by.time) if by.time else None,
             ids=frame.index.to_numpy(),
         )

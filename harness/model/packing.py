@@ -15,6 +15,10 @@ from harness.model.model import Model
 MODEL_FORMAT = 2
 
 
+class DamagedModelError(StoreError):
+    """A stored model cannot be read to its end."""
+
+
 @dataclass(frozen=True)
 class Packed:
     content: bytes
@@ -68,7 +72,12 @@ def pack(model: Model, has_probabilities: bool) -> Packed:
 
 def unpack(content: bytes) -> Model:
     file = io.BytesIO(content)
-    version = pickle.load(file)
-    if version > MODEL_FORMAT:
-        raise StoreError(f"This model has format {version}, from a newer harness. Upgrade harness.")
-    return _Unpickler(file).load()
+    try:
+        version = pickle.load(file)
+        if version > MODEL_FORMAT:
+            raise StoreError(
+                f"This model has format {version}, from a newer harness. Upgrade harness."
+            )
+        return _Unpickler(file).load()
+    except (pickle.UnpicklingError, EOFError) as error:
+        raise DamagedModelError(f"The model's file is damaged or cut off ({error}).") from error

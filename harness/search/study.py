@@ -1,12 +1,13 @@
 """A Study: one search on one problem, and all that came of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.model.model import Model
-from harness.model.packing import Packed
+from harness.model.packing import Packed, pack
 from harness.model.predictions import Predictions
 from harness.search.store import Store
 from harness.settings.experiment import Experiment
@@ -36,6 +37,10 @@ class FinalModel:
     served: Model  # the same, unless refit=all
     packed: Packed  # the served one
     jobs: list[Job]
+
+    @cached_property
+    def packed_as_scored(self) -> bytes:
+        return (self.packed if self.scored is self.served else pack(self.scored, False)).content
 
 
 @dataclass(eq=False)

@@ -33,6 +33,7 @@ class ErrorCosts(Settings):
 class LogSettings(Settings):
     trials: Literal["all", "best"] = "all"
     models_mb: float = Field(500, ge=0)
+    table: bool = False  # whether a copy of the features goes to MLflow
     curve: str | None = None
     curve_values: tuple[Any, ...] = ()
 

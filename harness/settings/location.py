@@ -52,6 +52,11 @@ class Location:
         return f"Location{redact([str(self.folder), self.mlflow, self.optuna])}"
 
     @property
+    def is_shared(self) -> bool:
+        """Tell whether MLflow's store is outside the folder, where others may write to it too."""
+        return Path(self.mlflow.removeprefix(SQLITE)).parent != self.folder
+
+    @property
     def private(self) -> Path:
         """Return the folder for what only harness reads."""
         return self.folder / ".harness"

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from harness.errors import DataError
-from harness.evaluation.contributions import FEWEST_ROWS
 from harness.evaluation.problem import Problem
 from harness.model.model import Model
+from harness.model.predictions import Predictions
 from harness.stats.intervals import gap_on
 from harness.stats.verdict import number
 
@@ -25,7 +24,8 @@ class Ruling:
 def signature_mismatch(challenger: Model, champion: Model) -> str | None:
     """Say what would break for the champion's callers, if anything would."""
     new, old = challenger.schema, champion.schema
-    if more := [name for name in new.features if name not in old.features]:
+    more = [name for name in new.features if name not in old.features]
+    if more:
         return f"it needs input columns that the champion does not: {', '.join(more[:10])}"
     for name in new.features:
         if new.kinds[name] != old.kinds[name] and new.kinds[name] in ("numeric", "date"):
@@ -35,18 +35,21 @@ def signature_mismatch(challenger: Model, champion: Model) -> str | None:
 
 
 def rule(
-    challenger: Model, champion: Model, table: Problem, rows: np.ndarray, margin: float
+    table: Problem, rows: np.ndarray, ours: Predictions, theirs: Predictions, margin: float
 ) -> Ruling:
-    """Pass the challenger if the whole 95% interval of its paired gain is above `margin`."""
-    if len(rows) < FEWEST_ROWS:
-        return Ruling(False, f"only {len(rows)} row(s) are new to both models. {GIVE_ROWS}")
-    name, X = table.metric.name, table.X.iloc[rows]
+    """Pass the challenger if the whole 95% interval of its paired gain is above the margin.
+
+    Args:
+        table: The labelled rows and the metric.
+        rows: The positions in it that are new to both models.
+        ours: The challenger's predictions for them.
+        theirs: The champion's.
+        margin: The gain to exceed, in the metric's units.
+    """
+    name = table.metric.name
     try:
-        ours, theirs = (m.predictions(m.schema.conform(X)) for m in (challenger, champion))
         scores = table.score(rows, ours), table.score(rows, theirs)
-    except DataError as error:
-        return Ruling(False, f"the two do not accept the same rows: {error}")
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, KeyError):
         return Ruling(False, f"{name} cannot score both on these rows. Set another metric=.")
     if ours.probabilities is None and theirs.probabilities is not None:
         return Ruling(False, "it gives no probabilities, and the champion does. Calibrate it.")

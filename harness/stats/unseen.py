@@ -1,56 +1,108 @@
-"""Finding rows that none of some models has learnt from."""
+"""Recognising the rows that a model learnt from, in any table, without keeping the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from harness.data.fingerprint import row_hashes
-from harness.errors import DataError
-from harness.evaluation.problem import Problem
 
+# Saving a table again may round its numbers, so a number is hashed by its cell on a grid. What
+# crosses a line of one grid is still found on the other.
+GRID_OFFSETS = (0.23, 0.73)
+GRID_STEPS = (1e-1, 1e-3, 1e-6)  # of a column's spread: the widest that keeps rows apart is used
+APART = 0.999  # the share of different rows that must stay different
 COARSE = 0.5  # a table with a smaller share of different rows repeats them by chance
+MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Learnt:
-    """The rows that one model was trained on."""
+class RowFingerprints:
+    """Hashes of some rows, which survive reordering, other file formats and mild rounding."""
 
-    problem: Problem
-    rows: np.ndarray
+    steps: dict[str, float]  # each numeric column's grid
+    features: np.ndarray  # a column for each grid
+    labelled: np.ndarray  # of the features with the target
+    groups: np.ndarray | None = None  # of each row's group, by `label_hashes`
+
+    @classmethod
+    def of(cls, X: pd.DataFrame, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        """Fingerprint a training table.
+
+        Args:
+            X: The features, as the model's schema gives them.
+            y: The coded target.
+            groups: The hash of each row's group, if there are groups.
+        """
+        spreads = {str(name): _spread(X[name]) for name in X if X[name].dtype.kind == "f"}
+        for share in GRID_STEPS:
+            steps = {name: share * spread for name, spread in spreads.items()}
+            features, labelled = _hash(X, y, steps)
+            distinct = len(pd.unique(features[:, 0]))
+            if distinct >= APART * len(X) or distinct >= APART * len(pd.unique(row_hashes(X))):
+                break
+        return cls(steps, features, labelled, groups)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the fingerprints at the positions `rows`."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, features=self.features[rows], labelled=self.labelled[rows], groups=groups
+        )
 
     @property
     def is_coarse(self) -> bool:
-        """If so, a new row that equals one of these need not be one of these."""
-        problem = self.problem
-        return problem.groups is None and len(pd.unique(problem.hashes)) < COARSE * len(problem.y)
+        """Tell whether a new row often equals one of these rows without being one."""
+        return len(pd.unique(self.features[:, 0])) < COARSE * len(self.features)
 
-    def among(self, table: Problem) -> np.ndarray:
-        """For each row of `table`, whether it is one of these, or in a group with one."""
-        seen = np.zeros(len(table.y), dtype=bool)
-        if table.data_fingerprint == self.problem.data_fingerprint:
-            seen[self.rows] = True
+    def equal_rows(self, X: pd.DataFrame) -> np.ndarray:
+        """Mark each row of `X` that has the features of one of these rows.
+
+        The target is not compared: dropping rows by their label would bias the rest.
+        """
+        features, _ = _hash(X, np.zeros(len(X)), self.steps)
+        grids = zip(features.T, self.features.T, strict=True)
+        return np.any([pd.Index(theirs).isin(ours) for theirs, ours in grids], axis=0)
+
+    def counted_rows(self, X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+        """Mark these rows in a coarse table `X` with target `y`, if it gives signs of holding them.
+
+        It does if it has every one of them, or fewer novel rows than a new sample would have.
+        Then as many of each kind of row are marked as there are here.
+        """
+        labelled = pd.Series(_hash(X, y, self.steps)[1])
+        counts = pd.Series(self.labelled).value_counts()
+        learnt = counts.reindex(labelled, fill_value=0).to_numpy()
+        marked = labelled.groupby(labelled).cumcount().to_numpy() < learnt
+        # Good and Turing: a new row is novel about as often as a known row is the only of its kind.
+        own, rows = len(self.labelled), len(X)
+        rate = (counts == 1).sum() / own
+        fewest_novel = rows * rate - 3 * math.sqrt(rows * rate * (1 - rate) * (1 + rows / own))
+        return marked & (marked.sum() == own or (learnt == 0).sum() < fewest_novel)
+
+
+def _spread(column: pd.Series) -> float:
+    """Measure a column's spread by a sample's median deviation, which outliers leave alone."""
+    values = column.iloc[:: max(1, len(column) // 10_000)]
+    deviations = (values - values.median()).abs()
+    spread = deviations[deviations > 0].median()
+    return math.pi / 3 * float(spread) if spread > 0 else 1.0  # pi: no round number is on a line
+
+
+def _hash(X: pd.DataFrame, y: np.ndarray, steps: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:
+    features = np.zeros((len(GRID_OFFSETS), len(X)), np.uint64)
+    for name, column in X.items():
+        features *= MIX
+        if name in steps:
+            with np.errstate(over="ignore"):
+                cells = np.floor(column.to_numpy(float) / steps[name] + np.c_[list(GRID_OFFSETS)])
+            cells[np.isnan(cells)] = 0.5  # NaN has many bit patterns
+            features += pd.util.hash_array(cells.ravel()).reshape(features.shape)
+        elif column.dtype.kind == "M":
+            features += pd.util.hash_array(column.to_numpy().astype("datetime64[s]"))
         else:
-            seen = self._with_equal_features(table)
-        return seen if table.groups is None else np.isin(table.groups, table.groups[seen])
-
-    def _with_equal_features(self, table: Problem) -> np.ndarray:
-        """The target is not compared: dropping rows by their label would bias the rest."""
-        own = self.problem.X.iloc[self.rows]
-        shared = [name for name in own if name in table.X]
-        try:  # one schema reads both, as two tables may spell or type a column differently
-            padded = own.reindex(columns=table.X.columns)
-            theirs, ours = (table.schema.conform(X)[shared] for X in (table.X, padded))
-        except DataError:
-            shared = []
-        if not shared:
-            return np.ones(len(table.y), dtype=bool)  # no row can be cleared
-        return np.isin(row_hashes(theirs), row_hashes(ours))
-
-
-def unseen_rows(table: Problem, learnt: Sequence[Learnt]) -> np.ndarray:
-    seen = np.zeros(len(table.y), dtype=bool)
-    for one in learnt:
-        seen |= one.among(table)
-    return np.flatnonzero(~seen)
+            features += row_hashes(column.to_frame())
+    with np.errstate(over="ignore"):
+        return features.T, features[0] * MIX + pd.util.hash_array(y.astype(np.float32))

@@ -1,12 +1,16 @@
 """Saving a finished study with its rows, so that later commands need neither fits nor the file."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
-from harness.errors import InputError, suggest
+from harness.errors import InputError, StoreError, suggest
 from harness.evaluation.trial import Trial
-from harness.model.packing import unpack
 from harness.search.study import Links, Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
@@ -42,23 +46,29 @@ def save_study(study: Study, store: FitStore, scored_model: bytes) -> None:
         scored_model: Its packed winner, as it was scored.
     """
     ledger, problem = store.ledger, study.problem
-    table = ledger.folder / "problems" / f"{problem.data_fingerprint}.parquet"
-    if not table.exists():
+    table = _table_file(ledger.folder, problem.data_fingerprint)
+    try:
+        pq.read_metadata(table)
+    except (OSError, ValueError):  # it is missing or cut off
         write_atomically(table, problem.X.to_parquet(index=False))
-    write_atomically(ledger.folder / "studies" / f"{study.id}.model", scored_model)
-    record = {
+    write_atomically(model_file(ledger, study.id), scored_model)
+    held = write_predictions(study.holdout_predictions, problem.X.index.to_numpy()[problem.holdout])
+    ledger.put("problems", (store.scope, *write_problem(problem)))
+    ledger.put("studies", (study.id, to_json(study_record(study, store)), held))
+    summary = {"name": study.name, "metric": problem.metric.name}
+    summary |= {"run_id": study.links.run_id, "experiment_id": study.links.experiment_id}
+    ledger.note(study.id, "summary", summary)
+
+
+def study_record(study: Study, store: FitStore) -> dict[str, Any]:
+    """Gather what a finished `study` holds besides its problem, its trials and its `store`."""
+    return {
         "experiment": study.experiment.public(),
         "scope": store.scope,
         "libraries": store.libraries,
         "trials": len(study.trials),
         "outcome": {field.name: getattr(study, field.name) for field in fields(Outcome)},
     }
-    held = write_predictions(study.holdout_predictions, problem.X.index.to_numpy()[problem.holdout])
-    ledger.put("problems", (store.scope, *write_problem(problem)))
-    ledger.put("studies", (study.id, to_json(record), held))
-    summary = {"name": study.name, "metric": problem.metric.name}
-    summary |= {"run_id": study.links.run_id, "experiment_id": study.links.experiment_id}
-    ledger.note(study.id, "summary", summary)
 
 
 def existing_ledger(location: Location) -> Ledger:
@@ -72,31 +82,60 @@ def find_study(ledger: Ledger, reference: str) -> str:
     """Return the id of the latest finished study whose name, id or run id is `reference`."""
     summaries = ledger.facts("summary")
     for study_id, summary in reversed(summaries.items()):
-        if reference in (summary["name"], summary["run_id"], study_id):
+        if is_named(reference, summary["name"], study_id, summary["run_id"]):
             return study_id
-        if reference.rpartition("-")[2] == study_id[:8]:
-            return study_id
-    names = dict.fromkeys(summary["name"] for summary in summaries.values())
-    raise InputError(
-        f"There is no finished study '{reference}' in {ledger.folder.parent}. "
-        + suggest(reference, names)
-    )
+    raise no_such_study(reference, (summary["name"] for summary in summaries.values()))
+
+
+def is_named(reference: str, name: str, study_id: str, run_id: str) -> bool:
+    """Tell whether `reference` means this study. An Optuna name ends with the start of the id."""
+    return reference in (name, study_id, run_id) or reference.rpartition("-")[2] == study_id[:8]
+
+
+def no_such_study(reference: str, names: Iterable[str]) -> InputError:
+    """Return the error for a `reference` that is none of these studies' `names`."""
+    known = dict.fromkeys(names)
+    if not known:
+        return InputError(
+            "There is no study in this store. Run one, or set store= or tracking.uri=."
+        )
+    return InputError(f"There is no finished study '{reference}'. {suggest(reference, known)}")
 
 
 def load_study(ledger: Ledger, study_id: str) -> Study:
-    """Load the finished study `study_id` from the `ledger` and the files beside it."""
+    """Load the study `study_id` from `ledger`, without its model, and with features if kept."""
     record = from_json(ledger.get("studies", "record", study_id))
     held = ledger.get("studies", "holdout_predictions", study_id)
     description, rows, splits = (ledger.get("problems", part, record["scope"]) for part in PARTS)
-    table = ledger.folder / "problems" / f"{from_json(description)['table']}.parquet"
-    problem = read_problem(description, rows, splits, pd.read_parquet(table))
+    if not description:  # format 1 kept it in a file
+        raise StoreError(
+            f"The rows and folds of study {study_id[:8]} were missing or damaged in "
+            f"{ledger.folder / 'problems'}. Repeat its command; its registered models still work."
+        )
+    X = stored_table(ledger.folder, from_json(description)["table"])
+    problem = read_problem(description, rows, splits, X)
     return Study(
         id=study_id,
         experiment=Experiment.model_validate(record["experiment"]),
         problem=problem,
         kept=FitStore(ledger, problem, record["scope"], record["libraries"]),
         trials=ledger.trials(study_id)[: record["trials"]],
-        model=unpack((ledger.folder / "studies" / f"{study_id}.model").read_bytes()),
         holdout_predictions=held and read_predictions(held),
         **vars(as_type(Outcome, record["outcome"])),
     )
+
+
+def stored_table(folder: Path, fingerprint: str) -> pd.DataFrame | None:
+    """Read the features with this `fingerprint` from a store's private `folder`, if whole."""
+    with suppress(OSError, ValueError):
+        return pd.read_parquet(_table_file(folder, fingerprint))
+    return None
+
+
+def model_file(ledger: Ledger, study_id: str) -> Path:
+    """Return the file beside `ledger` that holds the winner of `study_id` as it was scored."""
+    return ledger.folder / "studies" / f"{study_id}.model"
+
+
+def _table_file(folder: Path, fingerprint: str) -> Path:
+    return folder / "problems" / f"{fingerprint}.parquet"

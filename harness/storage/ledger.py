@@ -119,7 +119,12 @@ class Ledger:
             candidate: The winner's key.
         """
         self.put("holdout_uses", (holdout, search, candidate, time()))
-        return self._read("SELECT count(*) FROM holdout_uses WHERE holdout = ?", holdout)[0][0]
+        return len(self.holdout_uses(holdout))
+
+    def holdout_uses(self, holdout: str) -> set[tuple[str, ...]]:
+        """Return the search and the candidate of each use of the `holdout`."""
+        query = "SELECT search, candidate FROM holdout_uses WHERE holdout = ?"
+        return set(self._read(query, holdout))
 
     def note(self, subject: str, name: str, value: Any) -> None:
         """Keep a small `value` under a one-word `name`. The `subject` is a study's id."""

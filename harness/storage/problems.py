@@ -43,8 +43,8 @@ def write_parts(
     return to_json(description), to_parquet(rows, "zstd"), to_parquet(sides, "zstd")
 
 
-def read_problem(description: str, rows: bytes, splits: bytes, X: pd.DataFrame) -> Problem:
-    """Build a problem from its `PARTS` and its features `X`."""
+def read_problem(description: str, rows: bytes, splits: bytes, X: pd.DataFrame | None) -> Problem:
+    """Build a problem from its `PARTS` and its features `X`, if those are at hand."""
     plain, columns, sides = from_json(description), from_parquet(rows), from_parquet(splits)
     ids, hashes = pd.Index(columns.pop(ROW)), columns.pop("hashes")
     whole, *folds = (
@@ -55,13 +55,33 @@ def read_problem(description: str, rows: bytes, splits: bytes, X: pd.DataFrame) 
         key: as_type(kind, plain[key]) for key, kind in _described().items() if key in plain
     }
     return Problem(
-        data=Dataset(X.set_axis(ids), ids=ids.to_numpy(), **columns),
+        data=Dataset(
+            pd.DataFrame(index=ids) if X is None else X.set_axis(ids), ids=ids.to_numpy(), **columns
+        ),
         hashes=hashes,
         train=whole.train,
         holdout=whole.validation,
         folds=folds,
         metrics=tuple(Metric.named(name, described["target"]) for name in names),
         **described,
+    )
+
+
+def has_features(problem: Problem) -> bool:
+    """Tell whether a `problem` has its table. One that was read from MLflow may not."""
+    return not problem.X.empty
+
+
+def same_rows(one: Problem, other: Problem) -> bool:
+    """Tell whether two problems have the same targets, and the same cells where both have any."""
+    if not np.array_equal(one.y, other.y):
+        return False
+    kinds = one.context.kinds, other.context.kinds
+    if has_features(one) and has_features(other):
+        shared = kinds[0].items() & kinds[1].items()
+        return all(one.X[name].equals(other.X[name]) for name, _ in shared)
+    return list(kinds[0].items()) != list(kinds[1].items()) or np.array_equal(
+        one.hashes, other.hashes
     )
 
 

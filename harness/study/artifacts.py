@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
-from harness.model.packing import pack
 from harness.stats.curves import Curve, CurvePlan, plan_curves
 from harness.storage.archive import save_study
 from harness.study.combine import fit_final_model
@@ -155,8 +154,7 @@ class Archive(Callback):
         size = [len(study.trials), budget or math.inf]
         if size < (ledger.fact(study.id, "size") or size):
             return  # the record of a larger budget stays
-        scored = final.packed if final.scored is final.served else pack(final.scored, False)
-        save_study(study, session.store, scored.content)
+        save_study(study, session.store, final.packed_as_scored)
         ledger.note(study.id, "size", size)
         most_bytes = CACHED_MODELS_SHARE * study.experiment.log.models_mb * MEGABYTE
         session.store.prune_models(most_bytes, final.jobs)

@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from harness.data.fingerprint import fingerprint
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.features.steps.columns import Mask
 from harness.model.predictions import Predictions
@@ -71,14 +72,15 @@ def assess(session: Session) -> None:
 
 
 def count_holdout_use(ledger: Ledger, study: Study) -> int:
-    """Note that the winner met the holdout, and return how many winners have.
-
-    A holdout is known by its rows' places and the targets, so dropping a column does not renew it.
-    """
-    problem = study.problem
-    places = np.sort(problem.X.index.to_numpy()[problem.holdout])
-    holdout = fingerprint(places, problem.y, problem.target.name)
+    """Note that the winner met the holdout, and return how many winners have."""
+    holdout = holdout_fingerprint(study.problem)
     return ledger.count_holdout_use(holdout, study.id, study.winner.candidate.key)
+
+
+def holdout_fingerprint(problem: Problem) -> str:
+    """Name a holdout by its rows' places and the targets: dropping a column does not renew it."""
+    places = np.sort(problem.X.index.to_numpy()[problem.holdout])
+    return fingerprint(places, problem.y, problem.target.name)
 
 
 def _cautious(estimate: Interval, holdout: Interval | None, ordered: bool) -> Interval:

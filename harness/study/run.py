@@ -17,6 +17,7 @@ from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
 from harness.study.report import Report
 from harness.study.session import Callback
+from harness.study.sharing import Sharing
 
 
 def run_study(
@@ -56,6 +57,7 @@ def recording(progress: Progress) -> list[Callback]:
         Registry(mlflow),
         mlflow,
         OptunaRecorder(mlflow),
+        Sharing(mlflow),
         Report(mlflow),
         Archive(),
     ]

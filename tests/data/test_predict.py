@@ -31,10 +31,10 @@ NEW = customers(40, seed=1)
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, empty_databases, workers):
-    from harness.commands.fetching import load_model
     from harness.config.compose import compose_experiment
     from harness.study.progress import Progress
     from harness.study.run import run_study
+    from harness.tracking.loading import load_model
 
     store = tmp_path_factory.mktemp("trained")
     shutil.copytree(empty_databases, store, dirs_exist_ok=True)

@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 from mlflow import MlflowClient
 from sklearn.metrics import roc_auc_score
 
-from harness.commands.fetching import load_model
 from harness.config.compose import compose_experiment
 from harness.model.predictions import Predictions
 from harness.settings.location import Location
@@ -24,6 +23,7 @@ from harness.storage import identity, versions
 from harness.storage.model_index import indexed_folder
 from harness.storage.records import from_json, read_predictions, to_json, write_predictions
 from harness.study.run import load_problem
+from harness.tracking.loading import load_model
 
 QUICK = ("data=pima", "search=defaults", "cv.folds=2", "log.trials=best")
 KEYS = st.sampled_from(["$float", "$items", "a", 0, 2.5, None, (1, 2)]) | st.text()

@@ -1,12 +1,15 @@
+import io
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
+from sklearn.metrics import roc_auc_score
 
-from harness.stats.unseen import Learnt, unseen_rows
+from harness.stats.unseen import RowFingerprints
 
 WEAK = "dummy"
 
@@ -75,39 +78,127 @@ def test_a_challenger_that_needs_other_inputs_is_refused(study, cli):
     assert "columns that the champion does not: b" in done.out
 
 
-def test_a_model_that_trained_on_its_holdout_needs_fresh_rows(study, cli, table, store):
-    study("m", WEAK)
-    study("m", "tree", "refit=all")
-    for words in ([], ["data.path=rows.csv"]):
-        done = cli("promote", "m", *words)
-        assert done.status == 3
-        assert "only 0 row(s)" in done.out
+def test_models_that_learnt_from_every_row_are_judged_as_they_were_scored(study, cli, table):
+    weak, tree = study("m", WEAK), study("m", "tree")
+    evidence = cli("promote", "m", "margin=1", "--json").json["evidence"]
+    assert (evidence["rows"], evidence["data"]) == (80, "holdout")
+    assert evidence["score"] == pytest.approx(tree.verdict.holdout.score)
+    assert evidence["champion_score"] == pytest.approx(weak.verdict.holdout.score)
+
+    done = cli("promote", "m", "data.path=rows.csv", "fresh=true")
+    assert (done.status, "only 0 row(s)" in done.out) == (3, True)
     table(seed=2).assign(y="perhaps").to_csv("wrong.csv", index=False)
     assert "'perhaps'" in cli("promote", "m", "data.path=wrong.csv").err
 
-    pd.concat([table(300, seed=1), table()]).to_csv("fresh.csv", index=False)
-    evidence = cli("promote", "m", "data.path=fresh.csv", "margin=1", "--json").json["evidence"]
-    assert evidence["rows"] == 300
-    shutil.rmtree(store / ".harness")  # as on a teammate's machine
-    assert "lacks the rows" in cli("promote", "m").out
+
+@pytest.mark.parametrize("refit", ["all", "train"])
+def test_an_overfitted_tree_is_not_crowned_on_its_training_table(study, cli, table, store, refit):
+    whole = table(1200, signal=1.5)
+    whole.to_csv("rows.csv", index=False)
+    good = study("m", "logistic", f"refit={refit}")
+    overfitted = study("tree", "sklearn.tree.DecisionTreeClassifier", f"refit={refit}")
+    assert overfitted.verdict.holdout.score < good.verdict.holdout.score - 0.1
+    cli("promote", "tree", "to=copy", "force=true")
+    shutil.rmtree(store / ".harness")
+
+    def rows_counted(*words):
+        done = cli("promote", "copy", "to=m", "--json", *words)
+        assert done.status == 3, done.out + done.err
+        return done.json["evidence"].get("rows", 0)
+
+    unseen = 0 if refit == "all" else 240
+    assert (rows_counted(), rows_counted("data.path=rows.csv")) == (240, unseen)
+    changed = pd.concat([table(300, seed=1, signal=1.5), whole]).sample(frac=1, random_state=0)
+    changed[["y", "c", "b", "a"]].astype({"a": "float32"}).assign(new=1).to_parquet("more.parquet")
+    assert rows_counted("data.path=more.parquet") == unseen + 300
+
+
+def test_winners_with_different_holdouts_are_scored_again_on_rows_that_both_held_out(
+    study, cli, table, store
+):
+    first = study("m", WEAK, "data.holdout=0.5")
+    pd.concat([table(200, seed=1), table()]).to_csv("more.csv", index=False)
+    second = study("m", "tree", "data.path=more.csv", "data.holdout=0.5")
+    trained = {*first.problem.X["a"].iloc[first.problem.train]}
+    held = second.problem.holdout
+    held = held[~second.problem.X["a"].iloc[held].isin(trained)]
+    score = roc_auc_score(
+        second.problem.y[held], second.model.predict_proba(second.problem.X.iloc[held])[:, 1]
+    )
+    evidence = cli("promote", "m", "margin=1", "--json").json["evidence"]
+    assert evidence["rows"] == pytest.approx(len(held), abs=3)  # `a` alone has a few ties
+    assert evidence["score"] == pytest.approx(score, abs=0.02)
+    shutil.rmtree(store / ".harness")
+    assert "data.path=FILE" in cli("promote", "m").out
+
+
+def test_new_rows_of_a_known_group_are_not_fresh(study, cli, table):
+    table().assign(subject=[f"{n // 10:03}" for n in range(400)]).to_csv("rows.csv", index=False)
+    study("m", WEAK, "data.group=subject")
+    study("m", "logistic", "data.group=subject")
+    later = table(300, seed=1).assign(subject=np.arange(300) // 5)  # 40 known, and 20 new
+    later.to_parquet("later.parquet")
+    later.drop(columns="subject").to_csv("bare.csv", index=False)
+    for words, rows in [
+        (["data.path=later.parquet"], 100),
+        (["data.path=later.parquet", "data.group=none"], 300),
+        (["data.path=bare.csv"], 300),
+    ]:
+        assert cli("promote", "m", "margin=1", "--json", *words).json["evidence"]["rows"] == rows
+
+
+def test_a_training_table_of_every_kind_of_column_is_recognised(study, cli, table):
+    rows = table().assign(
+        day=pd.date_range("2024-03-20", periods=400, freq="7h", tz="Europe/Paris"),
+        kind=["None", "big", "Small", None] * 100,
+        note=[f"the order {n} came {'late' if n % 3 else 'soon'} in a box" for n in range(400)],
+    )
+    rows.to_csv("rows.csv", index=False)
+    rows.sample(frac=1, random_state=0).to_parquet("rows.parquet")
+    study("m", WEAK, "features=auto", "data.time=day")
+    study("m", WEAK, "features=auto", "data.drop=[a]")
+    for file in ("rows.csv", "rows.parquet"):
+        assert "only 0 row(s)" in cli("promote", "m", f"data.path={file}").out
+
+
+def test_a_version_whose_rows_are_unknown_needs_the_users_word(study, cli, table, store):
+    study("m", WEAK)
+    study("m", "logistic")
     table(300, seed=1).to_csv("fresh.csv", index=False)
-    assert cli("promote", "m", "data.path=fresh.csv").status == 0
+    for record in store.glob("mlruns/**/*.zip"):  # as harness 0.1 left a version
+        record.unlink()
+    assert "only 0 row(s)" in cli("promote", "m", "data.path=rows.csv").out
+    shutil.rmtree(store / ".harness")
+    for words in ([], ["data.path=fresh.csv"]):
+        assert cli("promote", "m", *words).status == 3
+    assert "fresh=true" in cli("promote", "m", "data.path=fresh.csv").out
+    assert cli("promote", "m", "data.path=fresh.csv", "fresh=true").status == 0
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_unseen_rows_are_those_outside_both_training_sets(pose, table, seed):
-    whole = table(300, seed)
-    first, reseeded = pose(whole), pose(whole, seed=9)
-    other_table = pose(whole.iloc[100:].sample(frac=1, random_state=seed).drop(columns="c"))
-    for second in (reseeded, other_table):
-        learnt = [Learnt(problem, problem.train) for problem in (first, second)]
-        trained = {
-            tuple(row) for one in learnt for row in one.problem.X[["a", "b"]].values[one.rows]
-        }
-        expected = [
-            i for i, row in enumerate(first.X[["a", "b"]].values) if tuple(row) not in trained
-        ]
-        assert unseen_rows(first, learnt).tolist() == expected != []
+def test_rows_are_recognised_after_saving_has_rounded_them(seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.lognormal(size=(4000, 12)) * 10.0 ** random.integers(-9, 9, 12))
+    X = X.add_prefix("x").mask(random.random(X.shape) < 0.05)
+    known = RowFingerprints.of(X[:2000], np.zeros(2000))
+    saved = pd.read_csv(io.StringIO(X.to_csv(index=False, float_format="%.6g")))
+    assert known.equal_rows(saved).tolist() == [True] * 2000 + [False] * 2000
+
+
+@pytest.mark.parametrize("levels", [2, 6])
+def test_a_coarse_training_table_is_told_from_a_new_sample(levels):
+    random = np.random.default_rng(levels)
+    X, y = (
+        pd.DataFrame(random.integers(0, levels, (1500, 3)), dtype=float).add_prefix("x"),
+        random.integers(0, 2, 1500),
+    )
+    known = RowFingerprints.of(X[:1000], y[:1000])
+    assert known.is_coarse
+    assert known.counted_rows(X[:1000], y[:1000]).all()
+    assert known.counted_rows(X, y).sum() == 1000
+    assert not known.counted_rows(X[1000:], y[1000:]).any()
+    if levels == 6:  # with fewer, no model can tell one row from its many equals
+        assert known.counted_rows(X[:500], y[:500]).all()
 
 
 @pytest.mark.slow

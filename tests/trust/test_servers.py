@@ -14,8 +14,8 @@ import mlflow.artifacts
 import pandas as pd
 import pytest
 
-from harness.commands.fetching import load_model
 from harness.settings.location import Location
+from harness.tracking.loading import load_model
 
 pytestmark = pytest.mark.slow
 TITANIC = Path(__file__).parents[2] / "harness" / "data" / "tables" / "titanic_test.csv"
