@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from contextlib import ExitStack
 
-from harness.errors import SearchError
+from harness.errors import SearchError, counted
 from harness.evaluation.trial import Trial, ranked
 from harness.samplers.proposers import make_proposer, trial_limit
 from harness.search.loop import Search
@@ -92,7 +92,7 @@ def _summarize_errors(trials: list[Trial]) -> list[str]:
     for verb, texts in (("failed", failures), ("warned", warnings)):
         examples = {_kind(text): text for text in texts}
         for kind, count in Counter(map(_kind, texts)).most_common(MOST_REMARKS):
-            lines.append(f"{count} trial(s) {verb}: {examples[kind].strip()[:500]}")
+            lines.append(f"{counted(count, 'trial')} {verb}: {examples[kind].strip()[:500]}")
     return lines
 
 
