@@ -42,7 +42,8 @@ def test_skill_is_the_same_in_any_units(kit, family, features):
         return r2_score(y[160:], predicted) if y.dtype == float else np.mean(predicted == y[160:])
 
     y = y if "regressor" in recipe.model else (y > 0).astype(int)
-    usual = pytest.approx(skill(X, y), abs=0.06)
+    # Rounding moves a lone random tree or a perceptron as much as another seed would.
+    usual = pytest.approx(skill(X, y), abs=0.1 if family in ("extra_tree", "perceptron") else 0.06)
     for scale, offset in UNITS:
         assert skill(X.assign(a=X.a * scale + offset), y) == usual, ("feature", scale)
         if y.dtype == float:

@@ -1,7 +1,7 @@
 """What is particular to each model library.
 
 A library is supported by a module here that has its import name. The module's `ADAPTERS` maps
-the library's classes to subclasses of `Adapter`. It is imported only once such a class is used.
+the names of the library's classes to subclasses of `Adapter`. It is imported on first use.
 """
 
 from functools import cache
@@ -21,8 +21,8 @@ def adapter_class(factory: Any) -> type[Adapter]:
     for base in getattr(factory, "__mro__", ()):
         if library_of(base) in LIBRARIES:
             adapters = import_module(f"{__name__}.{library_of(base)}").ADAPTERS
-            if base in adapters:
-                return adapters[base]
+            if base.__name__ in adapters:
+                return adapters[base.__name__]
     return Adapter
 
 

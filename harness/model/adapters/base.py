@@ -138,7 +138,14 @@ class Adapter:
         return None
 
     def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
-        """Return, for each of `sizes`, what the first that many stages answer for `X`."""
+        """Return what the first stages answer for `X`, for each count in `sizes`."""
+        estimator, limits = self.estimator, map(self.first_stages, sizes)
+        if not hasattr(estimator, "predict_proba"):
+            return [{"predict": estimator.predict(X, **limit)} for limit in limits]
+        return [self.from_probabilities(estimator.predict_proba(X, **limit)) for limit in limits]
+
+    def first_stages(self, count: int) -> dict[str, Any]:
+        """Return the arguments that limit `predict` to the first `count` stages."""
         raise NotImplementedError
 
     def importances(self) -> np.ndarray | None:

@@ -6,8 +6,7 @@ import catboost
 import numpy as np
 
 from harness.data.dataset import Dataset
-from harness.features.matrix import Matrix
-from harness.model.adapters.base import Adapter, Responses
+from harness.model.adapters.base import Adapter
 
 
 class CatBoost(Adapter):
@@ -42,11 +41,8 @@ class CatBoost(Adapter):
     def stage_count(self) -> int:
         return self.estimator.tree_count_
 
-    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
-        booster = self.estimator
-        if not isinstance(booster, catboost.CatBoostClassifier):
-            return [{"predict": booster.predict(X, ntree_end=n)} for n in sizes]
-        return [self.from_probabilities(booster.predict_proba(X, ntree_end=n)) for n in sizes]
+    def first_stages(self, count: int) -> dict[str, Any]:
+        return {"ntree_end": count}
 
 
-ADAPTERS = {catboost.CatBoost: CatBoost}
+ADAPTERS = {"CatBoost": CatBoost}

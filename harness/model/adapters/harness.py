@@ -7,8 +7,6 @@ import numpy as np
 from harness.features.matrix import Matrix
 from harness.model.adapters import adapt
 from harness.model.adapters.base import Adapter, Responses
-from harness.model.calibration import Calibrated
-from harness.model.wrappers import Renumbered, Rescaled
 
 
 class Wrapper(Adapter):
@@ -48,4 +46,4 @@ class StagedWrapper(Wrapper):
         return [stage | {"predict": self.translate(stage["predict"])} for stage in stages]
 
 
-ADAPTERS = {Calibrated: Wrapper, Renumbered: StagedWrapper, Rescaled: Wrapper}
+ADAPTERS = {"Calibrated": Wrapper, "Renumbered": StagedWrapper, "Rescaled": Wrapper}

@@ -2,12 +2,8 @@
 
 from typing import Any, ClassVar
 
-import lightgbm
-from sklearn.base import is_classifier
-
 from harness.data.dataset import Dataset
-from harness.features.matrix import Matrix
-from harness.model.adapters.base import Adapter, Responses
+from harness.model.adapters.base import Adapter
 
 
 class LightGBM(Adapter):
@@ -44,11 +40,8 @@ class LightGBM(Adapter):
     def stage_count(self) -> int:
         return self.estimator.n_iter_
 
-    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
-        booster = self.estimator
-        if not is_classifier(booster):
-            return [{"predict": booster.predict(X, num_iteration=n)} for n in sizes]
-        return [self.from_probabilities(booster.predict_proba(X, num_iteration=n)) for n in sizes]
+    def first_stages(self, count: int) -> dict[str, Any]:
+        return {"num_iteration": count}
 
 
-ADAPTERS = {lightgbm.LGBMModel: LightGBM}
+ADAPTERS = {"LGBMModel": LightGBM}

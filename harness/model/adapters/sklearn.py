@@ -8,15 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from itertools import accumulate, islice
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import ensemble, neighbors
 from sklearn.base import is_classifier
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.svm import NuSVC
 
 from harness.data.dataset import Dataset
 from harness.features.matrix import Matrix
@@ -220,23 +215,18 @@ class TransformedTarget(StagedWrapper):
         return None if scaled is None else scaled * np.diff(self.translate(np.array([0.0, 1.0])))
 
 
-ADAPTERS: dict[Any, type[Adapter]] = {
-    ensemble.AdaBoostClassifier: AdaBoost,
-    ensemble.AdaBoostRegressor: AdaBoost,
-    ensemble.BaggingClassifier: Bagging,
-    ensemble.BaggingRegressor: Bagging,
-    ensemble.ExtraTreesClassifier: Forest,
-    ensemble.ExtraTreesRegressor: Forest,
-    ensemble.GradientBoostingClassifier: GradientBoosting,
-    ensemble.GradientBoostingRegressor: GradientBoosting,
-    ensemble.HistGradientBoostingClassifier: HistGradientBoosting,
-    ensemble.HistGradientBoostingRegressor: HistGradientBoosting,
-    ensemble.RandomForestClassifier: Forest,
-    ensemble.RandomForestRegressor: Forest,
-    neighbors.KNeighborsClassifier: Neighbors,
-    neighbors.KNeighborsRegressor: Neighbors,
-    MLPClassifier: MLP,
-    MLPRegressor: MLP,
-    NuSVC: NuSupportVectors,
-    TransformedTargetRegressor: TransformedTarget,
+FAMILIES = {
+    "AdaBoost": AdaBoost,
+    "Bagging": Bagging,
+    "ExtraTrees": Forest,
+    "GradientBoosting": GradientBoosting,
+    "HistGradientBoosting": HistGradientBoosting,
+    "KNeighbors": Neighbors,
+    "MLP": MLP,
+    "RandomForest": Forest,
 }
+ADAPTERS = {
+    family + role: adapter
+    for family, adapter in FAMILIES.items()
+    for role in ("Classifier", "Regressor")
+} | {"NuSVC": NuSupportVectors, "TransformedTargetRegressor": TransformedTarget}

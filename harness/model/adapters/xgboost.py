@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import xgboost
-from sklearn.base import is_classifier
 
 from harness.data.dataset import Dataset
 from harness.errors import ConfigError
-from harness.features.matrix import Matrix
-from harness.model.adapters.base import Adapter, Responses
+from harness.model.adapters.base import Adapter
 
 
 class XGBoost(Adapter):
@@ -75,12 +73,8 @@ class XGBoost(Adapter):
     def best_stage(self) -> int | None:
         return self.estimator.best_iteration + 1 if self.stops_early() else None
 
-    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
-        booster = self.estimator
-        if not is_classifier(booster):
-            return [{"predict": booster.predict(X, iteration_range=(0, n))} for n in sizes]
-        stages = (booster.predict_proba(X, iteration_range=(0, n)) for n in sizes)
-        return [self.from_probabilities(stage) for stage in stages]
+    def first_stages(self, count: int) -> dict[str, Any]:
+        return {"iteration_range": (0, count)}
 
 
-ADAPTERS = {xgboost.XGBModel: XGBoost}
+ADAPTERS = {"XGBModel": XGBoost}
