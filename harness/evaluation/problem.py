@@ -66,7 +66,9 @@ class Problem:
         schema = table.schema.ignoring(unused)
         if not schema.features:
             raise DataError("No column is left to predict from. " + " ".join(table.notes))
-        frame, notes = _usable_rows(table.frame, values, by.time)
+        # Rows are ordered in UTC, while the features keep local times.
+        timed, notes = _usable_rows(table.frame.assign(**table.instants), values, by.time)
+        frame = timed.assign(**{name: table.frame[name] for name in table.instants})
         values = values[frame.index]
         named = [name for name in (experiment.metric, *experiment.metrics) if name]
         target = infer_target(values, with_task_of(named, values, settings))
@@ -75,7 +77,7 @@ class Problem:
             y=target.encode(values),
             groups=group_codes(frame[by.group]) if by.group else None,
             group_hashes=label_hashes(frame[by.group]) if by.group else None,
-            time=moments(frame, by.time) if by.time else None,
+            time=moments(timed, by.time) if by.time else None,
             ids=frame.index.to_numpy(),
         )
         hashes = labelled_hashes(data.X, data.y)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.data.target import MOST_CLASSES, MOST_GUESSED_CLASSES, columns_in
 from harness.errors import DataError
-from harness.features.columns import KINDS, AnyColumn, Category, Date
+from harness.features.columns import KINDS, AnyColumn, Category
 from harness.features.columns.base import RETYPE, Reading
 from harness.features.columns.category import note_merged
 from harness.features.columns.cells import (
@@ -23,7 +23,6 @@ from harness.features.columns.cells import (
     spell,
 )
 from harness.features.columns.notes import Notes
-from harness.features.columns.zones import in_zone
 from harness.features.schema import Schema
 from harness.io.roles import Roles, is_id, is_leftover_index
 from harness.settings.data import DataSettings
@@ -42,7 +41,7 @@ class TypedColumns:
         roles: The columns that the settings name.
         settings: The `data.*` keys.
         notes: Receives what was inferred.
-        fill: Whether a blank may be read as a label, and a time lose its zone.
+        fill: Whether a blank may be read as a label.
     """
 
     def __init__(
@@ -74,10 +73,6 @@ class TypedColumns:
                 columns[name], self.values[name] = None, self._set_aside(cells)
             else:
                 columns[name], self.values[name] = self._feature(cells, place)
-        for name, instants in self.reading.instants.items():
-            column = columns.get(name)
-            if not fill and isinstance(column, Date) and column.zone is not None:
-                self.values[name] = pd.Series(in_zone(instants, column.zone))
         used = {name: values for name, values in self.values.items() if columns.get(name, True)}
         _note_missing_codes(used, notes)
         self.schema = Schema(columns, tuple(sorted(self.reading.missing)), self.spellings)

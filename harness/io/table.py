@@ -51,8 +51,7 @@ def read_table(
     Args:
         settings: The `data.*` keys.
         frame: Rows to read by the same rules, instead of data.path or data.loader.
-        fill: Whether a blank may become a label, and a time lose its zone. Turn it off for rows
-            that trained models will read, each in its own way.
+        fill: Whether a blank may become a label. Turn it off for rows that trained models read.
     """
     notes = Notes()
     written: dict[str, str] = {}

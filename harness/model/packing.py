@@ -66,7 +66,7 @@ def pack(model: Model, has_probabilities: bool) -> Packed:
     target = model.target
     outputs: dict[str, str] = {target.name: model.classes_.dtype.kind if target.classes else "f"}
     if has_probabilities:
-        outputs |= {f"p_{label}": "f" for label in target.classes}
+        outputs |= {f"p_{label}": "f" for label in model.classes_}
     return Packed(*pickled(model, header=pickle.dumps(MODEL_FORMAT)), outputs)
 
 

@@ -28,7 +28,7 @@ def signature_mismatch(challenger: Model, champion: Model) -> str | None:
     if more:
         return f"it needs input columns that the champion does not: {', '.join(more[:10])}"
     for name in new.features:
-        if new.kinds[name] != old.kinds[name] and new.kinds[name] in ("numeric", "date"):
+        if new.kinds[name] != old.kinds[name] and new.kinds[name] not in ("category", "text"):
             return f"it needs the input '{name}' to be {new.kinds[name]}, not {old.kinds[name]}"
     ours, theirs = (_answers(model) for model in (challenger, champion))
     return None if ours == theirs else f"it predicts {ours}, and the champion {theirs}"

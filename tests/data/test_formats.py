@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from harness.evaluation.problem import Problem
 from harness.features.schema import Schema
 from harness.io.request import Request
 from harness.io.table import native, read_batches, read_table
 from harness.settings.data import DataSettings, ReadingSettings
+from harness.settings.experiment import Experiment
 
 ROWS = 60
 SAVERS = {
@@ -116,6 +118,16 @@ def test_training_without_a_zone_or_with_many_keeps_the_hour_as_written():
         assert [time.hour for time in parsed(schema_of(training), many)] == [9, 10, 11]
     zoned = pd.date_range("2024-01-01 09:00", periods=1, tz="Asia/Tokyo")
     assert parsed(schema_of(training), zoned)[0].hour == 9
+
+
+def test_rows_are_ordered_by_their_instants_and_keep_their_local_times():
+    utc = pd.date_range("2024-01-01", periods=100, freq="h", tz="UTC")
+    times = [time.tz_convert(["Asia/Tokyo", "America/Lima"][i % 2]) for i, time in enumerate(utc)]
+    frame = pd.DataFrame({"At": map(str, times), "y": np.arange(100) / 3})[::-1]
+    data = DataSettings(target="y", time="at")
+    problem = Problem.of(read_table(data, frame), Experiment(data=data))
+    assert problem.y.tolist() == sorted(frame["y"])
+    assert problem.X["At"].dt.hour.tolist() == [time.hour for time in times]
 
 
 def test_format_1_goes_on_reading_times_in_utc_and_labels_by_case_alone():
