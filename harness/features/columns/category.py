@@ -75,7 +75,7 @@ class Category(Column):
         if blank or profile.novelty > 0.5:
             return blank
         counts = values.value_counts()
-        unseen = counts[[label not in self._lookups[0] for label in counts.index]]
+        unseen = counts[[label not in self._known for label in counts.index]]
         if counts.sum() - unseen.sum() >= (1 - profile.novelty) * counts.sum() / 2:
             return None
         if unseen.sum() < min(FEWEST_CELLS, len(values) / 2):
@@ -106,36 +106,47 @@ class Category(Column):
 
     def _find(self, cell: str, missing: Collection[str]) -> str | None:
         """Return the level that a cell means: None if it is missing, itself if it is unseen."""
-        exact, folded, numbered = self._lookups
-        cell = cell if cell in exact else _label(cell)
-        if cell in exact:
+        cell = cell if cell in self._known else _label(cell)
+        if cell in self._known:
             return cell
         if cell in missing:
             return None
+        folded, numbered = self._lookups
         return folded.get(self._key(cell)) or numbered.get(_number(cell), cell)
 
     def _key(self, label: str) -> str:
         return label.casefold() if self.format_1 else _folded(label)
 
     @cached_property
-    def _lookups(self) -> tuple[set[str], dict[str, str], dict[float | None, str]]:
+    def _known(self) -> set[str]:
+        return set(self.levels)
+
+    @cached_property
+    def _lookups(self) -> tuple[dict[str, str], dict[float | None, str]]:
         folded = {self._key(level): level for level in reversed(self.levels)}
         # JSON and CSV readers turn the level 007 into 7, and True into 1, before we see it.
         numbered = {_number(level): level for level in reversed(self.levels)}
         numbered.pop(None, None)
-        return set(self.levels), folded, numbered
+        return folded, numbered
 
     def __getstate__(self) -> dict[str, Any]:
         # The lookups are rebuilt on first use.
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
 
+def _is_plain(cell: str) -> bool:
+    """Tell quickly that a cell, like most codes, has nothing to tidy."""
+    return cell.isascii() and cell.isalnum()
+
+
 def _label(cell: str) -> str:
-    return _POINT_ZERO.sub(r"\1", tidy(cell))
+    return cell if _is_plain(cell) else _POINT_ZERO.sub(r"\1", tidy(cell))
 
 
 def _folded(cell: str) -> str:
     """Return what the spellings of one label have in common."""
+    if _is_plain(cell):
+        return cell.lower()
     label = _label(narrow(cell))
     if _LONG_DECIMAL.fullmatch(label):  # 0.1 comes back from 32 bits as 0.1000000015
         return str(np.float32(label))

@@ -14,6 +14,7 @@ from harness.features.columns.base import MOSTLY, RETYPE, Column, Reading
 from harness.features.columns.cells import (
     Distinct,
     as_series,
+    as_text,
     holds_numbers,
     matches,
     sample,
@@ -238,10 +239,10 @@ def _parse(text: pd.Series, dayfirst: bool, one_unit: bool) -> Times:
         .str.replace(_PARTS + r"(\d{4}),?", r"\3-\2-\1" if dayfirst else r"\3-\1-\2", regex=True)
     )
     written, instants = _parse_iso(iso), np.full(len(text), "NaT", DTYPE)
-    local = iso.str.replace(_OFFSET, r"\1", regex=True)
-    zoned = (local != iso).to_numpy() & ~np.isnat(written)
+    zoned = np.asarray(matches(as_text(iso), f".*{_OFFSET}")) & ~np.isnat(written)
     if zoned.any():
-        instants[zoned], written[zoned] = written[zoned], _parse_iso(local[zoned])
+        local = iso[zoned].str.replace(_OFFSET, r"\1", regex=True)
+        instants[zoned], written[zoned] = written[zoned], _parse_iso(local)
 
     # DataFrame.to_json writes milliseconds, which are few digits around 1970.
     milliseconds = r"-?\d{11,13}"
