@@ -21,7 +21,7 @@ from harness.search.racing import Race
 from harness.settings.experiment import EnsembleSettings, Experiment
 from harness.space.recipe import Recipe
 from harness.stats.ensembles import build_ensemble
-from harness.stats.unseen import Learnt, unseen_rows
+from harness.stats.gate import rule
 from harness.storage.identity import fit_scope, study_id
 
 ROWS = 600
@@ -146,8 +146,11 @@ def test_whatever_changes_the_winner_makes_a_new_study_and_a_budget_does_not():
     assert known_as(search={"trials": 3, "seconds": 9}, workers=1) == known_as()
 
 
-def test_a_row_is_not_new_to_a_model_that_trained_on_its_group():
-    problem = pose({"group": "shop"})
-    groups = problem.groups
-    unseen = unseen_rows(problem, [Learnt(problem, np.array([300]))])
-    assert list(unseen) == list(np.flatnonzero(groups != groups[300])) and len(unseen) < ROWS - 1
+@pytest.mark.parametrize(("better", "passes"), [(1.01, False), (2.0, True)])
+def test_a_challenger_passes_only_if_its_gain_is_beyond_noise(better, passes):
+    problem = pose()
+    errors = NOISE / np.sqrt((NOISE**2).mean(axis=1, keepdims=True))
+    ours, theirs = Predictions(problem.y + errors[0] / better), Predictions(problem.y + errors[1])
+    ruling = rule(problem, np.arange(ROWS), ours, theirs, 0)
+    assert ruling.evidence["gain"] > 0 and ruling.passed == passes
+    assert "RMSE 0." in ruling.reason

@@ -8,8 +8,8 @@ import numpy as np
 from harness.evaluation.problem import Problem
 from harness.model.model import Model
 from harness.model.predictions import Predictions
+from harness.stats.display import MetricDisplay
 from harness.stats.intervals import gap_on
-from harness.stats.verdict import number
 
 GIVE_ROWS = "Give labelled rows that are new to both with data.path=FILE."
 
@@ -54,7 +54,8 @@ def rule(
     if ours.probabilities is None and theirs.probabilities is not None:
         return Ruling(False, "it gives no probabilities, and the champion does. Calibrate it.")
     if not all(map(math.isfinite, scores)):
-        return Ruling(False, f"{name} is undefined on the {len(rows):,} new rows. {GIVE_ROWS}")
+        why = f"{name} is undefined on the {len(rows):,} new rows"
+        return Ruling(False, f"{why}. It needs more of them, or set another metric=.")
     gain = gap_on(table, rows, ours, theirs)
     passed = gain.low is not None and gain.low > margin
     if passed:
@@ -63,9 +64,10 @@ def rule(
         finding = f"it is better, but not clearly by margin={margin:g}"
     else:
         finding = "it is worse" if gain.finding == "worse" else "it is not clearly better"
+    metric = MetricDisplay(name)
     reason = (
-        f"{finding}: {name} {number(scores[0])} against {number(scores[1])} on {len(rows):,} rows "
-        f"that neither trained on, a gain of {gain.describe(signed=True)}."
+        f"{finding}: {metric.name} {metric.text(scores[0])} against {metric.text(scores[1])} on "
+        f"{len(rows):,} rows that neither trained on, a gain of {gain.describe(signed=True)}."
     )
     evidence: dict[str, object] = {"metric": name, "rows": len(rows), "margin": margin}
     evidence |= {"score": scores[0], "champion_score": scores[1]}

@@ -19,6 +19,7 @@ from harness.search.study import Study
 from harness.space.recipe import Recipe
 from harness.stats.advice import read_edges
 from harness.stats.checks import check_table
+from harness.stats.display import MetricDisplay
 from harness.stats.estimates import Selection
 from harness.stats.intervals import expected_score, score_on
 from harness.stats.leaks import find_leaks
@@ -35,6 +36,8 @@ def check_data(session: Session) -> None:
     study = session.study
     suspects = find_leaks(study.problem)
     study.notes += check_table(study.problem, study.experiment.data, suspects)
+    if "logistic" in study.experiment.model and not study.problem.target.classes:
+        study.notes.append("The target is a number, so model=logistic fits a ridge regression.")
     names = tuple(suspect.column for suspect in suspects)
     # Together too, since one leak can stand in for another.
     session.ablations = [(name,) for name in names[:MOST_ABLATIONS]] + [names] * (len(names) > 1)
@@ -64,9 +67,10 @@ def assess(session: Session) -> None:
         promised=_cautious(estimate, holdout, problem.ordered) if disagrees else estimate,
         without=tuple(filter(None, ablations)),
     )
+    perfect = MetricDisplay(problem.metric.name).is_perfect(study.winner.score)
     remarks = [
         *in_plain_words(study, verdict, selection.beats(study.baselines["dummy"]), disagrees),
-        read_edges(study.best_trial.candidate, session.space),
+        None if perfect else read_edges(study.best_trial.candidate, session.space),
     ]
     study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))
 

@@ -13,7 +13,7 @@ from harness.data.fingerprint import label_hashes
 from harness.data.ordering import can_order, moments
 from harness.data.splits import group_codes
 from harness.data.target import target_values
-from harness.errors import ConfigError, DataError, InputError, StoreError
+from harness.errors import ConfigError, DataError, InputError, StoreError, counted
 from harness.evaluation.contributions import FEWEST_ROWS
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
@@ -142,7 +142,7 @@ def _on_fresh_rows(
                 "where its study ran or, if no row of data.path is among them, add fresh=true.",
             )
     table, frame = _fresh_table(settings.data, old, new)
-    seen, advice = [], GIVE_ROWS
+    seen, advice = [], "The other rows of data.path were trained on, so give newer ones."
     for one in (new, old):
         if one.record:
             learnt, X = one.record.rows.take(one.record.learnt), _inputs(one.model, frame, settings)
@@ -154,9 +154,7 @@ def _on_fresh_rows(
             column = _column(frame, settings.data, "group", one.record.group_column)
             if column and learnt.groups is not None:
                 seen.append(np.isin(label_hashes(frame[column]), learnt.groups))
-                advice = (
-                    f"{GIVE_ROWS} To count new rows of a known '{column}', add data.group=none."
-                )
+                advice = f"To count new rows of a known '{column}', add data.group=none."
     table = replace(table, metrics=(metric,))
     return _judge(table, frame, _unseen(table, seen), [new.model, old.model], settings, advice)
 
@@ -170,7 +168,8 @@ def _judge(
     advice: str,
 ) -> Ruling:
     if len(rows) < FEWEST_ROWS:
-        return Ruling(False, f"only {len(rows)} row(s) are new to both models. {advice}")
+        few = f"{counted(len(rows), 'row')} {'is' if len(rows) == 1 else 'are'}"
+        return Ruling(False, f"only {few} new to both models. {advice}")
     ours, theirs = (
         model.predictions(_inputs(model, frame, settings).iloc[rows]) for model in models
     )

@@ -86,7 +86,7 @@ def test_models_that_learnt_from_every_row_are_judged_as_they_were_scored(study,
     assert evidence["champion_score"] == pytest.approx(weak.verdict.holdout.score)
 
     done = cli("promote", "m", "data.path=rows.csv", "fresh=true")
-    assert (done.status, "only 0 row(s)" in done.out) == (3, True)
+    assert (done.status, "only 0 rows" in done.out) == (3, True)
     table(seed=2).assign(y="perhaps").to_csv("wrong.csv", index=False)
     assert "'perhaps'" in cli("promote", "m", "data.path=wrong.csv").err
 
@@ -158,7 +158,8 @@ def test_a_training_table_of_every_kind_of_column_is_recognised(study, cli, tabl
     study("m", WEAK, "features=auto", "data.time=day")
     study("m", WEAK, "features=auto", "data.drop=[a]")
     for file in ("rows.csv", "rows.parquet"):
-        assert "only 0 row(s)" in cli("promote", "m", f"data.path={file}").out
+        refusal = cli("promote", "m", f"data.path={file}").out
+        assert "only 0 rows" in refusal and "data.path=FILE" not in refusal
 
 
 def test_a_version_whose_rows_are_unknown_needs_the_users_word(study, cli, table, store):
@@ -167,7 +168,7 @@ def test_a_version_whose_rows_are_unknown_needs_the_users_word(study, cli, table
     table(300, seed=1).to_csv("fresh.csv", index=False)
     for record in store.glob("mlruns/**/*.zip"):  # as harness 0.1 left a version
         record.unlink()
-    assert "only 0 row(s)" in cli("promote", "m", "data.path=rows.csv").out
+    assert "only 0 rows" in cli("promote", "m", "data.path=rows.csv").out
     shutil.rmtree(store / ".harness")
     for words in ([], ["data.path=fresh.csv"]):
         assert cli("promote", "m", *words).status == 3
