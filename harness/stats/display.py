@@ -20,6 +20,7 @@ SHORT_NAMES = {
     "f1": "F1",
     "r2": "R²",
 }
+ERRORS = re.compile(r"^neg_|_(loss|error|deviance)$|(^|_)(r?msl?e|mae|[sw]?mape)$|^brier")
 AT_MOST_ONE = re.compile(
     "roc_auc|average_precision|(balanced_|top_k_)?accuracy|f1|precision|recall|jaccard"
     "|matthews|r2|d2_|explained_variance"
@@ -38,7 +39,7 @@ class MetricDisplay:
     def __init__(self, metric: str) -> None:
         self._metric = metric
         name = metric.rpartition(".")[2]
-        self.is_error = name.startswith("neg_") or name.endswith(("_loss", "_error", "_deviance"))
+        self.is_error = bool(ERRORS.search(name))
         name = name.removeprefix("neg_")
         for long, short in SHORT_NAMES.items():
             name = re.sub(f"^{long}(?=_|$)", short, name)
@@ -68,8 +69,8 @@ class MetricDisplay:
 
     def is_perfect(self, score: float) -> bool:
         """Tell whether `score`, as it is written, is the best that the metric allows."""
-        if self.is_error:
-            return abs(score) < 1e-12
+        if self.is_error:  # other errors are in the target's units, where 1e-12 may be much
+            return abs(score) < 1e-12 if re.search("log_loss|brier", self._metric) else score == 0
         return bool(AT_MOST_ONE.match(self._metric)) and number(score) == number(1)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Finding = Literal["better", "worse", "cannot tell"]
-FORMS = ((1000, ",.0f"), (100, ".1f"), (10, ".2f"), (5e-5, ".4f"), (0, ".1e"))  # by size
+# How to write a number, by its size.
+FORMS = ((1e12, ".3e"), (1000, ",.0f"), (100, ".1f"), (10, ".2f"), (1e-3, ".4f"), (0, ".2e"))
 
 
 @dataclass(frozen=True)
