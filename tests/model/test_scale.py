@@ -83,3 +83,22 @@ def test_a_poisson_loss_keeps_its_positive_target(kit):
     recipe = kit.recipe("hist_gradient_boosting", loss="poisson", max_iter=30)
     transformer, estimator = kit.fit(recipe, X, 1e-8 * np.exp(y))
     assert r2_score(1e-8 * np.exp(y), estimator.predict(transformer.transform(X))) > 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", [("model=auto",), ("model=[xgb,ridge,tree]", "ensemble=stack")])
+def test_a_study_races_blends_and_promises_alike_in_any_units(run, words):
+    X, y = table(400)
+
+    def outcome(scale, offset):
+        frame = X.assign(a=X.a * scale + offset, y=y * scale + offset)
+        study = run("data.target=y", "search.trials=7", "log.trials=best", *words, frame=frame)
+        assert {trial.state for trial in study.trials} <= {"complete", "stopped"}
+        estimate, served = study.verdict.estimate, study.served.predict(frame)
+        assert r2_score(frame.y, served) > 0.9
+        scores = [estimate.low, estimate.high, study.verdict.holdout.score, study.winner.score]
+        return [score / scale for score in scores]
+
+    usual = outcome(1, 0)
+    for units in UNITS:
+        assert outcome(*units) == pytest.approx(usual, rel=0.05), units
