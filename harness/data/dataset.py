@@ -29,6 +29,7 @@ class Dataset:
     ids: np.ndarray | None = None  # each row's position in the user's table
     group_hashes: np.ndarray | None = None  # unlike `groups`, these hold across tables
     one_hot: list[list[int]] = field(default_factory=list)  # the columns of each encoded category
+    categorical: list[int] = field(default_factory=list)  # columns of codes, for native handling
 
     def __len__(self) -> int:
         return len(self.y)

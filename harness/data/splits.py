@@ -1,6 +1,7 @@
 """Dividing rows into a holdout and folds, with groups, time and copies respected."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -120,6 +121,21 @@ def inner_folds(data: Dataset, stratify: bool, folds: int, seed: int) -> list[Sp
         return [Split(*split) for split in splitters.TimeSeriesSplit(folds).split(positions)]
     fold_of = _turns(data, stratify, seed) % folds
     return [Split(positions[fold_of != i], positions[fold_of == i]) for i in np.unique(fold_of)]
+
+
+def cross_fitting_folds(data: Dataset, folds: int, seed: int) -> list[Split] | None:
+    """Divide a fold's training rows so that a step can encode each from unrelated rows.
+
+    Each row is in one validation part, with its whole group or its stretch of time. Return None
+    if the rows are independent, so that any folds will do.
+    """
+    if data.blocks is not None:
+        splits = inner_folds(replace(data, time=None), False, folds, seed)
+    elif data.time is not None:
+        splits = [Split(*split) for split in splitters.KFold(min(folds, len(data))).split(data.y)]
+    else:
+        return None
+    return splits if len(splits) > 1 else None
 
 
 def _turns(data: Dataset, stratify: bool, seed: int) -> np.ndarray:

@@ -7,13 +7,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.feature_selection import RFECV
 
+from harness.data.dataset import Dataset
+from harness.data.splits import cross_fitting_folds
 from harness.errors import ConfigError
 from harness.features.matrix import Matrix, dense
 from harness.features.scale import find_scales, rescaled, rescaled_name
 from harness.features.steps.adapters import OnMatrix
 from harness.features.steps.auto import Auto
 from harness.features.steps.base import TableStep
+from harness.features.steps.encoding import Encode
 from harness.features.steps.levels import Map, Rare
 
 
@@ -24,6 +28,18 @@ def blaming(key: str) -> Iterator[None]:
         yield
     except (ValueError, TypeError) as error:
         raise ConfigError(f"{key}: {error}") from error
+
+
+@contextmanager
+def _respecting(data: Dataset | None, transformer: Any) -> Iterator[None]:
+    """Lend folds that follow groups and time to an RFECV that was given none."""
+    is_open = isinstance(transformer, RFECV) and transformer.cv is None
+    folds = cross_fitting_folds(data, 5, 0) if data and is_open else None
+    if folds:
+        transformer.cv = folds
+    yield
+    if folds:
+        transformer.cv = None
 
 
 class Features:
@@ -54,13 +70,21 @@ class Features:
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: pd.DataFrame, y: Any) -> Matrix:
+    def fit_transform(self, X: pd.DataFrame, y: Any, data: Dataset | None = None) -> Matrix:
+        """Fit every step, and return the estimator's input.
+
+        Args:
+            X: The training rows.
+            y: Their coded target.
+            data: The same rows, with the groups and time that inner folds must respect.
+        """
         text, words, word_names, vectorized = set(self.text), [], [], []
         self.indicators_: dict[str, str] = {}  # output columns that stand for a category
         for name, step in self.on_table.items():
             step.text = tuple(sorted(text))
             with blaming(f"features.{name}"):
-                output = step.fit_transform(X, y)
+                extra = {"data": data} if isinstance(step, Encode) else {}
+                output = step.fit_transform(X, y, **extra)
             if sparse.issparse(output):
                 words.append(output)
                 word_names += step.names_
@@ -77,7 +101,7 @@ class Features:
 
         with blaming("features"):
             rest = X.drop(columns=vectorized, errors="ignore") if vectorized else X
-            matrix = self.encoder.fit_transform(rest, y, text, words)
+            matrix = self.encoder.fit_transform(rest, y, text, words, data)
         self.indicators_ |= self.encoder.indicators_
         self.names_ = self.encoder.names_ + word_names
         for name, matrix_step in self._matrix_steps():
@@ -87,7 +111,7 @@ class Features:
                 for column, scale in self.scales_.items():
                     self.names_[column] = rescaled_name(self.names_[column], *scale)
                 continue
-            with blaming(f"features.{name}"):
+            with blaming(f"features.{name}"), _respecting(data, matrix_step.transformer):
                 matrix = matrix_step.fit_transform(matrix, y, self.names_)
             self.names_ = matrix_step.names_
         return dense(matrix) if self.dense else matrix

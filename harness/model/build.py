@@ -11,7 +11,7 @@ from harness.model.calibration import calibrate, calibration_method
 from harness.model.checks import check
 from harness.model.estimators import make_estimator
 from harness.model.fitting import fit_dataset
-from harness.model.plan import has_auto, input_needs, plan_features
+from harness.model.plan import NATIVE_CODES, has_auto, input_needs, plan_features
 from harness.model.predictions import Floor
 from harness.model.resampling import resample, sampler_name
 from harness.model.trend import Trend
@@ -61,12 +61,14 @@ def prepare(recipe: Recipe, context: Context, data: Dataset) -> Prepared:
         data: The training rows, as a table.
     """
     transformer = plan_features(recipe, context)
-    matrix = transformer.fit_transform(data.X, data.y.copy())
+    matrix = transformer.fit_transform(data.X, data.y.copy(), data)
     one_hot = defaultdict(list)
     for position, name in enumerate(transformer.names_):
         if name in transformer.indicators_:
             one_hot[transformer.indicators_[name]].append(position)
-    data = replace(data, X=matrix, one_hot=list(one_hot.values()))
+    coded = getattr(transformer.on_table.get(NATIVE_CODES), "columns_", ())
+    categorical = [position for position, name in enumerate(transformer.names_) if name in coded]
+    data = replace(data, X=matrix, one_hot=list(one_hot.values()), categorical=categorical)
     return Prepared(transformer, data, resample(recipe, context, data))
 
 

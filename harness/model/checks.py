@@ -81,6 +81,8 @@ def _check_model(recipe: Recipe, context: Context) -> Any:
     adapt(estimator).check_params(f"{key}.params")
     class_weight_of(recipe, context, adapt(estimator))
     stopping_share(recipe)
+    if "categories" in model_needs(recipe, context) and not adapt(estimator).takes_categories:
+        raise ConfigError(f"{key}.needs: {name} cannot take categories as codes. Leave it out.")
     scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
     if calibration_method(recipe, context) and not scores:
         raise ConfigError(f"{key}.calibrate: {name} gives only labels, no scores to calibrate.")

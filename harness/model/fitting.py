@@ -60,6 +60,8 @@ def fit_dataset(
 def _fit(recipe: Recipe, context: Context, data: Dataset, resampled: Dataset | None) -> Any:
     estimator = make_estimator(recipe, context)
     adapter, eval_set = adapt(estimator), None
+    if data.categorical:
+        adapter.use_categories(data.categorical, data.X.shape[1])
     rounds = recipe.model.get(ROUNDS)
     if adapter.stops_early() and not rounds:
         # Split first and resample after, so that no eval row has a copy among the fitted ones.

@@ -17,6 +17,7 @@ from harness.features.steps.auto import Auto
 from harness.features.steps.base import TableStep
 from harness.features.steps.catalogue import OURS, STEPS, step_arguments
 from harness.features.steps.encoding import TargetEncode, Vectorize
+from harness.features.steps.levels import Ordinal
 from harness.features.transformer import Features
 from harness.model.adapters import adapt
 from harness.model.estimators import argument_names, construct, find_factory, make_estimator
@@ -33,8 +34,10 @@ NEEDS = (
     "topics",
     "blank_zeros",
     "raw",
+    "categories",
     "scaled_target",
 )
+NATIVE_CODES = "(codes)"  # the step that numbers levels for a model that needs `categories`
 # A score's function for classes, and for a numeric target.
 SCORES = {
     "f_test": ("f_classif", "f_regression"),
@@ -109,6 +112,8 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
     if "raw" in needs:  # the steps that make or change a matrix are for the other families
         tabular = {name: s for name, s in on_table.items() if not isinstance(s, Vectorize)}
         return Features(tabular, None, {}, text)
+    if "categories" in needs:
+        on_table[NATIVE_CODES] = Ordinal()
     encoder = auto or Auto(max_levels=MAX_LEVELS, flag_blanks=False)
     transformers = [step.transformer for step in on_matrix.values()]
     encoder.set_problem(context, _needs_before(transformers, needs, has_auto(recipe)))

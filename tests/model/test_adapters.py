@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from omegaconf import OmegaConf
 
@@ -14,6 +15,7 @@ from harness.data.dataset import Dataset
 from harness.errors import ConfigError
 from harness.model.adapters import LIBRARIES, adapt, adapter_class
 from harness.model.adapters.base import METHODS, Adapter
+from harness.model.build import check
 from harness.model.estimators import make_estimator
 from harness.settings.importing import locate
 
@@ -150,3 +152,21 @@ def test_no_code_that_fits_or_plots_names_a_library():
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
                 names = {str(getattr(node, field, "")) for field in ("value", "name", "module")}
                 assert not names & libraries, path
+
+
+def test_native_categories_are_unordered_or_refused(kit, case, request):
+    family, task, adapter = request.node.callspec.params["case"]
+    levels = np.random.default_rng(0).integers(0, 20, 1200)
+    X = pd.DataFrame({"kind": [f"k{level:02}" for level in levels], "noise": levels[::-1] * 1.0})
+    y = levels % 2 * 1.0 if task == "regression" else levels % 2
+    recipe = kit.recipe(family, entry={"needs": ["categories"]})
+    if not adapter.takes_categories:
+        with pytest.raises(ConfigError, match="cannot take categories"):
+            check(recipe, kit.context(X, y), X, y)
+        return
+    stumps = {"max_depth": 1, "learning_rate": 1.0, adapter.rounds_parameter: 1}
+    recipe = kit.recipe(family, entry={"needs": ["categories"]}, **stumps)
+    transformer, estimator = kit.fit(recipe, X, y)
+    # One split of ordered codes would get little more than half right.
+    assert np.mean(estimator.predict(transformer.transform(X)).round() == y) > 0.85
+    assert len(estimator.predict(transformer.transform(X.assign(kind="new")))) == len(X)

@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from harness.config.compose import compose_experiment
+from harness.data.dataset import Dataset
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
 from harness.io.table import read_table
+from harness.model.build import prepare
 from harness.space.space import Space
 
 
@@ -95,3 +97,32 @@ def test_early_stopping_never_sees_the_scored_labels(kit, family):
     )
     assert true.result.validation != false.result.validation
     np.testing.assert_array_equal(true.predictions.probabilities, false.predictions.probabilities)
+
+
+@pytest.mark.parametrize("steps", ["auto", {"means": {"step": "target_encode"}}])
+@pytest.mark.parametrize("role", ["groups", "copies", "time"])
+def test_target_encoding_learns_nothing_from_a_rows_own_group_or_moment(kit, role, steps):
+    visit = np.arange(600) // 6  # every level occurs in one visit, so new rows will have new ones
+    X = pd.DataFrame({"visit": [f"v{number}" for number in visit]})
+    y = np.random.default_rng(0).normal(size=100)[visit]
+
+    def correlation(**roles):
+        prepared = prepare(kit.recipe("rf", steps), kit.context(X, y), Dataset(X, y, **roles))
+        return np.corrcoef(prepared.data.X[:, 0], y)[0, 1]
+
+    assert correlation() > 0.9
+    assert correlation(**{role: visit}) < 0.1
+
+
+def test_rfe_cv_gives_no_credit_for_recognising_a_group(kit):
+    random, group = np.random.default_rng(0), np.arange(300) % 30
+    X = pd.DataFrame({"badge": random.normal(size=30)[group], "noise": random.normal(size=300)})
+    y = random.normal(size=30)[group]
+    recipe, context = kit.recipe("tree", {"cut": {"step": "rfe_cv"}}), kit.context(X, y)
+
+    def best_r2(**roles):
+        step = prepare(recipe, context, Dataset(X, y, **roles)).transformer.on_matrix["cut"]
+        return step.transformer.cv_results_["mean_test_score"].max()
+
+    assert best_r2() > 0.9
+    assert best_r2(groups=group) < 0.1

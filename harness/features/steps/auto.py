@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from harness.data.dataset import Dataset
 from harness.errors import ConfigError
 from harness.features.columns import KINDS
 from harness.features.matrix import Matrix, fill_blanks, medians, numbers, side_by_side
 from harness.features.steps.base import kind_of
-from harness.features.steps.encoders import OneHot, Words
+from harness.features.steps.encoders import OneHot, Words, fit_encoders
 from harness.space.recipe import Context
 
 MOSTLY_LEVELS = 0.6  # of the columns
@@ -37,7 +38,12 @@ class Auto:
         self.needs = frozenset(needs)
 
     def fit_transform(
-        self, table: pd.DataFrame, y: Any, text: Collection[str], words: list[Matrix]
+        self,
+        table: pd.DataFrame,
+        y: Any,
+        text: Collection[str],
+        words: list[Matrix],
+        data: Dataset | None = None,
     ) -> Matrix:
         """Learn each column's encoding, fills and scale, and return the matrix.
 
@@ -46,6 +52,7 @@ class Auto:
             y: Their coded target.
             text: The names of the columns of free text.
             words: Sparse matrices from earlier steps, which are put at the end.
+            data: The same rows, with the groups and time that target encoding respects.
         """
         kinds = {name: self._kind(column, name in text) for name, column in table.items()}
         self.numeric_ = [name for name, kind in kinds.items() if kind == "numeric"]
@@ -54,7 +61,7 @@ class Auto:
             for name in table.columns.difference(self.numeric_, sort=False)
             if table[name].nunique(dropna=False) > 1
         }
-        blocks = {name: e.fit_transform(table[name], y) for name, e in self.encoders_.items()}
+        blocks = fit_encoders(self.encoders_, table, y, data)
         values, own_words = self._gather(table, blocks)
         if not (values.shape[1] or own_words or words):
             raise ConfigError("no feature column is left to learn from.")

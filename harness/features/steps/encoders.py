@@ -14,6 +14,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
+from harness.data.dataset import Dataset
+from harness.data.splits import cross_fitting_folds
 from harness.errors import ConfigError
 from harness.features.matrix import Matrix
 from harness.features.steps.levels import level_codes, level_name, levels_of
@@ -23,6 +25,17 @@ MAX_ONE_HOT_LEVELS = 2000
 TEXT_COMPONENTS = 30
 MAX_WORDS = 20_000
 SENTENCE_LENGTH = 50  # shorter text is names and titles, where parts of words say more than words
+
+
+def fit_encoders(
+    encoders: dict[str, Any], table: pd.DataFrame, y: Any, data: Dataset | None
+) -> dict[str, Matrix]:
+    """Fit each column's encoder and return its output. `data` has the rows' groups and time."""
+    blocks = {}
+    for name, encoder in encoders.items():
+        extra = {"data": data} if isinstance(encoder, TargetMeans) else {}
+        blocks[name] = encoder.fit_transform(table[name], y, **extra)
+    return blocks
 
 
 class OneHot:
@@ -62,15 +75,19 @@ class TargetMeans:
         self.smooth = smooth
         self.folds = folds
 
-    def fit_transform(self, column: pd.Series, y: Any) -> np.ndarray:
+    def fit_transform(self, column: pd.Series, y: Any, data: Dataset | None = None) -> np.ndarray:
+        seed = self.context.seed
+        shuffled = KFold(min(self.folds, len(column)), shuffle=True, random_state=seed)
+        apart = data and cross_fitting_folds(data, self.folds, seed)
         self.levels_ = levels_of(column)
         multiclass = self.context.task == "multiclass" and len(np.unique(y)) > 2
         self.encoder_ = TargetEncoder(
             target_type="multiclass" if multiclass else "continuous",
             smooth=self.smooth,
-            cv=KFold(min(self.folds, len(column)), shuffle=True, random_state=self.context.seed),
+            cv=apart or shuffled,
         )
         means = self.encoder_.fit_transform(level_codes(column, self.levels_)[:, None], y)
+        self.encoder_.set_params(cv=shuffled)  # lists of rows have no place in a stored model
         labels = [self.context.classes[i] for i in np.unique(y)] if multiclass else ["target"]
         self.names_ = [f"{column.name} (mean {label})" for label in labels]
         return means

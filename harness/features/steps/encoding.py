@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from harness.data.dataset import Dataset
 from harness.errors import ConfigError
 from harness.features.matrix import Matrix, side_by_side
 from harness.features.steps.base import TableStep, require_choice
-from harness.features.steps.encoders import OneHot, TargetMeans, Words
+from harness.features.steps.encoders import OneHot, TargetMeans, Words, fit_encoders
 from harness.space.recipe import Context
 
 
@@ -27,10 +28,10 @@ class Encode(TableStep):
     def new_encoder(self) -> Any:
         raise NotImplementedError
 
-    def fit_transform(self, table: pd.DataFrame, y: Any = None) -> Any:
+    def fit_transform(self, table: pd.DataFrame, y: Any = None, data: Dataset | None = None) -> Any:
         self.columns_ = self.choose_columns(table)
         self.encoders_ = {name: self.new_encoder() for name in self.columns_}
-        blocks = [encoder.fit_transform(table[name], y) for name, encoder in self.encoders_.items()]
+        blocks = list(fit_encoders(self.encoders_, table, y, data).values())
         self.names_ = [name for encoder in self.encoders_.values() for name in encoder.names_]
         return self.join(table, blocks)
 

@@ -30,6 +30,7 @@ class Adapter:
     unlisted_parameters: ClassVar[str] = ""
     rounds_parameter = "n_estimators"  # the ceiling on early stopping
     is_boosted = False
+    takes_categories = False  # as a column of codes in a numeric matrix
     predicts_likeliest = False  # `predict` is the argmax of `predict_proba`, so one call will do
 
     def __init__(self, estimator: Any, is_subclass: bool = False) -> None:
@@ -82,6 +83,10 @@ class Adapter:
     def needs_renumbering(self, classes: np.ndarray, is_multiclass: bool) -> bool:
         """Tell whether to fit these class positions as 0, 1, ..., behind a `Renumbered`."""
         return False
+
+    def use_categories(self, columns: list[int], width: int) -> None:
+        """Have these of the input's `width` columns treated as unordered codes."""
+        raise NotImplementedError
 
     # Fitting
 

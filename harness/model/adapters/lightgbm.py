@@ -16,10 +16,19 @@ class LightGBM(Adapter):
         "min_data_in_bin min_data_in_leaf min_gain_to_split min_sum_hessian_in_leaf "
         "monotone_constraints path_smooth scale_pos_weight tweedie_variance_power verbose verbosity"
     )
-    is_boosted = True
+    is_boosted = takes_categories = True
+    categorical: list[int] | str = "auto"
 
     def takes_class_weight(self) -> bool:
         return False  # it misreads a mapping when a class is absent
+
+    def use_categories(self, columns: list[int], width: int) -> None:
+        self.categorical = columns
+
+    def fit(self, data: Dataset) -> None:
+        self.estimator.fit(
+            data.X, data.y, sample_weight=data.weights, categorical_feature=self.categorical
+        )
 
     def stops_early(self) -> bool:
         return bool(self.estimator.get_params().get("early_stopping_rounds"))
@@ -32,6 +41,7 @@ class LightGBM(Adapter):
             data.X,
             data.y,
             sample_weight=data.weights,
+            categorical_feature=self.categorical,
             eval_X=eval_set.X,
             eval_y=eval_set.y,
             eval_sample_weight=[eval_set.weights],

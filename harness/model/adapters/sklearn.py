@@ -104,6 +104,10 @@ class GradientBoosting(Ensemble):
 
 class HistGradientBoosting(GradientBoosting):
     rounds_parameter = "max_iter"
+    takes_categories = True
+
+    def use_categories(self, columns: list[int], width: int) -> None:
+        self.estimator.set_params(categorical_features=columns)
 
     def has_exact_stages(self) -> bool:
         return False

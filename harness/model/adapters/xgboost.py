@@ -17,7 +17,7 @@ class XGBoost(Adapter):
         "alpha eta huber_slope lambda max_cached_hist_node min_split_loss normalize_type one_drop "
         "quantile_alpha rate_drop sample_type skip_drop tweedie_variance_power updater"
     )
-    is_boosted = True
+    is_boosted = takes_categories = True
     predicts_likeliest = True
 
     def check_params(self, key: str) -> None:
@@ -41,6 +41,10 @@ class XGBoost(Adapter):
 
     def needs_renumbering(self, classes: np.ndarray, is_multiclass: bool) -> bool:
         return classes[-1] >= len(classes)  # it refuses a gap, which an absent class leaves
+
+    def use_categories(self, columns: list[int], width: int) -> None:
+        types = ["c" if column in columns else "q" for column in range(width)]
+        self.estimator.set_params(enable_categorical=True, feature_types=types)
 
     def fit(self, data: Dataset) -> None:
         self.estimator.fit(data.X, data.y, sample_weight=data.weights)  # it writes to neither
