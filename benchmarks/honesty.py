@@ -5,6 +5,9 @@
 Each table is drawn from a known process, so the truth is the final model's AUC on 4,000 more rows
 of it. The splits, racing, ensembles and judging are the product's, and the samplers are Optuna's.
 The usual learner is a kernel smoother written here, which makes 40,000 fits a case affordable.
+
+The cases independent, drift, seasons and entities run whole studies under five metrics; see
+next_rows.py. Each of their seeds is five studies.
 """
 
 import argparse
@@ -277,20 +280,33 @@ def fixed_model_coverage(rows: int, positives: int, truth: float, draws: int = 1
     return fmean(covers(interval, truth) for interval in found)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    import next_rows
+
+    names = [*CASES, *next_rows.KINDS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("cases", nargs="*", default=names, help=", ".join(names))
     parser.add_argument("--seeds", type=int, default=80)
     parser.add_argument("--first", type=int, default=2000, help="lower seeds settled the method")
     parser.add_argument("--trials", type=int, help="in place of each case's own count")
     arguments = parser.parse_args()
-    for rows, positives, truth in HOLDOUTS:
-        share = fixed_model_coverage(rows, positives, truth)
-        print(f"holdout of {rows} rows, {positives} positive, AUC {truth}: covers {share:.3f}")
     seeds, tables = range(arguments.first, arguments.first + arguments.seeds), []
     for name in arguments.cases:
-        case = replace(CASES[name], trials=arguments.trials or CASES[name].trials)
-        tables.append(measured(case, seeds))
-        print(f"{name}: {described(tables[-1])}", flush=True)
-    # Cases share a seed's table, so only whole seeds are independent.
-    print(f"pooled: {described(sum(tables) / len(tables))}")
+        if name in CASES:
+            case = replace(CASES[name], trials=arguments.trials or CASES[name].trials)
+            tables.append(measured(case, seeds))
+            print(f"{name}: {described(tables[-1])}", flush=True)
+        else:
+            figures = next_rows.measured(name, seeds)
+            by_metric = figures.groupby(level=0).mean().round(3).to_string()
+            print(f"{name}: {described(figures)}\n{by_metric}", flush=True)
+    if tables:
+        # Cases share a seed's table, so only whole seeds are independent.
+        print(f"pooled: {described(sum(tables) / len(tables))}")
+        for rows, positives, truth in HOLDOUTS:
+            share = fixed_model_coverage(rows, positives, truth)
+            print(f"holdout of {rows} rows, {positives} positive, AUC {truth}: covers {share:.3f}")
+
+
+if __name__ == "__main__":
+    main()
