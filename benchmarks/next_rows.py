@@ -90,6 +90,8 @@ def measure(kind: str, metric: str, seed: int) -> dict[str, float]:
     said = (
         model.predict_proba(following)[:, 1] if problem.target.classes else model.predict(following)
     )
+    if following.y.nunique() == 1 and metric == "roc_auc":
+        return {}  # the next rows have no AUC
     truth = SCORES[metric](following.y, said)
     best = float(not metric.startswith("neg_"))
     return {

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.stats import kruskal
 from sklearn.ensemble import ExtraTreesRegressor
 
 from harness.data.dataset import Split
@@ -16,6 +17,7 @@ MOST_ROWS, MOST_COLUMNS, FEWEST_ROWS = 4000, 60, 40
 RUNS = 40  # a long table is sampled in runs, since neighbours are what shuffling gives away
 FOLDS, TREES = 3, 16
 FEWEST_STANDARD_ERRORS, LEAST_GAP = 3.0, 0.03  # the latter as a share of the loss
+PERIODS, LEVEL, LEAST_EXPLAINED = 10, 0.002, 0.01  # for the test that residuals differ by period
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,21 @@ class Probe:
 
     shuffled: float
     strict: float
-    excess: float  # of the strict folds' loss, as a share of the shuffled ones'
+    worst: float  # of the stricter folds
+    excess: float  # the share of the stricter folds' loss that shuffling hides
+    is_clear: bool  # that shuffling flatters
 
 
 def probe_time(problem: Problem, rows: np.ndarray, moments: np.ndarray) -> Probe | None:
-    """Compare shuffled folds with forward ones. Return None unless shuffling flatters.
+    """Compare shuffled folds with forward ones. Return None if time makes no difference.
 
     Args:
         problem: The table, the target and the metric.
         rows: The positions that may be looked at.
         moments: Each row's moment, for all rows of the problem.
     """
+    if len(rows) < FEWEST_ROWS:
+        return None
     rows = rows[np.argsort(moments[rows], kind="stable")]
     if len(rows) > MOST_ROWS:
         rows = np.concatenate([run[-MOST_ROWS // RUNS :] for run in np.array_split(rows, RUNS)])
@@ -45,8 +51,18 @@ def probe_time(problem: Problem, rows: np.ndarray, moments: np.ndarray) -> Probe
         Split(np.flatnonzero(when < start), np.flatnonzero((start <= when) & (when < end)))
         for start, end in pairwise(cuts)
     ]
-    inputs = _inputs(problem.X.iloc[rows]).assign(moment=when)
-    return _compare(problem, rows, inputs, folds)
+    model = _QuickModel(problem, rows)
+    timeless = _inputs(problem.X.iloc[rows])
+    timeless = timeless.loc[
+        :, [i == 0 or not c.is_monotonic_increasing for i, c in timeless.items()]
+    ]
+    inputs = timeless.assign(moment=when)
+    probe = model.compare(model.cross_predict(inputs), inputs, folds)
+    if probe is None or probe.is_clear:
+        return probe
+    # A few hundred rows seldom show a gap between scores, but their residuals show the drift.
+    periods = np.searchsorted(when, when) * PERIODS // len(when)
+    return probe if model.errs_by(periods, model.cross_predict(timeless)) else None
 
 
 def probe_groups(problem: Problem, rows: np.ndarray, groups: np.ndarray, name: str) -> Probe | None:
@@ -58,52 +74,96 @@ def probe_groups(problem: Problem, rows: np.ndarray, groups: np.ndarray, name: s
         groups: Each row's group, for all rows of the problem.
         name: The column that the groups come from, which grouped folds do without.
     """
-    random = np.random.default_rng(problem.seed)
-    rows = random.permutation(rows)
+    if len(rows) < FEWEST_ROWS:
+        return None
+    rows = np.random.default_rng(problem.seed).permutation(rows)
     turn = pd.factorize(groups[rows])[0]
     place = pd.Series(turn).groupby(turn).cumcount().to_numpy()
     chosen = np.flatnonzero(place < max(20, MOST_ROWS // (turn.max() + 1)))
     chosen = chosen[np.argsort(turn[chosen], kind="stable")[:MOST_ROWS]]
     rows, turn = rows[chosen], turn[chosen]
+    model = _QuickModel(problem, rows)
     inputs = _inputs(problem.X.iloc[rows].drop(columns=name, errors="ignore"))
-    return _compare(problem, rows, inputs, _folds_of(turn % FOLDS), turn)
+    shuffled = _with_group_effects(model.cross_predict(inputs), model.truth, turn)
+    probe = model.compare(shuffled, inputs, _folds_of(turn % FOLDS))
+    if probe is None or probe.is_clear:
+        return probe
+    is_grouped = model.errs_by(turn, model.cross_predict(inputs, _folds_of(turn % FOLDS)))
+    return probe if is_grouped and probe.strict < probe.shuffled else None
 
 
-def _compare(
-    problem: Problem,
-    rows: np.ndarray,
-    inputs: pd.DataFrame,
-    folds: list[Split],
-    groups: np.ndarray | None = None,
-) -> Probe | None:
-    folds = [fold for fold in folds if len(fold.train) and len(fold.validation)]
-    if len(rows) < FEWEST_ROWS or not folds:
-        return None
-    y, classes = problem.y[rows], len(problem.target.classes)
-    centre, spread = y.mean(), np.abs(y - y.mean()).mean() or 1.0
-    truth = np.eye(classes)[y] if classes else ((y - centre) / spread)[:, None]
-    dealt = np.random.default_rng(problem.seed).permutation(len(rows)) % FOLDS
-    scored = np.concatenate([fold.validation for fold in folds])
-    on_shuffled = _cross_predict(inputs, truth, _folds_of(dealt))
-    if groups is not None:
-        on_shuffled = _with_group_effects(on_shuffled, truth, groups)
-    answers = on_shuffled[scored], _cross_predict(inputs, truth, folds)[scored]
-    # Brier's score, or the absolute error, which a few wild rows cannot drown.
-    easy, hard = ((abs(one - truth[scored]) ** (2 if classes else 1)).sum(1) for one in answers)
-    gaps = hard - easy
-    noise = gaps.std() / math.sqrt(len(gaps))
-    if gaps.mean() <= max(FEWEST_STANDARD_ERRORS * noise, LEAST_GAP * easy.mean()):
-        return None
+class _QuickModel:
+    """A few extra trees on a sample of rows, which predict classes' shares or a scaled number."""
 
-    def score(answer: np.ndarray) -> float:
-        if classes:
-            smoothed = answer.clip(0) + 1 / (TREES * classes)  # log loss needs no zeros
-            smoothed /= smoothed.sum(axis=1, keepdims=True)
-            return problem.score(rows[scored], Predictions(answer.argmax(axis=1), smoothed))
-        return problem.score(rows[scored], Predictions(answer[:, 0] * spread + centre))
+    def __init__(self, problem: Problem, rows: np.ndarray) -> None:
+        self._problem, self._rows = problem, rows
+        y, self._classes = problem.y[rows], len(problem.target.classes)
+        self._centre, self._spread = y.mean(), np.abs(y - y.mean()).mean() or 1.0
+        scaled = ((y - self._centre) / self._spread)[:, None]
+        self.truth = np.eye(self._classes)[y] if self._classes else scaled
 
-    shuffled, strict = map(score, answers)
-    return Probe(shuffled, strict, gaps.mean() / hard.mean()) if strict < shuffled else None
+    def cross_predict(self, inputs: pd.DataFrame, folds: list[Split] | None = None) -> np.ndarray:
+        """Predict each fold's rows from its training rows. The default folds are shuffled."""
+        dealt = np.random.default_rng(self._problem.seed).permutation(len(inputs)) % FOLDS
+        answers = np.zeros_like(self.truth)
+        for train, scored in folds or _folds_of(dealt):
+            X = np.column_stack([_encoded(cells, self.truth, train) for _, cells in inputs.items()])
+            forest = ExtraTreesRegressor(
+                TREES, min_samples_leaf=2, max_features=min(X.shape[1], 8), random_state=0
+            )
+            forest.fit(X[train], self.truth[train].squeeze())
+            answers[scored] = forest.predict(X[scored]).reshape(len(scored), -1)
+        return answers
+
+    def compare(
+        self, shuffled: np.ndarray, inputs: pd.DataFrame, folds: list[Split]
+    ) -> Probe | None:
+        """Set the answers from shuffled folds against those from `folds`, if they can be scored."""
+        folds = [fold for fold in folds if len(fold.train) > 1 and len(fold.validation)]
+        if not folds:
+            return None
+        strict = self.cross_predict(inputs, folds)
+        scored = np.concatenate([fold.validation for fold in folds])
+        easy, hard = self._losses(shuffled)[scored], self._losses(strict)[scored]
+        gap, noise = (hard - easy).mean(), (hard - easy).std() / math.sqrt(len(scored))
+        scores = self._score(shuffled, scored), self._score(strict, scored)
+        if not np.isfinite(scores).all():  # one class has the later rows to itself
+            return None
+        by_fold = [self._score(strict, fold.validation) for fold in folds]
+        is_clear = gap > max(FEWEST_STANDARD_ERRORS * noise, LEAST_GAP * easy.mean())
+        excess = gap / (hard.mean() or 1)
+        return Probe(
+            *scores, np.nanmin([scores[1], *by_fold]), excess, is_clear and scores[1] < scores[0]
+        )
+
+    def errs_by(self, blocks: np.ndarray, answers: np.ndarray) -> bool:
+        """Tell whether the residuals' level, size or slope differs from block to block."""
+        residuals = self.truth - answers
+        commonest = self.truth.sum(axis=0).argmax()
+        slopes = (residuals * (answers - answers.mean(axis=0))).sum(axis=1)
+        for values in (residuals[:, commonest], self._losses(answers), slopes):
+            parts = [part for _, part in pd.Series(values).groupby(blocks)]
+            if len(parts) > 1 and np.ptp(values):
+                statistic, p = kruskal(*parts)
+                if p < LEVEL and statistic - len(parts) > LEAST_EXPLAINED * len(values):
+                    return True
+        return False
+
+    def _losses(self, answers: np.ndarray) -> np.ndarray:
+        """Return Brier's score, or the absolute error, which a few wild rows cannot drown."""
+        return (abs(answers - self.truth) ** (2 if self._classes else 1)).sum(axis=1)
+
+    def _score(self, answers: np.ndarray, scored: np.ndarray) -> float:
+        answers = answers[scored]
+        if self._classes:
+            shares = answers.clip(0) + 1 / (TREES * self._classes)  # log loss needs no zeros
+            said = Predictions(shares.argmax(axis=1), shares / shares.sum(axis=1, keepdims=True))
+        else:
+            said = Predictions(answers[:, 0] * self._spread + self._centre)
+        try:
+            return self._problem.score(self._rows[scored], said)
+        except ValueError:  # the metric needs a class, or a range, that these rows lack
+            return math.nan
 
 
 def _with_group_effects(answers: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -120,28 +180,16 @@ def _folds_of(numbers: np.ndarray) -> list[Split]:
 
 
 def _inputs(X: pd.DataFrame) -> pd.DataFrame:
-    """Turn numbers into ranks, dates into their parts, and the rest into categories."""
+    """Turn numbers into ranks, dates into their short cycles, and the rest into categories."""
     columns = [pd.Series(0.0, X.index)]  # so that there is always one
     for _, column in X.iloc[:, :: math.ceil(X.shape[1] / MOST_COLUMNS) or 1].items():
         if column.dtype.kind == "M":
-            columns += [column.dt.hour, column.dt.day_of_week, column.dt.month]
-        if column.dtype.kind in "iufM":
+            columns += [column.dt.hour, column.dt.day_of_week]
+        elif column.dtype.kind in "iuf":
             columns.append(column.rank())
         elif column.nunique() < len(column) / 2:
             columns.append(column.astype("category"))
     return pd.concat(columns, axis=1, ignore_index=True)
-
-
-def _cross_predict(inputs: pd.DataFrame, truth: np.ndarray, folds: list[Split]) -> np.ndarray:
-    answers = np.zeros_like(truth)
-    for train, scored in folds:
-        X = np.column_stack([_encoded(column, truth, train) for _, column in inputs.items()])
-        forest = ExtraTreesRegressor(
-            TREES, min_samples_leaf=2, max_features=min(X.shape[1], 8), random_state=0
-        )
-        forest.fit(X[train], truth[train].squeeze())
-        answers[scored] = forest.predict(X[scored]).reshape(len(scored), -1)
-    return answers
 
 
 def _encoded(column: pd.Series, truth: np.ndarray, train: np.ndarray) -> np.ndarray:

@@ -38,10 +38,12 @@ def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
         return problem, experiment
     role, name, probe = found
     metric = MetricDisplay(problem.metric.name)
+    strict = metric.text(probe.strict)
+    if probe.strict >= probe.shuffled:  # it moves from period to period, either way
+        strict = f"moves, as far as {metric.text(probe.worst)},"
     note = (
         f"Splits follow '{name}': a quick model's {metric.name} is {metric.text(probe.shuffled)} "
-        f"on shuffled rows but {metric.text(probe.strict)} on {SCORED_ON[role]}. "
-        f"data.{role}=none shuffles all the same."
+        f"on shuffled rows but {strict} on {SCORED_ON[role]}. data.{role}=none turns this off."
     )
     experiment = experiment.model_copy(update={"data": data.model_copy(update={role: name})})
     try:
