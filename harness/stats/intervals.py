@@ -15,8 +15,8 @@ from harness.stats.verdict import Interval
 
 LIMITS = {  # the worst and the best, by a pattern in the metric's name
     "^(r2|d2_|explained_variance)": (-math.inf, 1.0),
-    "^neg_|_(loss|error|deviance)$": (-math.inf, 0.0),
-    "^(matthews|cohen_kappa|adjusted_)": (-1.0, 1.0),
+    "^neg_": (-math.inf, 0.0),
+    "^(matthews|adjusted_)": (-1.0, 1.0),
     "^(positive_likelihood|mutual_info)": (0.0, math.inf),
     "": (0.0, 1.0),  # the rest of scikit-learn's are shares
 }
@@ -48,7 +48,7 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
     if not math.isfinite(reach) or not worst <= score <= best:
         return around(score, error)
     if (worst, best) == (0, 1):
-        tosses = _effective_rows(problem.metric.name, problem.y[rows], score, error)
+        tosses = _effective_rows(problem.metric.standard, problem.y[rows], score, error)
         return _wilson(score, Error(1, error.blocks).reach ** 2 / tosses)
     loss = best - score
     if math.isfinite(worst) or not 0 < loss < math.inf:
@@ -59,11 +59,9 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
 
 def limits_of(problem: Problem) -> tuple[float, float]:
     """Return the worst and the best that the problem's metric can be."""
-    name = problem.metric.name.rpartition(".")[2]
-    if "." not in problem.metric.name or problem.metric.name.startswith("sklearn."):
-        for pattern, limits in LIMITS.items():
-            if re.search(pattern, name):
-                return limits
+    name = problem.metric.standard
+    if name:
+        return next(limits for pattern, limits in LIMITS.items() if re.search(pattern, name))
     # A metric of the user's own shows its best on perfect predictions, if that is 0 or 1.
     rows, classes = problem.train[:1000], len(problem.target.classes)
     y = problem.y[rows]

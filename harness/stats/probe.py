@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kruskal
+from scipy.stats import f_oneway, pearsonr
 from sklearn.ensemble import ExtraTreesRegressor
 
 from harness.data.dataset import Split
@@ -17,7 +17,7 @@ MOST_ROWS, MOST_COLUMNS, FEWEST_ROWS = 4000, 60, 40
 RUNS = 40  # a long table is sampled in runs, since neighbours are what shuffling gives away
 FOLDS, TREES = 3, 16
 FEWEST_STANDARD_ERRORS, LEAST_GAP = 3.0, 0.03  # the latter as a share of the loss
-PERIODS, LEVEL, LEAST_EXPLAINED = 10, 0.002, 0.01  # for the test that residuals differ by period
+PERIODS, LEVEL, LEAST_EXPLAINED = 8, 0.002, 0.01  # for the test that residuals differ by period
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def probe_time(problem: Problem, rows: np.ndarray, moments: np.ndarray) -> Probe
         return probe
     # A few hundred rows seldom show a gap between scores, but their residuals show the drift.
     periods = np.searchsorted(when, when) * PERIODS // len(when)
-    return probe if model.errs_by(periods, model.cross_predict(timeless)) else None
+    return probe if model.errs_by(periods, model.cross_predict(timeless), in_order=True) else None
 
 
 def probe_groups(problem: Problem, rows: np.ndarray, groups: np.ndarray, name: str) -> Probe | None:
@@ -136,18 +136,23 @@ class _QuickModel:
             *scores, np.nanmin([scores[1], *by_fold]), excess, is_clear and scores[1] < scores[0]
         )
 
-    def errs_by(self, blocks: np.ndarray, answers: np.ndarray) -> bool:
+    def errs_by(self, blocks: np.ndarray, answers: np.ndarray, in_order: bool = False) -> bool:
         """Tell whether the residuals' level, size or slope differs from block to block."""
         residuals = self.truth - answers
         commonest = self.truth.sum(axis=0).argmax()
         slopes = (residuals * (answers - answers.mean(axis=0))).sum(axis=1)
         for values in (residuals[:, commonest], self._losses(answers), slopes):
+            values = values.clip(*np.quantile(values, [0.01, 0.99]))
             parts = [part for _, part in pd.Series(values).groupby(blocks)]
-            if len(parts) > 1 and np.ptp(values):
-                statistic, p = kruskal(*parts)
-                if p < LEVEL and statistic - len(parts) > LEAST_EXPLAINED * len(values):
-                    return True
-        return False
+            if not (1 < len(parts) < len(values) and np.ptp(values)):
+                continue
+            ratio, p = f_oneway(*parts)
+            if p < LEVEL and (ratio - 1) * (len(parts) - 1) > LEAST_EXPLAINED * len(values):
+                return True
+        if not in_order or not np.ptp(blocks) or not np.ptp(residuals[:, commonest]):
+            return False
+        slope, p = pearsonr(blocks, residuals[:, commonest])  # a steady drift shows sooner so
+        return bool(p < LEVEL and slope**2 > LEAST_EXPLAINED)
 
     def _losses(self, answers: np.ndarray) -> np.ndarray:
         """Return Brier's score, or the absolute error, which a few wild rows cannot drown."""

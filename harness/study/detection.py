@@ -1,6 +1,7 @@
 """Finding the column that a table's splits should follow, when the user names none."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from harness.stats.probe import Probe, probe_groups, probe_time
 from harness.study.preflight import check_folds
 
 SCORED_ON = {"time": "later rows", "group": "new groups"}
+MOST_FEWER_FOLDS = 4
 
 
 def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
@@ -47,7 +49,9 @@ def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
     )
     experiment = experiment.model_copy(update={"data": data.model_copy(update={role: name})})
     try:
-        problem, experiment = _with_folds_that_score(table, experiment)
+        problem, experiment = _with_folds_that_score(
+            table, experiment, problem.target.task == "binary"
+        )
     except DataError as error:
         raise DataError(f"{error}\n{note}") from error
     split_columns = problem.split_columns._replace(evidence=note)
@@ -84,14 +88,21 @@ def _flattered_by(
     return max(found, key=lambda one: one[2].excess, default=None)
 
 
-def _with_folds_that_score(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
-    """Make fewer folds, if few moments or groups leave one that the metric cannot score."""
-    try:
-        problem = Problem.of(table, experiment)
-        check_folds(problem)
-    except DataError:
-        if experiment.cv.folds == 2:
-            raise
-        cv = experiment.cv.model_copy(update={"folds": min(experiment.cv.folds - 1, 10)})
-        return _with_folds_that_score(table, experiment.model_copy(update={"cv": cv}))
-    return problem, experiment
+def _with_folds_that_score(
+    table: Table, experiment: Experiment, is_binary: bool
+) -> tuple[Problem, Experiment]:
+    """Make fewer folds, or score by log loss, if few moments or groups leave AUC undefined."""
+    folds = range(experiment.cv.folds, max(1, experiment.cv.folds - MOST_FEWER_FOLDS), -1)
+    metrics = [None, "neg_log_loss"] if is_binary and not experiment.metric else [experiment.metric]
+    errors = []
+    for metric, count in product(metrics, folds):
+        cv = experiment.cv.model_copy(update={"folds": count})
+        tried = experiment.model_copy(update={"cv": cv, "metric": metric})
+        try:
+            problem = Problem.of(table, tried)
+            check_folds(problem)
+        except DataError as error:
+            errors.append(error)
+        else:
+            return problem, tried
+    raise errors[0]

@@ -141,10 +141,11 @@ def test_few_subjects_with_one_label_each_get_folds_that_can_be_scored():
         assert set(problem.y[rows]) == {0, 1}
 
 
-def test_a_class_that_only_later_rows_have_is_refused_with_the_way_out():
-    frame = hourly()
+def test_a_class_that_only_later_rows_have_leaves_no_auc():
+    frame = hourly().assign(y=np.arange(1200) > 600)
+    assert posed(frame).metric.name == "neg_log_loss"
     with pytest.raises(DataError, match=r"data\.time=none"):
-        posed(frame.assign(y=frame.index > 600))
+        posed(frame, "metric=roc_auc")
 
 
 def test_the_promise_holds_on_later_rows(run):

@@ -180,9 +180,9 @@ def forecasts(pose, noise, rows=1200, **data):
 
 def test_in_time_order_the_interval_covers_the_next_periods_score(pose):
     covered = []
-    for seed in range(40):
-        *past, following = np.exp(np.random.default_rng(seed).normal(size=13) / 2)
-        found, holdout = forecasts(pose, np.repeat(past, 100), time="day")
+    for seed in range(100):
+        *past, following = np.exp(np.random.default_rng(seed).normal(size=16) / 3)
+        found, holdout = forecasts(pose, np.repeat(past, 80), time="day")
         estimate = found.estimate(holdout)
         assert estimate.high < 0
         covered.append(estimate.low < -following < estimate.high)
