@@ -61,7 +61,7 @@ def _copies(problem: Problem, data: DataSettings) -> list[str]:
         return [f"{copies} Copies stay on one side of each split (data.copies)."]
     across = f"{copies} Copies fall on both sides of a split"
     if data.group or data.time:
-        return [f"{across}, as splits follow {data.group or data.time}. This can inflate scores."]
+        return [f"{across} that follows {data.group or data.time}, so new rows will repeat too."]
     if data.copies == "ignore":
         return [f"{across}, which can inflate scores. data.copies=together prevents it."]
     return [f"{copies} {_why_split(problem, count, crossing)}"]
