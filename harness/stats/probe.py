@@ -185,11 +185,12 @@ def _folds_of(numbers: np.ndarray) -> list[Split]:
 
 
 def _inputs(X: pd.DataFrame) -> pd.DataFrame:
-    """Turn numbers into ranks, dates into their short cycles, and the rest into categories."""
+    """Turn numbers into ranks, dates into the cycles that recur, and the rest into categories."""
     columns = [pd.Series(0.0, X.index)]  # so that there is always one
     for _, column in X.iloc[:, :: math.ceil(X.shape[1] / MOST_COLUMNS) or 1].items():
         if column.dtype.kind == "M":
-            columns += [column.dt.hour, column.dt.day_of_week]
+            recurs = column.max() - column.min() > pd.Timedelta(days=2 * 365)
+            columns += [column.dt.hour, column.dt.day_of_week, column.dt.month * recurs]
         elif column.dtype.kind in "iuf":
             columns.append(column.rank())
         elif column.nunique() < len(column) / 2:
