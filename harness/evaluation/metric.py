@@ -94,9 +94,8 @@ class Metric:
             )
         if isinstance(metric.scorer, OwnMetric) and metric.scorer.doubt:
             raise ConfigError(
-                f"metric: cannot tell of {metric.name} {metric.scorer.doubt}. Call its second "
-                "argument y_label, y_score or y_prob, and end its name in _score or _loss; or "
-                "name a scorer from sklearn.metrics.make_scorer."
+                f"metric: cannot tell of {metric.name} {metric.scorer.doubt}, or name a scorer "
+                "from sklearn.metrics.make_scorer."
             )
         return metric
 
@@ -181,12 +180,11 @@ def with_task_of(names: Sequence[str], values: pd.Series, settings: DataSettings
 def floor_for(chosen: Iterable[Metric], y: np.ndarray) -> Floor | None:
     """Return the floor that keeps predictions of `y` where all these metrics are defined."""
     domains = {metric.domain for metric in chosen}
+    # At the domain's very edge the error would be vast, so take a value of a size that was seen.
     if "positive" in domains:
-        # Just above zero, a deviance is vast; so take a value of the size that was seen.
         return 0.0, float(y.min() if y.min() > 0 else y.mean() / 100 or 1e-9)
     if "non_negative" in domains:
-        lowest = min(0.0, float(y.min()))
-        return lowest, lowest
+        return min(0.0, float(y.min())), float(y.min())
     return None
 
 

@@ -25,6 +25,10 @@ RESPONSE_NAMES: dict[Response, str] = {
     "values": "label|class",
 }
 LOSS_ENDINGS = ("_loss", "_error", "_deviance")
+UNCLEAR_SIGN = "whether higher or lower is better. End its name in _score or _loss"
+UNCLEAR_RESPONSE = (
+    "whether it takes labels or probabilities. Call its second argument y_label or y_prob"
+)
 TINY = 1e-15  # keeps probabilities off 0 and 1, where logarithms are infinite
 PROBE_ROWS = 40
 
@@ -36,7 +40,7 @@ class OwnMetric:
     response: Response = "values"
     sees_labels: bool = True  # the user's own, and not the classes' positions
     sign: int = 1
-    doubt: str | None = None  # what could not be found out
+    doubt: str | None = None  # what could not be found out, and how to say it
 
     def __call__(self, y: np.ndarray, predictions: Predictions, **weights: np.ndarray) -> float:
         given = self._response(predictions)
@@ -96,7 +100,7 @@ def own_metric(function: Callable[..., Any], path: str, target: Target, labels: 
             if len(signs) == 1:
                 return replace(guess, sign=signs.pop())
     if runs and not is_loss and not path.endswith("_score"):
-        return replace(fallback, doubt="whether higher or lower is better")
+        return replace(fallback, doubt=UNCLEAR_SIGN)
     return fallback
 
 
@@ -117,7 +121,7 @@ def _guess_response(metric: OwnMetric) -> list[OwnMetric]:
         return [replace(metric, response="scores", sees_labels=False), soft]  # only ranks count
     if _close(2 * halved, given + none):
         return [metric]  # a sum of gains and costs
-    return [replace(metric, doubt="whether it takes labels or probabilities")]
+    return [replace(metric, doubt=UNCLEAR_RESPONSE)]
 
 
 def _gains(metric: OwnMetric) -> list[float]:

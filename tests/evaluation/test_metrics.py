@@ -169,3 +169,8 @@ def test_folds_ensembles_and_the_served_model_stay_in_the_domain(run, metric, en
     held = frame.iloc[study.problem.holdout]
     plain = metrics.get_scorer(metric)._score_func(held.y, study.served.predict(held))
     assert study.verdict.holdout.score == pytest.approx(-plain)
+
+
+def test_a_negative_price_is_scored_as_the_lowest_one_and_not_as_zero():
+    metric, y = Metric.named("neg_mean_squared_log_error", AMOUNT), np.array([5e4, 2e5])
+    assert metric.score(y, Predictions(np.array([-7.0, 2e5]))) == 0
