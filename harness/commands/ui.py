@@ -6,17 +6,19 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import Field
 
-from harness.errors import ConfigError
-from harness.evaluation.trial import ranked
+from harness.errors import ConfigError, InputError, suggest
 from harness.samplers.server import optuna_server
-from harness.settings.location import Location
+from harness.settings.location import Location, mlflow_link
 from harness.settings.store import StoreSettings
-from harness.storage.archive import existing_ledger, find_study
+from harness.storage.ledger import Ledger
 from harness.study.report import ARTIFACT
-from harness.tracking.ui import link, mlflow_server, trials_view
+from harness.tracking import inventory
+from harness.tracking.connection import connect
+from harness.tracking.ui import mlflow_server, trials_view
 
 HOST = "127.0.0.1"
 STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
@@ -50,11 +52,8 @@ def dashboards(
         settings: Where the store is, and the ports.
         reference: The study that the links lead to. The default is the latest that finished here.
     """
-    location, study_id = Location.of(settings), None
-    if reference or location.private.is_dir():
-        ledger = existing_ledger(location)
-        summaries = ledger.facts("summary")
-        study_id = find_study(ledger, reference) if reference else next(reversed(summaries), None)
+    location = Location.of(settings)
+    study_id, summary = _find(location, reference)
     with (
         _interruptible(),
         optuna_server(
@@ -62,15 +61,33 @@ def dashboards(
         ) as optuna,
         mlflow_server(location, HOST, _free_port(settings, "mlflow_port")) as (mlflow, wait),
     ):
-        links = DashboardLinks(link(mlflow), optuna)
+        links = DashboardLinks(mlflow_link(mlflow), optuna)
         if study_id:
-            summary, best_first = summaries[study_id], ranked(ledger.trials(study_id))
-            parameters = list(dict.fromkeys(key for trial in best_first for key in trial.params))
             runs = f"/{summary['experiment_id']}/runs"
-            trials = link(mlflow, runs, **trials_view(location, study_id[:8], summary, parameters))
-            report = link(mlflow, f"{runs}/{summary['run_id']}/artifacts/{ARTIFACT}")
-            links = DashboardLinks(link(mlflow, runs), optuna, trials, report)
+            view = mlflow_link(mlflow, runs, **trials_view(location, study_id[:8], summary))
+            report = mlflow_link(mlflow, f"{runs}/{summary['run_id']}/artifacts/{ARTIFACT}")
+            finished = summary.get("finished", True)
+            links = DashboardLinks(
+                mlflow_link(mlflow, runs), optuna, view, report if finished else None
+            )
         yield links, wait
+
+
+def _find(location: Location, reference: str | None) -> tuple[str | None, dict[str, Any]]:
+    """Find a study's id and summary. MLflow also knows those that are unfinished or not ours."""
+    if not reference:
+        summaries = Ledger(location.private).facts("summary") if location.private.is_dir() else {}
+        return next(reversed(summaries.items()), (None, {}))
+    client = connect(location)
+    rows = inventory.studies(client)
+    for row in reversed(rows):
+        if row.study in reference or reference in (row.name, row.run_id):
+            run = client.get_run(row.run_id)
+            summary = {"metric": row.metric, "run_id": row.run_id, "finished": bool(row.trials)}
+            summary["experiment_id"] = run.info.experiment_id
+            return run.data.tags["harness.study"], summary
+    names = dict.fromkeys(row.name for row in rows)
+    raise InputError(f"There is no study '{reference}'. {suggest(reference, names)}")
 
 
 def _free_port(settings: DashboardSettings, key: str) -> int:

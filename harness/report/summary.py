@@ -9,7 +9,7 @@ from harness.errors import counted
 from harness.evaluation.trial import Trial, ranked
 from harness.report.wording import aligned, trial_states
 from harness.search.study import Study
-from harness.settings.location import Location
+from harness.settings.location import Location, mlflow_link
 from harness.stats.advice import read_curve
 from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number
@@ -160,6 +160,9 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         files = ["input=harness:titanic_test", "output=submission.csv"]
     mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
 
+    served = location.mlflow.startswith("http")
+    server = location.mlflow if served else "http://127.0.0.1:5000"
+
     def command(*words: str) -> str:
         return shlex.join(["python", "-m", "harness", *words, *where])
 
@@ -169,6 +172,10 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         ("Predict", command("predict", f"model={model}", *files)),
         *([("Promote", command("promote", study.name))] if links.alias == "challenger" else []),
         ("Both UIs", command("ui", study.optuna_name, *optuna)),
-        ("MLflow", location.mlflow if location.mlflow.startswith("http") else mlflow_ui),
+        *([] if served else [("MLflow", mlflow_ui)]),
+        (
+            "MLflow" if served else "  then open",
+            mlflow_link(server, f"/{links.experiment_id}/runs"),
+        ),
         ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
     ]

@@ -77,13 +77,17 @@ class OptunaCopy:
 
     def _frozen(self, trial: Trial, run_id: str) -> FrozenTrial:
         sums = enumerate(accumulate(trial.folds), 1)
+        by_fold = self._search.race or self._search.method == "halving"
+        # Without the scores of its lower rungs, the dashboard of a halving study is blank.
+        on_rung = trial.state == "stopped" and trial.candidate.provisional
+        scored = trial.state == "complete" or on_rung
         copy = frozen(
             trial,
             self._space,
             STATES[trial.state],
-            objectives(trial, self._search) if trial.state == "complete" else None,
+            objectives(trial, self._search) if scored else None,
             # The running mean by fold shows where a raced trial was stopped.
-            intermediate_values={n: total / n for n, total in sums if self._search.race},
+            intermediate_values={n: total / n for n, total in sums if by_fold},
             user_attrs={"mlflow_run_id": run_id}
             | ({"reason": redact(trial.reason)} if trial.reason else {}),
         )

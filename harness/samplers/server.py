@@ -24,14 +24,28 @@ class _Quiet(WSGIRequestHandler):
         pass
 
 
+class _Dashboard:
+    """Optuna's web app. It is empty until the first study has made the database."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self.storage = url, _open(url)
+        self._app = wsgi(self.storage)
+
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        if isinstance(self.storage, InMemoryStorage):
+            self.storage = _open(self._url)
+            self._app = wsgi(self.storage)
+        return self._app(environ, start_response)
+
+
 @contextmanager
 def optuna_server(url: str, host: str, port: int, study_id: str | None) -> Iterator[str]:
     """Serve the storage at `url`, and yield a link to the study's page or else the list of all."""
-    storage, link = _open(url), f"http://{host}:{port}/dashboard"
-    for copy in storage.get_all_studies():
+    app, link = _Dashboard(url), f"http://{host}:{port}/dashboard"
+    for copy in app.storage.get_all_studies():
         if study_id and copy.study_name.endswith(f"-{study_id[:8]}"):
-            link += f"/studies/{storage.get_study_id_from_name(copy.study_name)}"
-    with make_server(host, port, wsgi(storage), _Threaded, _Quiet) as server:
+            link += f"/studies/{app.storage.get_study_id_from_name(copy.study_name)}"
+    with make_server(host, port, app, _Threaded, _Quiet) as server:
         Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield link
@@ -40,10 +54,9 @@ def optuna_server(url: str, host: str, port: int, study_id: str | None) -> Itera
 
 
 def _open(url: str) -> BaseStorage:
-    # With a tracking server, this folder may have no study yet; the dashboard is then empty.
     if url.startswith(SQLITE) and not Path(url.removeprefix(SQLITE)).exists():
         return InMemoryStorage()
     try:
-        return RDBStorage(url, skip_table_creation=True)
+        return RDBStorage(url, skip_table_creation=url.startswith(SQLITE))
     except Exception as error:
         raise StoreError(f"Cannot open {url}: {error}\nCheck tracking.optuna.") from error

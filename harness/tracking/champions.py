@@ -1,5 +1,6 @@
 """Moving `@champion`. The alias is written last, so a move happens whole or not at all."""
 
+import re
 from datetime import UTC, datetime
 
 from mlflow import MlflowClient
@@ -22,6 +23,7 @@ from harness.tracking.registry import (
     registry_lock,
 )
 
+LONGEST_TEXT = 5000  # that MLflow keeps of a description
 BEFORE = "harness.champions_before"  # the versions that rollbacks return to, the latest last
 PROMOTION, REFUSAL = "harness.promotion", "harness.refusal"
 
@@ -73,6 +75,7 @@ def roll_back(location: Location, name: str) -> tuple[str, str]:
         number, restored = str(champion.version), before.pop()
         client.set_model_version_tag(name, restored, BEFORE, ",".join(before))
         client.set_model_version_tag(name, number, "harness.rolled_back", _now())
+        _add_to_description(client, champion, f"Rolled back to version {restored}.")
         client.set_registered_model_alias(name, CHAMPION, restored)
     index_models(client, location)
     return number, restored
@@ -99,6 +102,19 @@ def note_evidence(
             client.delete_model_version_tag(name, number, key)
     for key, value in tags.items():
         client.set_model_version_tag(name, number, key, value)
+    verb = "Promoted" if outcome == PROMOTION else "Not promoted"
+    against = f" against {facts['against']}" if facts.get("against") else ""
+    _add_to_description(client, version, f"{verb}{against}: {facts.get('reason', '')}")
+
+
+def _add_to_description(client: MlflowClient, version: ModelVersion, event: str) -> None:
+    """Add a dated line to the text that MLflow shows for a version, below what is there."""
+    name, number = version.name, str(version.version)
+    lines = client.get_model_version(name, number).description or ""
+    # Users' names must not turn into Markdown's links and pictures.
+    line = f"{_now()[:10]}: " + re.sub(r"[\[\]<>]", r"\\\g<0>", redact(event))
+    if line not in lines:
+        client.update_model_version(name, number, f"{lines}\n\n{line}".strip()[-LONGEST_TEXT:])
 
 
 def _copy(client: MlflowClient, version: ModelVersion, name: str) -> ModelVersion:

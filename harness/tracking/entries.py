@@ -10,6 +10,7 @@ from typing import Any
 
 from mlflow.entities import Metric, Param
 
+from harness.evaluation.candidate import short_key
 from harness.evaluation.trial import Trial
 from harness.search.study import Study
 from harness.settings.secrets import redact
@@ -17,6 +18,7 @@ from harness.stats.curves import Curve
 from harness.storage.versions import FITTING_LIBRARIES, versions
 
 TRACKING_FORMAT = "1"
+ALL_PARAMETERS = "candidate"  # the param that describes a trial in one line
 # These may differ between the commands that continue a study, and a param cannot change.
 CHANGEABLE = ("search.trials", "search.seconds", "search.fit_seconds", "log", "workers", "executor")
 UNLOGGED = ("store", "tracking", "portfolio")
@@ -63,7 +65,10 @@ def trial_params(trial: Trial) -> list[Param]:
     """Return a `trial`'s family and parameters, the fixed ones included."""
     recipe = trial.candidate.recipe
     fixed = {f"model.{recipe.family}.params.{name}": v for name, v in recipe.params.items()}
-    return as_params({"model": recipe.family} | fixed | trial.candidate.params)
+    # MLflow's tables cut a full key short, and compare runs only by the params that all have.
+    short = {short_key(key): value for key, value in trial.params.items()}
+    common = {"model": recipe.family, ALL_PARAMETERS: trial.describe()}
+    return as_params(short | common | fixed | trial.params)
 
 
 def trial_metrics(trial: Trial) -> list[Metric]:

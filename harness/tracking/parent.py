@@ -18,7 +18,7 @@ class Parent:
 
     def __init__(self, client: MlflowClient, study: Study, holder: Holder) -> None:
         self._client, self._study, self._holder = client, study, holder
-        found = self._first()
+        found, self._began = self._first(), time()
         self.was_cut_short = found is not None and found.info.status != "FINISHED"
         self.found = found or self._create()  # as it was before this command
         self.run_id = self.found.info.run_id
@@ -34,6 +34,14 @@ class Parent:
         if not self.is_ours():
             raise held_by(self._current_holder())
         self._sign()
+
+    def end_time(self, repeated: bool) -> int:
+        """Return an end, in milliseconds, that leaves the pauses between commands out of the run.
+
+        Args:
+            repeated: Whether this command only repeated a finished study, which adds no time.
+        """
+        return _last_active(self.found) + (0 if repeated else int(1000 * (time() - self._began)))
 
     def is_ours(self) -> bool:
         """Tell whether this process still holds the run."""
@@ -75,7 +83,12 @@ class Parent:
                     below = f"tags.`mlflow.parentRunId` = '{run.info.run_id}'"
                     for child in self._search(f"{running} and {below}"):
                         self._client.delete_run(child.info.run_id)
-                    self._client.set_terminated(run.info.run_id, "KILLED")
+                    self._client.set_terminated(run.info.run_id, "KILLED", _last_active(run))
+
+
+def _last_active(run: Run) -> int:
+    """Return when a run ended or, if it never did, was last seen alive; in milliseconds."""
+    return run.info.end_time or max(run.info.start_time, 1000 * int(run.data.tags.get(SEEN, 0)))
 
 
 def _live_holder(run: Run) -> Holder | None:

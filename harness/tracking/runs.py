@@ -22,7 +22,9 @@ from harness.tracking.parent import Parent
 from harness.tracking.recovery import recover_models
 from harness.tracking.registry import index_models
 
-STATUSES = {"complete": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+# A trial that lost its race did what it should, and MLflow would draw KILLED as a failure.
+STATUSES = {"complete": "FINISHED", "stopped": "FINISHED", "failed": "FAILED"}
+DESCRIPTION = "mlflow.note.content"
 SECONDS = "config.search.seconds"
 
 
@@ -73,7 +75,9 @@ class StudyRuns:
                 "mlflow.parentRunId": self.links.run_id,
                 "harness.trial": key,
                 "harness.state": trial.state,
-            } | ({"harness.reason": redact(trial.reason)[:5000]} if trial.reason else {})
+            }
+            if trial.reason:
+                tags["harness.reason"] = redact(trial.reason)[:5000]
             name = f"{trial.family}-{trial.number:03}"
             run = self.client.create_run(self.links.experiment_id, _ms(trial.started), tags, name)
             self._children[key] = Child(run.info.run_id, tags=tags)
@@ -82,7 +86,10 @@ class StudyRuns:
         if not child.closed or child.tags["harness.state"] != trial.state == "complete":
             metrics, params = entries.trial_metrics(trial), entries.trial_params(trial)
             changed = child.tags["harness.state"] != trial.state
-            self.write(child, {"harness.state": trial.state} if changed else {}, metrics, params)
+            tags = {"harness.state": trial.state} if changed else {}
+            if changed or trial.state == "stopped":
+                tags[DESCRIPTION] = "" if changed else f"Stopped early: {trial.reason}."
+            self.write(child, tags, metrics, params)
             self.client.set_terminated(child.run_id, STATUSES[trial.state], _ms(trial.ended))
             child.closed = True
         self.links.trial_runs[trial.number] = child.run_id
@@ -145,9 +152,10 @@ class StudyRuns:
         for child in self._children.values():
             if not child.closed:  # half written, and not asked for by this command
                 self.client.delete_run(child.run_id)
-        if self.recorded_trials and not (self.parent.was_cut_short or self._added_trials):
+        repeated = self.recorded_trials and not (self.parent.was_cut_short or self._added_trials)
+        if repeated:
             status = "FINISHED"  # however this command ended, the study is as whole as it was
-        self.client.set_terminated(self.links.run_id, status)
+        self.client.set_terminated(self.links.run_id, status, self.parent.end_time(bool(repeated)))
         index_models(self.client, self.location)
 
     def _link_launcher(self) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -12,16 +11,15 @@ from tempfile import TemporaryFile
 from threading import Event
 from time import monotonic, sleep
 from typing import IO, Any
-from urllib.parse import quote, urlencode
 
 import psutil
 
 from harness.errors import StoreError
+from harness.evaluation.candidate import short_key
 from harness.settings.location import Location
 from harness.tracking.connection import connect
+from harness.tracking.entries import ALL_PARAMETERS
 
-# Without this the UI opens in its mode for language models, which hides the runs.
-FOR_MODELS = {"workflowType": "machine_learning"}
 MOST_PARAMETER_COLUMNS = 8
 START_SECONDS, STOP_SECONDS = 180, 5
 MLFLOW_VARIABLES = {
@@ -70,30 +68,39 @@ def mlflow_server(
             _stop(family)
 
 
-def link(server: str, path: str = "", **query: str) -> str:
-    """Make a link to `path` below the UI's list of experiments."""
-    server = re.sub(r"(?<=://).*@|\?.*", "", server).rstrip("/")  # the browser asks for a password
-    return f"{server}/#/experiments{path}?{urlencode(FOR_MODELS | query, quote_via=quote)}"
-
-
-def trials_view(
-    location: Location, key: str, summary: dict[str, Any], parameters: list[str]
-) -> dict[str, str]:
+def trials_view(location: Location, key: str, summary: dict[str, Any]) -> dict[str, str]:
     """Make the query that lists a study's trials, best first.
 
     Only a saved view can also choose columns, so one is saved under `key` where that is allowed.
     """
     scores = [f"metrics.`{side}_{summary['metric']}`" for side in ("val", "train")]
     children = f"tags.mlflow.parentRunId = '{summary['run_id']}'"
-    listing = {"searchFilter": children, "orderByKey": scores[0]}
-    columns = [*scores, *(f"params.`{name}`" for name in parameters[:MOST_PARAMETER_COLUMNS])]
-    view = json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns})
+    listing, experiment = (
+        {"searchFilter": children, "orderByKey": scores[0]},
+        summary["experiment_id"],
+    )
     try:
-        tag = f"mlflow.sharedViewState.{key}"
-        connect(location).set_experiment_tag(summary["experiment_id"], tag, view)
+        client = connect(location)
+        best = client.search_runs(
+            [experiment], children, max_results=50, order_by=[f"{scores[0]} DESC"]
+        )
+        names = _varied([run.data.params for run in best])[:MOST_PARAMETER_COLUMNS]
+        columns = [*scores, "tags.`harness.state`", *(f"params.`{name}`" for name in names)]
+        view = json.dumps(listing | {"orderByAsc": False, "selectedColumns": columns})
+        client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{key}", view)
     except Exception:  # such as a server that this user may only read
         return listing
     return {"viewStateShareKey": key}
+
+
+def _varied(runs: list[dict[str, str]]) -> list[str]:
+    """List the params that differ between runs, by their short names where runs have those."""
+    names = dict.fromkeys(name for params in runs for name in params)
+    if ALL_PARAMETERS in names and len({params.get("model") for params in runs}) > 1:
+        return [ALL_PARAMETERS]  # a column for each would be nearly empty
+    varied = (name for name in names if len({params.get(name) for params in runs}) > 1)
+    short = (short_key(name) if short_key(name) in names else name for name in varied)
+    return [name for name in dict.fromkeys(short) if name != ALL_PARAMETERS]
 
 
 def _answers(host: str, port: int) -> bool:
