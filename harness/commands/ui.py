@@ -11,8 +11,9 @@ from typing import Any
 from pydantic import Field
 
 from harness.errors import ConfigError, InputError, suggest
+from harness.report.summary import mlflow_link
 from harness.samplers.server import optuna_server
-from harness.settings.location import Location, mlflow_link
+from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 from harness.storage.ledger import Ledger
 from harness.study.report import ARTIFACT

@@ -48,6 +48,7 @@ class Problem:
     hashes: np.ndarray  # of each row's features and target
     notes: tuple[str, ...] = ()
     split_columns: SplitColumns = SplitColumns()  # noqa: RUF009
+    row_labels: pd.DataFrame | None = None  # lines and ids, by position in the user's table
 
     @classmethod
     def of(cls, table: Table, experiment: Experiment, by: SplitColumns | None = None) -> "Problem":
@@ -97,6 +98,7 @@ class Problem:
             hashes=hashes,
             notes=(*table.notes, *notes, target.describe()),
             split_columns=by,
+            row_labels=table.row_labels(),
         )
         return unfolded.with_holdout(split, experiment)
 

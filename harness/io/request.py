@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from harness.features.columns.notes import Notes
 from harness.settings.data import ReadingSettings
 
@@ -19,4 +21,5 @@ class Request:
     target: str | None = None  # nor must this one, if floats would respell its labels
     streaming: bool = False  # batches are used one at a time, so the table may exceed memory
     notes: Notes = field(default_factory=Notes)
+    lines: list[np.ndarray] = field(default_factory=list)  # receives each row's line, if known
     written_names: dict[str, str] = field(default_factory=dict)  # receives those that were tidied

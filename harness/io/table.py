@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,10 @@ from harness.io.roles import Roles
 from harness.io.sources import loader, open_source
 from harness.io.sources.location import describe_source
 from harness.settings.data import DataSettings
+
+if TYPE_CHECKING:
+    from harness.io.sources.delimited import DelimitedFile
+    from harness.io.sources.workbook import Sheet
 
 _DAMAGE = (OSError, EOFError, pa.ArrowException, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _NATIVE = {"integer": "Int64", "floating": "float64", "mixed-integer-float": "float64"}
@@ -41,6 +46,16 @@ class Table:
     target: str | None  # None if data.target names no column; it may be an expression
     # Dates that have UTC offsets, in UTC. The frame has local times, which can repeat or go back.
     instants: dict[str, np.ndarray] = field(default_factory=dict)
+    lines: np.ndarray | None = None  # where each row is in a text file or sheet, counted from 1
+
+    def row_labels(self) -> pd.DataFrame:
+        """Return what a user would find each row by: its line or else its number, and its id."""
+        place = {"line": self.lines} if self.lines is not None else {"row": self.frame.index + 1}
+        labels = pd.DataFrame(place, self.frame.index)
+        if self.id_column:
+            name = f"{self.id_column} (id)" if self.id_column in labels else self.id_column
+            labels[name] = self.frame[self.id_column]
+        return labels
 
 
 def read_table(
@@ -55,6 +70,7 @@ def read_table(
     """
     notes = Notes()
     written: dict[str, str] = {}
+    lines = None
     if frame is not None:
         source = "a DataFrame"
     elif settings.path and settings.loader:
@@ -65,7 +81,8 @@ def read_table(
             settings = settings.model_copy(update={"target": loader.TARGET})
     elif settings.path:
         source = describe_source(settings.path)
-        frame, written = _read_all(settings.path, settings, notes)
+        frame, request = _read_all(settings.path, settings, notes)
+        written, lines = request.written_names, next(iter(request.lines), None)
     else:
         raise ConfigError("No table was given. Set data.path, or data.loader for a function.")
 
@@ -81,7 +98,7 @@ def read_table(
     id_column, instants = next(iter(typed.ids), None), typed.reading.instants
     if roles.time in instants:
         instants[str(settings.time)] = instants[roles.time]
-    return Table(values, schema, notes.lines(), source, id_column, roles.target, instants)
+    return Table(values, schema, notes.lines(), source, id_column, roles.target, instants, lines)
 
 
 def read_batches(
@@ -99,11 +116,7 @@ def read_batches(
     try:
         source = open_source(path, key, request)
         if not isinstance(source, Iterator):
-            layout = find_layout(source.head, request)
-            header = [] if layout.header is None else source.row_as_written(layout.header)
-            if len(header) == len(layout.names):
-                request.written_names.update(as_written(header, layout.names))
-            source = without_margins(source.batches(layout.names, layout.start), request, id_column)
+            source = _laid_out(source, request, id_column)
         for batch in filter(len, source):
             request.written_names.update(as_written(batch.columns, clean_names(batch.columns)))
             yield _named(batch).set_axis(pd.RangeIndex(rows, rows + len(batch)))
@@ -122,10 +135,33 @@ def read_batches(
         raise DataError(f"{key}: '{shown}' has no rows of data.")
 
 
-def _read_all(
-    path: str, settings: DataSettings, notes: Notes
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return all the rows, and the names that tidying changed."""
+def _laid_out(
+    source: "DelimitedFile | Sheet", request: Request, id_column: str | None
+) -> Iterator[pd.DataFrame]:
+    """Yield the table within a text file or a sheet, and note the lines that its rows were on."""
+    layout, rows, kept = find_layout(source.head, request), 0, []
+    header = [] if layout.header is None else source.row_as_written(layout.header)
+    if len(header) == len(layout.names):
+        request.written_names.update(as_written(header, layout.names))
+
+    def numbered() -> Iterator[pd.DataFrame]:
+        nonlocal rows
+        for batch in source.batches(layout.names, layout.start):
+            rows += len(batch)
+            yield batch.set_axis(pd.RangeIndex(rows - len(batch), rows))
+
+    for batch in without_margins(numbered(), request, id_column):
+        if not request.streaming:
+            kept.append(batch.index.to_numpy())
+        yield batch
+    if kept:
+        lines = source.line_numbers(layout.start, rows)
+        if len(lines) == rows:
+            request.lines.append(lines[np.concatenate(kept)])
+
+
+def _read_all(path: str, settings: DataSettings, notes: Notes) -> tuple[pd.DataFrame, Request]:
+    """Return all the rows, and the request with what it received."""
     keys = [name for name in (settings.id, settings.group) if name]
     expected = [name for name in (settings.target, settings.time, *keys, *settings.drop) if name]
     request = Request(
@@ -142,7 +178,7 @@ def _read_all(
         if len(batches) > 1:
             rows, size = rows + len(batch), size + batch.memory_usage(deep=True).sum()
             check_size(size, f"its first {rows:,} rows")
-    return batches[0] if len(batches) == 1 else pd.concat(batches), request.written_names
+    return batches[0] if len(batches) == 1 else pd.concat(batches), request
 
 
 def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:

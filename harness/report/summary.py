@@ -1,15 +1,17 @@
 """A finished study as plain data, and as a few lines for a person."""
 
+import re
 import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from harness.errors import counted
 from harness.evaluation.trial import Trial, ranked
 from harness.report.wording import aligned, trial_states
 from harness.search.study import Study
-from harness.settings.location import Location, mlflow_link
+from harness.settings.location import Location
 from harness.stats.advice import read_curve
 from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number
@@ -84,6 +86,14 @@ def ensemble_remarks(study: Study) -> list[str]:
         f"The ensemble is served although trial {study.best_trial.number} scores better, which "
         "may be the luck of being picked. ensemble=none would serve that trial."
     ]
+
+
+def mlflow_link(server: str, path: str = "", **query: str) -> str:
+    """Link to `path` below the list of experiments in the MLflow UI at `server`, with a `query`."""
+    server = re.sub(r"(?<=://).*@|\?.*", "", server).rstrip("/")  # the browser asks for a password
+    # Without this the UI opens in its mode for language models, which hides the runs.
+    query = {"workflowType": "machine_learning"} | query
+    return f"{server}/#/experiments{path}?{urlencode(query, quote_via=quote)}"
 
 
 def _display(study: Study) -> MetricDisplay:

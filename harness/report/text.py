@@ -38,6 +38,13 @@ def cell(value: Any) -> str:
     return f"{float(value):.4g}"
 
 
+def exact(value: Any) -> str:
+    """Write `value` with all its digits, so that it can be searched for in the user's file."""
+    if isinstance(value, bool) or not isinstance(value, Real) or pd.isna(value):
+        return cell(value)
+    return str(value).removesuffix(".0")
+
+
 def same_decimals(values: pd.Series) -> list[str]:
     """Write `values` with the same decimals, enough for three digits of the largest."""
     largest = float(values.abs().max())

@@ -13,7 +13,7 @@ from harness.storage.records import ROW, as_type, from_json, from_parquet, to_js
 
 PARTS = ("description", "rows", "splits")
 # The description holds every other field of a Problem.
-IN_TABLES = ("data", "hashes", "train", "holdout", "folds")
+IN_TABLES = ("data", "hashes", "train", "holdout", "folds", "row_labels")
 
 
 def write_problem(problem: Problem) -> tuple[str, bytes, bytes]:

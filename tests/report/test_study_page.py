@@ -1,3 +1,4 @@
+import csv
 import html
 import re
 from pathlib import Path
@@ -36,7 +37,7 @@ def test_a_binary_page_agrees_with_plain_scikit_learn(run, read):
     precision = metrics.average_precision_score(y[train], said)
     assert f"out-of-fold ({precision:.3f})" in page.says("Precision-recall")
 
-    on_truth = pd.Series(np.where(y[train], said, 1 - said), train + 1)
+    on_truth = pd.Series(np.where(y[train], said, 1 - said), train + 2)
     worst = page.rows("Worst")[1:]
     assert [on_truth[int(row[0])] for row in worst] == sorted(on_truth)[:10]
     root = tree.fit(X.iloc[train], y[train]).tree_
@@ -138,6 +139,30 @@ def test_the_config_of_a_timed_study_gives_the_same_trials(run, read, store):
     again = run("experiment=again")
     assert again.id == first.id and again.experiment.search.seconds is None
     assert [t.params for t in again.trials] == [t.params for t in first.trials]
+
+
+@pytest.mark.parametrize("file", ["plain.csv", "gaps.csv", "gaps.xlsx"])
+def test_a_worst_row_is_given_by_its_line_its_id_and_its_exact_values(run, cli, read, file):
+    x = np.random.default_rng(0).normal(1234, 50, 60).round(6)
+    rows = [[f"k{n:03}", value, round(2 * value + n % 3, 6)] for n, value in enumerate(x)]
+    rows[40][2] = 123456.789
+    rows = [["Sales"], ["key", "x", "y"], *rows]
+    if file != "plain.csv":
+        rows[9:9] = [[], ["", "", ""], ["k\n1", 1200.5, 2401.5]]
+    if file.endswith(".xlsx"):
+        pd.DataFrame(rows).to_excel(file, header=False, index=False)
+        line = 46
+    else:
+        with Path(file).open("w", newline="") as out:
+            csv.writer(out).writerows(rows)
+        line = 1 + [text[:4] for text in Path(file).read_text().splitlines()].index("k040")
+    words = f"data.path={file}", "data.target=y", "data.id=key", "data.holdout=0", "model=ridge"
+    study = run(*words, *QUICK, "data.time=none")
+    Path(file).unlink()
+    for page in (read(study.report), read(cli("report", study.name, "--json").json["report"])):
+        found = dict(zip(*page.rows("Worst")[:2], strict=True))
+        wanted = {"line": str(line), "key": "k040", "actual": "123456.789", "x": str(x[40])}
+        assert wanted.items() <= found.items()
 
 
 @pytest.mark.slow

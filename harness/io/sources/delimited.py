@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -165,6 +166,23 @@ class DelimitedFile:
         while batch := list(islice(rows, batch_rows(len(self.names)))):
             yield pd.DataFrame(batch, columns=self.names, dtype="str")
 
+    def line_numbers(self, start: int, rows: int) -> np.ndarray:
+        """Find the line on which each of the `rows` that `batches` gave from `start` on begins."""
+        line_ends, at_the_end = 0, 0
+        for block in self.file.blocks(_BLOCK_BYTES, self.start):
+            line_ends += block.count("\n") - 1  # `blocks` adds one
+            at_the_end = block[len(block.rstrip()) :].count("\n") - 1
+        if line_ends - at_the_end + 1 == rows:  # no line is blank, and no cell has a line break
+            return self.start + 1 + np.arange(rows)
+        return np.array([number for number, _, _ in self._records()])
+
+    def _records(self) -> Iterator[tuple[int, list[str], bool]]:
+        """Yield the records of the table's body, without its blank lines."""
+        lines = islice(self.file.lines(), self.start, None)
+        for number, row, ended in self.dialect.records(lines, self.start + 1):
+            if row and not (len(self.names) > 1 and len(row) == 1 and not row[0].strip()):
+                yield number, row, ended
+
     def _first_lines(self) -> list[str]:
         head, size, skip = [], 0, self.request.settings.skip or 0
         with closing(self.file.lines()) as lines:
@@ -243,10 +261,7 @@ class DelimitedFile:
 
     def _by_line(self) -> Iterator[list[str]]:
         width, shortest = len(self.names), len(self.names)
-        lines = islice(self.file.lines(), self.start, None)
-        for number, row, ended in self.dialect.records(lines, self.start + 1):
-            if not row or (width > 1 and len(row) == 1 and not row[0].strip()):
-                continue
+        for number, row, ended in self._records():
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise DataError(
                     f"Line {number} has {len(row)} cells, but the table has {width} columns. "

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -32,6 +33,10 @@ class Sheet:
         """Yield the rows from `start` on, with the columns `names`."""
         frame = pd.DataFrame(self.rows[start:], columns=names, dtype=object)
         yield frame.mask(frame == "")
+
+    def line_numbers(self, start: int, rows: int) -> np.ndarray:
+        """Number, as the sheet does, the `rows` that `batches` gave from `start` on."""
+        return start + 1 + np.arange(rows)
 
 
 def _read_rows(path: Path, request: Request) -> list[list[Any]]:

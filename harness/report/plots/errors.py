@@ -10,7 +10,7 @@ from harness.report.blocks import Panel, table
 from harness.report.canvas import BLUE, ORANGE, new_axes, svg
 from harness.report.relevance import relevance
 from harness.report.subject import Subject
-from harness.report.text import cell, shown_note
+from harness.report.text import cell, exact, shown_note
 
 MOST_DOTS = 1500
 DOTS = {"marker": "o", "linestyle": "", "markersize": 3, "markeredgewidth": 0, "alpha": 0.4}
@@ -57,9 +57,14 @@ def worst_rows(view: Subject) -> Iterator[Panel]:
     X = problem.X.iloc[worst.index]
     if X.shape[1] > MOST_COLUMNS:
         X = X[relevance(problem).index[:MOST_COLUMNS]]
-    shown = pd.concat([worst.set_axis(X.index), X], axis="columns")
-    shown.insert(0, "row", X.index + 1, allow_duplicates=True)
-    note = "Out of fold. Rows are counted from 1, below the table's header."
+    labels = pd.DataFrame({"row": X.index + 1}, X.index)
+    if problem.row_labels is not None:
+        labels = problem.row_labels.loc[X.index]
+    worst = worst.set_axis(X.index).assign(actual=worst["actual"].map(exact).to_numpy())
+    shown = pd.concat([labels.map(exact), worst, X.map(exact)], axis="columns")
+    note = "Out of fold. Rows are counted from 1, without the header and any empty rows."
+    if labels.columns[0] == "line":
+        note = "Out of fold. Lines are numbered as a text editor or a spreadsheet shows them."
     note += shown_note(X.shape[1], problem.X.shape[1], "columns, those most related to the target")
     yield Panel("Worst-predicted rows", table(shown), note, wide=True)
 
