@@ -154,3 +154,14 @@ def test_a_challenger_passes_only_if_its_gain_is_beyond_noise(better, passes):
     ruling = rule(problem, np.arange(ROWS), ours, theirs, 0)
     assert ruling.evidence["gain"] > 0 and ruling.passed == passes
     assert "RMSE 0." in ruling.reason
+
+
+def test_training_rows_are_scored_with_the_target_encoding_that_was_learnt_from():
+    """Each pair has one high row and one low, so the other row's target is a reversed clue."""
+    frame = pd.DataFrame({"pair": [f"p{n // 2}" for n in range(ROWS)]})
+    settings = experiment({"types": {"pair": "category"}, "copies": "ignore"})
+    frame["y"] = np.tile([-5, 5], ROWS // 2) + NOISE[0]
+    problem = Problem.of(read_table(settings.data, frame), settings)
+    steps = {"encode": {"step": "target_encode"}, "auto": {"step": "auto"}}
+    (output,) = FoldEvaluator(problem).run(Job(Candidate(replace(RIDGE, features=steps)), 0))
+    assert -output.result.train_score < frame["y"].std()  # as against 9 with its own target in it

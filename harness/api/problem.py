@@ -116,6 +116,10 @@ class EstimatorLearner(Learner):
             X = _safe_indexing(X, prepared.data.ids, axis=1)
         return X if prepared.transformer is None else prepared.transformer.transform(X)
 
+    def training_inputs(self, prepared: Prepared, rows: np.ndarray, places: np.ndarray) -> Any:
+        """Transform the training rows afresh, as GridSearchCV does for its training scores."""
+        return self.transform(prepared, rows)
+
     @_with_users_config
     def fit(self, candidate: Candidate, prepared: Prepared) -> Any:
         call, rows = self.call, prepared.data.ids

@@ -99,11 +99,14 @@ class FoldEvaluator:
         started = perf_counter()
         prepared = learner.prepare(job.candidate, problem.data.take(rows))
         seconds = perf_counter() - started
-        parts = []
+        scored = []
         if job.fold >= 0:
+            validation = problem.folds[job.fold].validation
+            scored.append((learner.transform(prepared, validation), validation))
             sample = self._sample(rows, learner.most_train_score_rows)
-            parts = [part for part in (problem.folds[job.fold].validation, sample) if len(part)]
-        scored = [(learner.transform(prepared, part), part) for part in parts]
+            if len(sample):
+                places = np.flatnonzero(np.isin(rows, sample))
+                scored.append((learner.training_inputs(prepared, sample, places), sample))
         fold = PreparedFold(prepared, scored, seconds)
         if size_of(fold) <= min(CACHE_BYTES, SMALL_BYTES + seconds * BYTES_WORTH_A_SECOND):
             self._folds[key] = fold

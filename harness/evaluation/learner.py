@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
 from harness.data.dataset import Dataset
 from harness.evaluation.candidate import Candidate
@@ -53,6 +54,16 @@ class Learner:
     def transform(self, prepared: build.Prepared, rows: np.ndarray) -> Any:
         """Return the estimator's input for the problem's rows at these positions."""
         return prepared.transformer.transform(self.problem.X.iloc[rows])
+
+    def training_inputs(
+        self, prepared: build.Prepared, rows: np.ndarray, places: np.ndarray
+    ) -> Any:
+        """Return the input for the problem's training `rows`, which are at `places` in `prepared`.
+
+        It is the input that the estimator learnt from. `transform` would give a row a target
+        encoding that holds its own target, unlike any that the estimator has met.
+        """
+        return _safe_indexing(prepared.data.X, places)
 
     def fit(self, candidate: Candidate, prepared: build.Prepared) -> Any:
         """Fit the candidate's estimator, and leave `prepared` unchanged."""

@@ -61,12 +61,12 @@ def study_metrics(study: Study, at: float) -> list[Metric]:
     return as_metrics([(key, value, 0) for key, value in values.items()], at)
 
 
-def trial_params(trial: Trial) -> list[Param]:
-    """Return a `trial`'s family and parameters, the fixed ones included."""
+def trial_params(trial: Trial, families: int) -> list[Param]:
+    """Return a `trial`'s parameters, the fixed ones included, in a study of so many `families`."""
     recipe = trial.candidate.recipe
     fixed = {f"model.{recipe.family}.params.{name}": v for name, v in recipe.params.items()}
     # MLflow's tables cut a full key short, and compare runs only by the params that all have.
-    short = {short_key(key): value for key, value in trial.params.items()}
+    short = {short_key(key): value for key, value in trial.params.items() if families == 1}
     common = {"model": recipe.family, ALL_PARAMETERS: trial.describe()}
     return as_params(short | common | fixed | trial.params)
 

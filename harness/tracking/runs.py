@@ -84,7 +84,8 @@ class StudyRuns:
             self._added_trials |= trial.family != ENSEMBLE
         child = self._children[key]
         if not child.closed or child.tags["harness.state"] != trial.state == "complete":
-            metrics, params = entries.trial_metrics(trial), entries.trial_params(trial)
+            metrics = entries.trial_metrics(trial)
+            params = entries.trial_params(trial, len(self.study.experiment.model))
             changed = child.tags["harness.state"] != trial.state
             tags = {"harness.state": trial.state} if changed else {}
             if changed or trial.state == "stopped":

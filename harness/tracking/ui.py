@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
+from importlib.metadata import entry_points
 from tempfile import TemporaryFile
 from threading import Event
 from time import monotonic, sleep
@@ -39,6 +40,8 @@ def mlflow_server(
         return
     connect(location)  # the server would make an empty store, or fail slowly
     options = ["--host", host, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    if entry_points(group="mlflow.app", name="harness"):  # a bare checkout has none
+        options += ["--app-name", "harness"]
     # The URI may hold a password, and anyone can read a command line.
     variables = os.environ | MLFLOW_VARIABLES | {"MLFLOW_BACKEND_STORE_URI": location.mlflow}
     with TemporaryFile() as log:

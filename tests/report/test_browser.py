@@ -87,6 +87,10 @@ def test_links_land_on_the_study_and_ctrl_c_stops_everything(run, tab):
         tab.get_by_role("columnheader").filter(has_text="val_roc_auc").first.wait_for()
         names = tab.get_by_role("link", name="tree-00")
         assert names.first.inner_text() == f"tree-{study.winner.number:03}" and names.count() == 4
+        assert tab.get_by_role("columnheader").filter(has_text="max_depth").first.is_visible()
+        tab.goto(links["mlflow"].partition("#")[0] + "#/experiments")
+        tab.get_by_role("link", name="wanted").first.click()
+        tab.wait_for_url("**/runs?workflowType=machine_learning*")
         tab.goto("about:blank")
         tab.goto(links["report"])
         tab.frame_locator("iframe").get_by_text("Best trials").wait_for()
