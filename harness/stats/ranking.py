@@ -43,7 +43,7 @@ def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
     return Comparison(
         metric=problem.metric.name,
         rows=len(np.unique(problem.scored_rows)),
-        holdout_rows=len(problem.holdout) if any(c.on_holdout for c in contenders) else 0,
+        holdout_rows=len(problem.holdout),
         entries=tuple(contender.entry for contender in best_first),
         differences=differences,
         remarks=(_headline(differences[: len(best_first) - 1]),),
