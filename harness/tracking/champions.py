@@ -103,8 +103,7 @@ def note_evidence(
     for key, value in tags.items():
         client.set_model_version_tag(name, number, key, value)
     verb = "Promoted" if outcome == PROMOTION else "Not promoted"
-    against = f" against {facts['against']}" if facts.get("against") else ""
-    _add_to_description(client, version, f"{verb}{against}: {facts.get('reason', '')}")
+    _add_to_description(client, version, f"{verb}. {facts.get('reason', '')}")
 
 
 def _add_to_description(client: MlflowClient, version: ModelVersion, event: str) -> None:

@@ -47,8 +47,12 @@ def test_a_versions_description_says_why_it_was_promoted(run, cli, client):
     for words in (["promote", "margin=0.9"], ["promote"], ["rollback"]):
         cli(words[0], "pima", *words[1:])
     *_, refused, promoted, undone = client.get_model_version("pima", "2").description.split("\n\n")
-    assert "Not promoted against pima/1" in refused and "Rolled back to version 1" in undone
-    assert "Promoted against pima/1: it is better: AUC 0." in promoted
+    assert (
+        "Not promoted" in refused
+        and "margin=0.9" in refused
+        and "Rolled back to version 1" in undone
+    )
+    assert "Promoted. pima/2 is now pima@champion, as it is better: AUC 0." in promoted
 
 
 def test_a_dashboard_started_first_shows_a_halving_study_with_every_score(run, store, client):
