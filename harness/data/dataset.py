@@ -39,6 +39,10 @@ class Dataset:
         """Return codes that are equal for rows that no split may separate, if there are such."""
         return self.copies if self.groups is None else self.groups
 
+    def weights_at(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return the weights at these positions, or None if all rows count alike."""
+        return None if self.weights is None else self.weights[rows]
+
     def take(self, rows: np.ndarray) -> "Dataset":
         """Return the rows at these positions, in this order."""
         present = (name for name in PER_ROW if getattr(self, name) is not None)

@@ -28,7 +28,7 @@ def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) 
     blocks = blocks_of(problem, rows)
     by_row = influence_of(problem)
     if by_row:
-        totals = np.bincount(blocks, by_row(problem.y[rows], predictions))
+        totals = np.bincount(blocks, by_row(rows, predictions))
         return Contributions(totals, np.bincount(blocks))
     blocks %= COARSE_BLOCKS
     sizes, whole = np.bincount(blocks), problem.score(rows, predictions)
@@ -37,7 +37,7 @@ def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) 
         rest = blocks != block
         try:
             without[block] = problem.score(rows[rest], predictions.take(rest))
-        except ValueError:  # the block held a class's only rows
+        except (ValueError, ZeroDivisionError):  # it held a class's only rows, or all the weight
             without[block] = np.nan
     return Contributions(len(rows) * whole - (len(rows) - sizes) * without, sizes)  # jackknife
 

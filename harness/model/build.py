@@ -26,6 +26,7 @@ __all__ = [
     "prepare",
     "responses",
     "stage_parameter",
+    "takes_weights",
 ]
 
 
@@ -98,6 +99,11 @@ def responses(recipe: Recipe, context: Context) -> set[str]:
         return {"predict", "predict_proba"}
     estimator = make_estimator(recipe, context)
     return {method for method in METHODS if hasattr(estimator, method)}
+
+
+def takes_weights(recipe: Recipe, context: Context) -> bool:
+    """Tell whether the recipe's estimator can be fitted to weighted rows."""
+    return adapt(make_estimator(recipe, context)).takes_sample_weight()
 
 
 def stage_parameter(recipe: Recipe, context: Context) -> str | None:

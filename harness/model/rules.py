@@ -60,8 +60,10 @@ class Rules(BaseEstimator):
 class RuleClassifier(ClassifierMixin, Rules):
     """It is sure of its answers. Without `otherwise`, the commonest class is the fallback."""
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        fallback = np.bincount(y).argmax() if self.fallback is None else self.fallback
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Any = None) -> Self:
+        fallback = (
+            np.bincount(y, sample_weight).argmax() if self.fallback is None else self.fallback
+        )
         self.answers_ = np.array([*self.answers, fallback], dtype=int)
         self.classes_ = np.union1d(y, self.answers_)
         return self
@@ -73,7 +75,7 @@ class RuleClassifier(ClassifierMixin, Rules):
 class RuleRegressor(RegressorMixin, Rules):
     """Without `otherwise`, the mean target is the fallback."""
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        fallback = np.mean(y) if self.fallback is None else self.fallback
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Any = None) -> Self:
+        fallback = np.average(y, weights=sample_weight) if self.fallback is None else self.fallback
         self.answers_ = np.array([*self.answers, fallback], dtype=float)
         return self

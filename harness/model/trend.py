@@ -5,6 +5,7 @@ target less its trend, and the trend is added to what they predict.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,9 @@ class Trend:
         return replace(predictions, values=values)
 
 
-def find_trend(X: pd.DataFrame, y: np.ndarray, column: str) -> Trend | None:
+def find_trend(
+    X: pd.DataFrame, y: np.ndarray, column: str, weights: np.ndarray | None = None
+) -> Trend | None:
     """Return the target's trend, if its level moves the same way from each period to the next.
 
     A season, a single jump or a random walk does not, and a line through one would mislead.
@@ -43,22 +46,32 @@ def find_trend(X: pd.DataFrame, y: np.ndarray, column: str) -> Trend | None:
         X: The training rows, in time order.
         y: Their target, on the scale on which it is fitted.
         column: The column of `X` that holds their time.
+        weights: The weight of each row.
     """
     times = _elapsed(X[column])
-    rows = np.flatnonzero(~np.isnan(times))[:: 1 + len(X) // MOST_ROWS]
+    weights = np.ones(len(y)) if weights is None else weights
+    rows = np.flatnonzero(~np.isnan(times) & (weights > 0))[:: 1 + len(X) // MOST_ROWS]
     if len(rows) < 5 * PERIODS:
         return None
     table = _covariates(X.iloc[rows], column, times[rows])
     period = np.searchsorted(times[rows], times[rows]) * PERIODS // len(rows)
-    by_period = pd.Series(times[rows]).groupby(period).mean()
+    weight = pd.Series(weights[rows])
+    share = weight / weight.groupby(period).transform("sum")  # of its period
+
+    def means(values: Any) -> Any:
+        return values.mul(share, axis=0).groupby(period).sum()
+
+    by_period = means(pd.Series(times[rows]))
     if len(by_period) < PERIODS - 2:
         return None
 
     # What other columns explain is learnt within periods, where no trend can be mistaken for it.
     target = pd.Series(y[rows])
-    inputs, outputs = (part - part.groupby(period).transform("mean") for part in (table, target))
-    weights = np.linalg.lstsq(inputs, outputs, rcond=1e-3)[0]
-    levels = (target - table @ weights).groupby(period).mean()
+    inputs, outputs = (
+        (part - means(part).loc[period].to_numpy()).mul(weight**0.5, axis=0)
+        for part in (table, target)
+    )
+    levels = means(target - table @ np.linalg.lstsq(inputs, outputs, rcond=1e-3)[0])
     steps = np.diff(levels) / np.diff(by_period)
     steadiness = len(steps) / max((steps / (steps.mean() or np.inf)).var(ddof=1), 1e-12)
     if not steps.mean() or steadiness <= STEADY:

@@ -22,7 +22,7 @@ from harness.report.plots.search import parameter_importance, parameter_scores, 
 from harness.report.plots.tree import tree
 from harness.report.subject import Subject, label
 from harness.report.summary import cv_score_label, ensemble_remarks, holdout_uses
-from harness.report.wording import trial_states
+from harness.report.wording import cost_detail, trial_states
 from harness.settings.secrets import redact
 from harness.stats.verdict import Interval, number
 
@@ -85,6 +85,10 @@ def _headlines(view: Subject) -> list[Headline]:
     if view.model.cutoff is not None:
         detail = f"for predicting {view.target.classes[1]}"
         headlines.append(Headline("Cutoff", f"{view.model.cutoff:.4g}", detail))
+    if verdict.cost:
+        headlines.append(
+            Headline("Cost per row", number(verdict.cost.cv), cost_detail(verdict.cost))
+        )
     return headlines
 
 

@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING
 
 from harness.errors import counted
 from harness.stats.display import MetricDisplay
-from harness.stats.verdict import Ablation, Interval, Verdict, number
+from harness.stats.verdict import Ablation, Cost, Interval, Verdict, number
 
 if TYPE_CHECKING:
     from harness.search.study import Study
 
 MOST_NAMED = 5
 WORN_OUT = 10  # looks at one holdout
+
+
+def cost_detail(cost: Cost) -> str:
+    """Say what to set beside the out-of-fold `cost` of a winner's errors."""
+    held = "" if cost.holdout is None else f"{number(cost.holdout)} on the holdout; "
+    return f"out of fold; {held}{number(cost.uncut)} with no threshold"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

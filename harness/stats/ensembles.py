@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -71,7 +72,7 @@ def build_ensemble(
 def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stack:
     classes = problem.target.classes
     estimator = LogisticRegression(max_iter=1000) if classes else LinearRegression(positive=True)
-    estimator.fit(Stack.inputs(parts, problem.target), problem.y[rows])
+    estimator.fit(Stack.inputs(parts, problem.target), problem.y[rows], _weights(problem, rows))
     return Stack(estimator, floor_for(problem.metrics, problem.y[rows]))
 
 
@@ -93,15 +94,21 @@ def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vot
     if problem.metric.standard != "neg_log_loss":
         return vote
     mean = opinion(vote.combine(parts, problem.target), problem.target)
-    return replace(vote, sharpness=_sharpness(problem.y[rows], mean))
+    return replace(vote, sharpness=_sharpness(problem.y[rows], mean, _weights(problem, rows)))
 
 
-def _sharpness(y: np.ndarray, probabilities: np.ndarray) -> float:
+def _weights(problem: Problem, rows: np.ndarray) -> np.ndarray | None:
+    """Return the rows' weights with a mean of 1, so that their unit does not set a penalty."""
+    weights = problem.data.weights_at(rows)
+    return None if weights is None or not weights.any() else weights / weights.mean()
+
+
+def _sharpness(y: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> float:
     """Find the power that corrects a mean of probabilities, which is not sure enough."""
     logs = np.log(np.maximum(probabilities, 1e-15))
-    own = logs[np.arange(len(y)), y].mean()
-    losses = [np.log(np.exp(power * logs).sum(axis=1)).mean() - power * own for power in POWERS]
-    return POWERS[int(np.argmin(losses))]
+    own = logs[np.arange(len(y)), y]
+    losses = [np.log(np.exp(power * logs).sum(axis=1)) - power * own for power in POWERS]
+    return POWERS[int(np.argmin(np.average(losses, axis=1, weights=weights)))]
 
 
 def _objective(
@@ -113,18 +120,15 @@ def _objective(
     labels move in jumps, which a greedy search overfits.
     """
     y, name = problem.y[rows], problem.metric.standard
+    mean = partial(np.average, axis=1, weights=_weights(problem, rows))
     if problem.target.classes:
         on_truth = np.array(
             [opinion(p, problem.target)[np.arange(len(y)), y] for p in parts], float
         )
         if problem.target.task == "binary" and name != "neg_log_loss":
-            return 1 - on_truth, _mean_square
-        return on_truth, lambda mixes: -np.log(np.maximum(mixes, 1e-15)).mean(axis=1)
+            return 1 - on_truth, lambda errors: mean(errors**2)
+        return on_truth, lambda mixes: -mean(np.log(np.maximum(mixes, 1e-15)))
     values = np.array([part.values for part in parts], float)
     if name in ("neg_root_mean_squared_error", "neg_mean_squared_error", "r2"):
-        return values - y, _mean_square
+        return values - y, lambda errors: mean(errors**2)
     return values, lambda mixes: -np.array([problem.score(rows, Predictions(m)) for m in mixes])
-
-
-def _mean_square(errors: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", errors, errors) / errors.shape[1]

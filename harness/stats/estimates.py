@@ -12,7 +12,7 @@ from harness.evaluation.contributions import Contributions, Error, contributions
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
-from harness.settings.experiment import Experiment
+from harness.settings.experiment import ErrorCosts, Experiment
 from harness.stats.ensembles import eligible
 from harness.stats.intervals import (
     around,
@@ -25,8 +25,8 @@ from harness.stats.intervals import (
 from harness.stats.periods import over_periods
 from harness.stats.sampler_bias import learns, sampler_bias
 from harness.stats.selection_bias import OutOfFold, hidden_noise, selection_bias
-from harness.stats.thresholds import choose_cutoff
-from harness.stats.verdict import Interval
+from harness.stats.thresholds import Rule, choose_cutoff, mean_cost
+from harness.stats.verdict import Cost, Interval
 
 CUTOFF_PARTS = 3  # each is cut where the others say; a choice can cost a hundred scorer calls
 MOST_CUTOFF_ROWS = 10_000
@@ -86,6 +86,17 @@ class Selection:
             return True
         return self.gain_over(dummy).finding == "better"
 
+    def cost(self, holdout: Predictions | None) -> Cost | None:
+        """Return what the winner's errors cost, if the settings give them costs."""
+        problem, rows, costs = self.problem, self.problem.scored_rows, self.experiment.threshold
+        if not isinstance(costs, ErrorCosts):
+            return None
+        return Cost(
+            cv=mean_cost(costs, problem, rows, self._cross_cut(costs)),
+            holdout=mean_cost(costs, problem, problem.holdout, holdout) if holdout else None,
+            uncut=mean_cost(costs, problem, rows, self._uncut),
+        )
+
     @cached_property
     def _winner(self) -> Trial:
         return ranked(self.ensembles or self.trials)[0]
@@ -140,10 +151,15 @@ class Selection:
 
     @cached_property
     def _cut(self) -> Predictions | None:
-        """Label the winner's rows at cutoffs chosen on other rows; None if no cutoff matters."""
-        problem, rule, oof = self.problem, self.experiment.threshold, self._uncut
-        if rule is None or not _reads_labels(problem, oof):
+        """Return the winner's rows as `threshold` labels them; None if no cutoff matters."""
+        rule = self.experiment.threshold
+        if rule is None or not _reads_labels(self.problem, self._uncut):
             return None
+        return self._cross_cut(rule)
+
+    def _cross_cut(self, rule: Rule) -> Predictions:
+        """Label the winner's rows at cutoffs that were chosen on other rows."""
+        problem, oof = self.problem, self._uncut
         rows, values = problem.scored_rows, oof.values.copy()
         folds = np.arange(len(problem.folds))
         part = np.repeat(folds % CUTOFF_PARTS, [len(fold.validation) for fold in problem.folds])

@@ -48,7 +48,7 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
     if not math.isfinite(reach) or not worst <= score <= best:
         return around(score, error)
     if (worst, best) == (0, 1):
-        tosses = _effective_rows(problem.metric.standard, problem.y[rows], score, error)
+        tosses = _effective_rows(problem, rows, score, error)
         return _wilson(score, Error(1, error.blocks).reach ** 2 / tosses)
     loss = best - score
     if math.isfinite(worst) or not 0 < loss < math.inf:
@@ -114,11 +114,14 @@ def corrected_t_test(differences: Sequence[float], overlap: float) -> tuple[Inte
     return around(mean, error), float(2 * stdtr(folds - 1, -abs(mean) / error.size))
 
 
-def _effective_rows(metric: str, y: np.ndarray, share: float, error: Error) -> float:
+def _effective_rows(problem: Problem, rows: np.ndarray, share: float, error: Error) -> float:
     """Count the coin tosses that would pin a share down as well as these rows do."""
-    counts = np.unique(y, return_counts=True)[1]
+    metric, weights = problem.metric.standard, problem.data.weights_at(rows)
+    label = np.unique(problem.y[rows], return_inverse=True)[1]
+    squares = np.bincount(label, None if weights is None else weights**2)
+    counts = np.bincount(label, weights)[squares > 0] ** 2 / squares[squares > 0]  # after Kish
     if error.size < 1e-9 or share in (0, 1):  # no row differs, so only their count says anything
-        return error.blocks if metric == "accuracy" else min(error.blocks, int(counts.min()))
+        return min(error.blocks, float(counts.sum() if metric == "accuracy" else counts.min()))
     worth = share * (1 - share) / error.size**2
     # A sample that happens to lack hard rows has both a high AUC and too small an error.
     return min(worth, 4 / float((1 / counts).sum())) if metric == "roc_auc" else worth

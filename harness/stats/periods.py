@@ -58,7 +58,7 @@ def _period_scores(
         for part in np.array_split(np.argsort(rows), max(1, round(len(rows) / length))):
             try:
                 periods.append((problem.score(rows[part], predictions.take(part)), weight))
-            except ValueError:  # the period lacks a class that the metric needs
+            except (ValueError, ZeroDivisionError):  # the period lacks a class, or any weight
                 continue
     scores, weights = np.array(periods, dtype=float).reshape(-1, 2).T
     return scores[np.isfinite(scores)], weights[np.isfinite(scores)]

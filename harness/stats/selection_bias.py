@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 
 from harness.evaluation.contributions import blocks_of
-from harness.evaluation.influence import ByRow, influence_of
+from harness.evaluation.influence import Shares, influence_of
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
@@ -127,8 +127,7 @@ def _blocks(
         table = _filled([np.array(trial.folds) for trial in trials], lengths, random)
         return table, lengths, fold_weights(problem), repeats_of(problem)
     lengths = np.array([len(fold.validation) for fold in problem.folds])
-    y = problem.y[rows]
-    table = _filled([_shares(by_row, y, t, oof(t), lengths) for t in trials], lengths, random)
+    table = _filled([_shares(by_row, rows, t, oof(t), lengths) for t in trials], lengths, random)
     weights = np.repeat(1 / lengths, lengths)  # a CV score weighs folds alike, not rows
     blocks = blocks_of(problem, rows) % MOST_BLOCKS
     totals = np.column_stack([np.bincount(blocks, weights * column) for column in table.T])
@@ -138,11 +137,11 @@ def _blocks(
 
 
 def _shares(
-    by_row: ByRow, y: np.ndarray, trial: Trial, predictions: Predictions, lengths: np.ndarray
+    by_row: Shares, rows: np.ndarray, trial: Trial, predictions: Predictions, lengths: np.ndarray
 ) -> np.ndarray:
     """Return each row's share of the score, shifted so that a fold's rows average its score."""
     lengths = lengths[: len(trial.results)]
-    shares = by_row(y[: lengths.sum()], predictions)
+    shares = by_row(rows[: lengths.sum()], predictions)
     means = np.add.reduceat(shares, lengths.cumsum() - lengths) / lengths
     return shares + np.repeat(trial.folds - means, lengths)
 

@@ -25,14 +25,15 @@ def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, oof: Predictio
     """Choose the best cutoff by `rule`, given the out-of-fold predictions of `rows`."""
     if isinstance(rule, float):
         return rule
-    y = problem.y[rows]
-    false, true, lowest = roc_curve(y, oof.evidence, drop_intermediate=False)
+    y, weights = problem.y[rows], problem.data.weights_at(rows)
+    false, true, lowest = roc_curve(y, oof.evidence, sample_weight=weights, drop_intermediate=False)
     # Halfway to the next value down, so that rounding cannot move a row across.
     lowest = lowest[1:].astype(float)
     cutoffs = np.concatenate([[lowest[0] + 1e-6], (lowest[:-1] + lowest[1:]) / 2, lowest[-1:]])
     if isinstance(rule, ErrorCosts):
-        missed = rule.false_negative * (1 - true) * y.sum()
-        merit = -missed - rule.false_positive * false * (len(y) - y.sum())
+        negatives, positives = np.bincount(y, weights, minlength=2)
+        missed = rule.false_negative * (1 - true) * positives
+        merit = -missed - rule.false_positive * false * negatives
     elif rule in BY_RATES:
         merit = BY_RATES[rule](false, true)
     else:
@@ -40,6 +41,13 @@ def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, oof: Predictio
         cutoffs = _spread_out(cutoffs, true)
         merit = np.array([problem.score(rows, oof.cut_at(cut), metric) for cut in cutoffs])
     return float(cutoffs[np.nanargmax(merit)])
+
+
+def mean_cost(costs: ErrorCosts, problem: Problem, rows: np.ndarray, called: Predictions) -> float:
+    """Return what the errors among the labels `called` for `rows` cost, for each row."""
+    y = problem.y[rows]
+    each = np.where(y == 1, costs.false_negative, costs.false_positive) * (called.values != y)
+    return float(np.average(each, weights=problem.data.weights_at(rows)))
 
 
 def check_rule(rule: Rule, problem: Problem) -> None:

@@ -40,6 +40,15 @@ class Ablation:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """What the winner's errors cost for each row, or for each unit of weight."""
+
+    cv: float  # out of fold, at cutoffs that were chosen on other rows
+    holdout: float | None
+    uncut: float  # out of fold, with no threshold set
+
+
+@dataclass(frozen=True)
 class Verdict:
     estimate: Interval | None = None  # the winner's CV score, corrected for having picked it
     holdout: Interval | None = None
@@ -48,6 +57,7 @@ class Verdict:
     remarks: tuple[str, ...] = ()  # in plain words; the first is the headline
     promised: Interval | None = None  # the estimate, or a holdout score that is clearly worse
     without: tuple[Ablation, ...] = ()
+    cost: Cost | None = None  # if `threshold` gives the errors' costs
 
 
 def number(score: float, signed: bool = False) -> str:

@@ -66,6 +66,7 @@ def assess(session: Session) -> None:
         holdout_uses=count_holdout_use(session.store.ledger, study) if held else 0,
         promised=_cautious(estimate, holdout, problem.ordered) if disagrees else estimate,
         without=tuple(filter(None, ablations)),
+        cost=selection.cost(held),
     )
     perfect = MetricDisplay(problem.metric.name).is_perfect(study.winner.score)
     remarks = [
@@ -113,7 +114,8 @@ def _dummy(study: Study) -> Trial:
     candidate, outputs = Candidate(Recipe("dummy", {"baseline": True})), []
     for number, (train, scored) in enumerate(problem.folds):
         dummy = DummyClassifier() if target.classes else DummyRegressor()
-        dummy.fit(np.empty(len(train)), target.for_fitting(problem.y[train]))
+        y, weights = target.for_fitting(problem.y[train]), problem.data.weights_at(train)
+        dummy.fit(np.empty(len(train)), y, weights)
         predictions = Predictions.of(dummy, np.empty(len(scored)), target)
         name = problem.metric.name
         result = FoldResult({name: problem.score(scored, predictions)}, train={name: math.nan})

@@ -16,12 +16,14 @@ from harness.samplers.portfolio import suited_to
 from harness.samplers.proposers import make_proposer
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
+from harness.stats.checks import listed
 from harness.stats.thresholds import check_rule
 
 
 def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
     experiment = suited_to(problem, _with_linear_family(experiment, problem))
+    experiment = _without_unweighted_families(experiment, problem)
     experiment = _with_probabilities(experiment, problem)
     if problem.ordered and experiment.refit == "folds":  # early folds know only the early rows
         experiment = experiment.model_copy(update={"refit": "all"})
@@ -46,6 +48,27 @@ def _with_linear_family(experiment: Experiment, problem: Problem) -> Experiment:
     for ensemble in config["ensemble"]:
         ensemble["weights"] = {renamed(key): share for key, share in ensemble["weights"].items()}
     return Experiment.model_validate(config)
+
+
+def unweighted_families(experiment: Experiment, problem: Problem) -> list[str]:
+    """List the families that cannot weigh rows, if the problem's rows have weights."""
+    if problem.data.weights is None:
+        return []
+    recipes = (Candidate.at(point).recipe for point in Space(experiment).corners())
+    return sorted({r.family for r in recipes if not build.takes_weights(r, problem.context)})
+
+
+def _without_unweighted_families(experiment: Experiment, problem: Problem) -> Experiment:
+    """Leave out of a portfolio the families that cannot weigh rows. Refuse any other such."""
+    unable = unweighted_families(experiment, problem)
+    portfolio = tuple(entry for entry in experiment.portfolio if entry.model not in unable)
+    if unable and not portfolio:
+        raise ConfigError(
+            f"data.weight: {listed(unable)} cannot weigh rows. Choose another model, or leave "
+            "data.weight out."
+        )
+    model = {family: entry for family, entry in experiment.model.items() if family not in unable}
+    return experiment.model_copy(update={"portfolio": portfolio, "model": model})
 
 
 def _with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
@@ -89,6 +112,11 @@ def _check_metrics(problem: Problem) -> None:
     """Score perfect predictions: what fails on those fails for every model."""
     for metric in problem.metrics:
         reason = _failure(problem, metric, problem.train[:100_000])
+        if reason and "sample_weight" in reason:
+            raise ConfigError(
+                f"metric: {metric.name} takes no sample_weight, which data.weight needs. "
+                "Choose another metric, or give your own that argument."
+            )
         if reason:
             multiclass = problem.target.task == "multiclass"
             hint = " Try roc_auc_ovr, f1_macro or neg_log_loss." if multiclass else ""
@@ -103,7 +131,13 @@ def check_folds(problem: Problem) -> None:
     """Raise a DataError if the metric is undefined on a fold or on the holdout."""
     parts = {f"fold {number}": fold.validation for number, fold in enumerate(problem.folds)}
     for name, rows in (parts | {"the holdout": problem.holdout}).items():
-        classes = len(np.unique(problem.y[rows]))
+        weights = problem.data.weights_at(rows)
+        if weights is not None and len(rows) and not weights.any():
+            raise DataError(
+                f"data.weight is zero in every row of {name}, which then has no score. Remove "
+                "the rows of weight zero, or use fewer folds (cv.folds)."
+            )
+        classes = len(np.unique(problem.y[rows if weights is None else rows[weights > 0]]))
         plainly_fine = len(rows) > 1 and classes >= len(problem.target.classes)
         if len(rows) and not plainly_fine and _failure(problem, problem.metric, rows):
             raise DataError(

@@ -1,5 +1,7 @@
 """A recorded study's story: load, split, optimize, and the callbacks that write it all down."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from harness.evaluation.problem import Problem
@@ -12,7 +14,7 @@ from harness.storage.ledger import Ledger
 from harness.study.artifacts import Archive, Registry, TrialArtifacts
 from harness.study.detection import pose
 from harness.study.optimize import optimize
-from harness.study.preflight import prepare
+from harness.study.preflight import prepare, unweighted_families
 from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
 from harness.study.report import Report
@@ -45,6 +47,10 @@ def load_problem(
 ) -> tuple[Problem, Experiment]:
     """Read and split the table. Return the problem, and the settings adapted to it."""
     problem, experiment = pose(read_table(experiment.data, frame), experiment)
+    unable = unweighted_families(experiment, problem) if experiment.portfolio else []
+    if unable:
+        note = f"Left out, as it cannot weigh rows (data.weight): {', '.join(unable)}."
+        problem = replace(problem, notes=(*problem.notes, note))
     return problem, prepare(problem, experiment)
 
 

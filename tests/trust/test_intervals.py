@@ -10,7 +10,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from harness.evaluation.contributions import contributions, standard_error
-from harness.evaluation.influence import INFLUENCE
+from harness.evaluation.influence import INFLUENCE, influence_of
 from harness.model.predictions import Predictions
 from harness.stats.intervals import corrected_t_test, gap_on, overlap_factor, score_on
 from harness.stats.ranking import holm
@@ -43,10 +43,12 @@ def frame_of(y, **columns):
     ("metric", "classes"),
     [(m, k) for names, k in ((REGRESSION, 0), (BINARY, 2), (MULTICLASS, 3)) for m in names],
 )
-def test_row_shares_agree_with_a_jackknife_of_the_scorer(pose, metric, classes):
+@pytest.mark.parametrize("weights", [None, np.resize([0.03, 0, 0.01, 0.02, 0.002], 300)])
+def test_row_shares_agree_with_a_jackknife_of_the_scorer(pose, metric, classes, weights):
     y, predictions = answers(classes, 300, np.random.default_rng(0))
     problem, rows = pose(frame_of(y), metric=metric), np.arange(300)
-    shares, score = INFLUENCE[metric](y, predictions), problem.score(rows, predictions)
+    problem = replace(problem, data=replace(problem.data, weights=weights))
+    shares, score = influence_of(problem)(rows, predictions), problem.score(rows, predictions)
     assert shares.mean() == pytest.approx(score)
     without = [problem.score(rows[rows != i], predictions.take(rows != i)) for i in range(12)]
     jackknife = 300 * score - 299 * np.array(without)
