@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound="Settings")
 FLAGS = ("--help", "--json", "--cfg", "--multirun", "--config-dir", "--version")
 SHORT_FLAGS = {"-h": "--help", "-m": "--multirun", "-c": "--cfg", "-cd": "--config-dir"}
+HYDRA_FLAGS = dict.fromkeys(("--config-name", "-cn"), "Choose a config with experiment=NAME.")
+HYDRA_FLAGS |= dict.fromkeys(("--config-path", "-cp"), "Add a folder with --config-dir FOLDER.")
+HYDRA_FLAGS |= dict.fromkeys(("--info", "--package", "-p"), "--cfg prints the whole config.")
 
 
 @dataclass
@@ -47,6 +50,8 @@ class Arguments:
                     rest.pop(0)
             elif "MLFLOW_RUN_ID" in os.environ and rest:
                 rest[:0] = _from_mlflow_run(word.removeprefix("--"), rest.pop(0))
+            elif word.partition("=")[0] in HYDRA_FLAGS:
+                raise ConfigError(f"There is no flag {word}. {HYDRA_FLAGS[word.partition('=')[0]]}")
             else:
                 raise ConfigError(
                     f"There is no flag {word}; settings are key=value. {suggest(word, FLAGS)}"

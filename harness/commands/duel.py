@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from harness.data.fingerprint import fingerprint
-from harness.errors import ConfigError
+from harness.errors import ConfigError, counted
 from harness.report.wording import aligned, shown
 from harness.samplers.portfolio import DEFAULT_TRIALS
 from harness.search.scheduler import Executor
@@ -13,8 +13,8 @@ from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.settings.search import SearchSettings
 from harness.space.space import Space
+from harness.stats.display import MetricDisplay
 from harness.stats.duel import Bout, Duel, settle
-from harness.stats.verdict import number
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
 from harness.study.assess import count_holdout_use
@@ -37,14 +37,14 @@ class DuelOutcome:
     fits: int  # made by this command
 
     def as_text(self) -> str:
-        duel = self.duel
+        duel, metric = self.duel, MetricDisplay(self.duel.metric)
         rows = [("", "best CV", "behind by", "seconds", "holdout", "behind by")]
         for one in duel.standings:
-            on_folds = number(one.best), shown(one.behind, signed=True), f"{one.seconds:.1f}"
-            on_holdout = shown(one.holdout), shown(one.behind_on_holdout, signed=True)
+            on_folds = metric.text(one.best), shown(one.behind, signed=True), f"{one.seconds:.1f}"
+            on_holdout = metric.text(one.holdout) or "-", shown(one.behind_on_holdout, signed=True)
             rows.append((one.searcher, *on_folds, *on_holdout))
         seeds, fits = len(duel.bouts) // len(SEARCHERS), duel.bouts[0].fits[-1]
-        heading = f"Mean {duel.metric} over {seeds} seeds, with {fits:,} fits each:"
+        heading = f"Mean {metric.name} over {counted(seeds, 'seed')}, with {fits:,} fits each:"
         remarks = [f"  - {remark}" for remark in duel.remarks]
         return "\n".join(
             ["", heading, "", *aligned(rows), "", *remarks, "", f"  Picture  {self.picture}"]

@@ -45,9 +45,14 @@ class Candidate:
     def describe(self) -> str:
         shown = {short_key(key): value for key, value in self.params.items() if key != "model"}
         return " ".join(
-            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
+            f"{key}={_rounded(value)}" if isinstance(value, float) else f"{key}={value}"
             for key, value in shown.items()
         )
+
+
+def _rounded(value: float) -> str:
+    """Write three digits, but a number such as a year in full."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
 
 
 def short_key(key: str) -> str:

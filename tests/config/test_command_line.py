@@ -53,6 +53,7 @@ def test_a_sweep_runs_a_study_for_each_value(cli):
         ("log.curve=max_dpth", "max_depth"),
         ("predcit", "predict"),
         ("--jsno", "--json"),
+        ("--config-name", "experiment=NAME"),
     ],
 )
 def test_wrong_input_exits_2_before_any_fit(cli, store, word, hint):

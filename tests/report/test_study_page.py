@@ -59,6 +59,7 @@ def test_a_numeric_page_finds_the_planted_column_and_the_planted_error(run, read
     assert "of 150 columns most related" in page.says("Permutation")
     assert "The model has seen these" in page.says("Permutation")
     assert page.rows("Worst")[1][0] == "42"
+    assert float(page.rows("Worst")[1][3]) > 50  # actual less predicted, as in the plots
     assert page.has("Residuals") and page.has("Predicted against") and not page.has("ROC")
 
 
@@ -112,7 +113,12 @@ def test_names_and_values_stay_text_and_nothing_is_fetched(run, read, awkward):
 
 
 @pytest.mark.parametrize(
-    "words", [["experiment=titanic_tree"], ["data=pima"], ["experiment=pima_stacking"]]
+    "words",
+    [
+        ["experiment=titanic_tree"],
+        ["data=pima", "data.time=none", "data.group=none"],
+        ["experiment=pima_stacking"],
+    ],
 )
 def test_the_config_on_the_page_is_the_same_experiment(store, words):
     import yaml

@@ -74,7 +74,7 @@ def _worst_predictions(view: Subject) -> pd.DataFrame:
     scored, target = view.out_of_fold, view.target
     predictions, y, extra = scored.predictions, scored.y, {}
     if not target.classes:
-        extra["error"] = predictions.values - y
+        extra["actual - predicted"] = y - predictions.values
         badness = np.abs(predictions.values - y)
     elif (
         predictions.probabilities is None

@@ -14,7 +14,6 @@ from harness.settings.secrets import redact
 
 # The config is complete, so nothing may be merged into it from these groups' usual options.
 NO_DEFAULTS: Any = [{f"override /{group}": []} for group in ("features", "model", "search")]
-UNSET: tuple[Any, ...] = (None, [], {})
 
 
 def reproduction(view: Subject) -> Iterator[Panel]:
@@ -46,6 +45,6 @@ def experiment_file(experiment: Experiment, trials: int) -> dict[str, Any]:
     """Return the contents of a file that runs `experiment` again, to the same `trials`."""
     config: dict[str, Any] = experiment.public() | {"name": experiment.title}
     config["search"] = redact(experiment.search.ending_after(trials).model_dump())
-    config["data"] = {key: value for key, value in config["data"].items() if value not in UNSET}
+    config["data"] = redact(experiment.data.model_dump(exclude_defaults=True))
     where = ("store", "tracking", "executor", "workers")  # the reader's own are different
     return {"defaults": NO_DEFAULTS} | {k: v for k, v in config.items() if k not in where}
