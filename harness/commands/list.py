@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from harness.errors import InputError, suggest
 from harness.report.wording import aligned
-from harness.settings.location import Location
+from harness.settings.location import Location, sqlite_file
 from harness.stats.display import MetricDisplay
-from harness.storage.databases import sqlite_file
+from harness.storage.backup import restore_if_lost
 from harness.tracking import inventory
 from harness.tracking.connection import connect
 
@@ -45,6 +45,7 @@ class Listing:
 
 def list_store(location: Location, names: Sequence[str]) -> Listing:
     """List the store's studies and versions: all of them, or those with these `names`."""
+    restore_if_lost(location)
     file = sqlite_file(location.mlflow)
     if file and file.parent.is_dir() and not file.exists():
         return Listing([], [])

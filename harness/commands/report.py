@@ -9,9 +9,8 @@ from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
 from harness.study.loading import add_features, load_scored_model, open_study
-from harness.study.report import ARTIFACT, page_path, save_page, write_study_page
-from harness.tracking.connection import connect
-from harness.tracking.shared import download
+from harness.study.report import ARTIFACT, is_whole_page, page_path, save_page, write_study_page
+from harness.tracking.connection import connect, download
 
 NO_TABLE = "This store has no whole copy of the study's table"
 
@@ -35,7 +34,7 @@ def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list
         failed = bool(notes)
     else:
         page = download(connect(location), study.links.run_id, ARTIFACT)
-        if not page or not page.rstrip().endswith(b"</html>"):
+        if not page or not is_whole_page(page):
             raise InputError(f"{NO_TABLE}, nor of its page. Give the table with data.path=FILE.")
         save_page(page.decode(), path)
         failed = False

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from secrets import token_hex
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import pandas as pd
@@ -72,17 +73,21 @@ def _format(output: Path) -> str:
 
 @contextmanager
 def _replacing(output: Path) -> Iterator[IO[bytes]]:
-    draft = output.with_name(f".{token_hex(4)}.part")
+    """Yield a file without a name, of which a killed command leaves nothing, and then copy it."""
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                if output.exists():
-                    shutil.copymode(output, draft)
-                yield file
-            draft.replace(output)
-        finally:
-            draft.unlink(missing_ok=True)
+        with TemporaryFile(dir=output.parent) as file:
+            yield file
+            file.seek(0)
+            draft = output.with_name(f".{token_hex(4)}.part")
+            try:
+                with draft.open("xb") as copy:
+                    if output.exists():
+                        shutil.copymode(output, draft)
+                    shutil.copyfileobj(file, copy)
+                draft.replace(output)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         raise ConfigError(f"output: cannot write '{output}': {error.strerror or error}.") from error
 

@@ -1,9 +1,10 @@
 """A model's stored form: a pickle that refers to harness's classes by their stored names."""
 
+import dis
 import io
 import pickle
 from dataclasses import dataclass
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -38,6 +39,9 @@ class _Pickler(cloudpickle.Pickler):
             name = stored_names.NAMES.get(f"{module}:{obj.__name__}")
             if name:
                 return stored_names.find, (name,)
+        elif isinstance(obj, CodeType):  # of a notebook's function, which may import as it runs
+            steps = dis.get_instructions(obj)
+            self.modules |= {s.argval.partition(".")[0] for s in steps if s.opname == "IMPORT_NAME"}
         return super().reducer_override(obj)
 
 

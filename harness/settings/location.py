@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import unquote
 
 from harness.errors import ConfigError
 from harness.settings.secrets import STARS, redact
@@ -13,11 +14,22 @@ from harness.settings.store import StoreSettings
 SQLITE = "sqlite:///"
 
 
+def sqlite_url(file: Path) -> str:
+    """Return the URL of a SQLite `file`, escaping what SQLAlchemy would read as URL syntax."""
+    return SQLITE + str(file).replace("%", "%25").replace("?", "%3F")
+
+
+def sqlite_file(url: str) -> Path | None:
+    """Return the file that a SQLite `url` names; None for any other URL."""
+    return Path(unquote(url.removeprefix(SQLITE))) if url.startswith(SQLITE) else None
+
+
 @dataclass(frozen=True, repr=False)
 class Location:
     folder: Path
     mlflow: str
     optuna: str
+    artifacts: str | None = None  # where new experiments keep their files, if the user says
 
     @classmethod
     def of(cls, settings: StoreSettings) -> "Location":
@@ -30,8 +42,8 @@ class Location:
             )
         folder = Path.cwd()
         if uri and uri.startswith(SQLITE):
-            database = (_launch_folder() / uri.removeprefix(SQLITE)).resolve()
-            uri, folder = f"{SQLITE}{database}", database.parent
+            database = _launched_file(uri)
+            uri, folder = sqlite_url(database), database.parent
         if settings.store:
             folder = Path(settings.store).expanduser().resolve()
         optuna = settings.tracking.optuna or os.environ.get("HARNESS_OPTUNA_URI")
@@ -41,11 +53,15 @@ class Location:
                 "postgresql://user@host/optuna or sqlite:///optuna.db."
             )
         if optuna and optuna.startswith(SQLITE):
-            optuna = f"{SQLITE}{(_launch_folder() / optuna.removeprefix(SQLITE)).resolve()}"
+            optuna = sqlite_url(_launched_file(optuna))
+        artifacts = settings.tracking.artifacts or os.environ.get("HARNESS_ARTIFACTS_URI")
+        if artifacts and not re.match(r"[\w+-]{2,}:/", artifacts):
+            artifacts = Path(artifacts).expanduser().resolve().as_uri()
         return cls(
             folder,
-            _connectable(uri) if uri else f"{SQLITE}{folder / 'mlflow.db'}",
-            _connectable(optuna) if optuna else f"{SQLITE}{folder / 'optuna.db'}",
+            _connectable(uri) if uri else sqlite_url(folder / "mlflow.db"),
+            _connectable(optuna) if optuna else sqlite_url(folder / "optuna.db"),
+            artifacts,
         )
 
     def __repr__(self) -> str:
@@ -54,7 +70,8 @@ class Location:
     @property
     def is_shared(self) -> bool:
         """Tell whether MLflow's store is outside the folder, where others may write to it too."""
-        return Path(self.mlflow.removeprefix(SQLITE)).parent != self.folder
+        file = sqlite_file(self.mlflow)
+        return file is None or file.parent != self.folder
 
     @property
     def private(self) -> Path:
@@ -68,6 +85,13 @@ def _connectable(url: str) -> str:
     # SQLAlchemy would insist on psycopg 3, and harness[postgres] installs psycopg2.
     driver = "postgresql" if find_spec("psycopg") else "postgresql+psycopg2"
     return re.sub(r"^postgres(ql)?://", f"{driver}://", url)
+
+
+def _launched_file(url: str) -> Path:
+    """Resolve the user's SQLite URL. A folder's name may be written as it is, % and all."""
+    literal = _launch_folder() / url.removeprefix(SQLITE)
+    is_literal = "%" in url and literal.parent.is_dir() and "%" not in literal.name
+    return (literal if is_literal else _launch_folder() / str(sqlite_file(url))).resolve()
 
 
 def _launch_folder() -> Path:

@@ -7,18 +7,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import quote
 
-from harness.settings.location import SQLITE
+from harness.settings.location import sqlite_file, sqlite_url
 from harness.storage.files import write_atomically
 
 LOCK_SECONDS = 60
 CONNECT_SECONDS = 10
-
-
-def sqlite_file(url: str) -> Path | None:
-    """Return the file that a SQLite `url` names; None for any other URL."""
-    return Path(url.removeprefix(SQLITE)) if url.startswith(SQLITE) else None
 
 
 def open_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
@@ -32,7 +26,33 @@ def open_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
     connection = sqlite3.connect(file, **options)
     if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
         connection.execute("PRAGMA synchronous = NORMAL")  # safe in this mode, and far quicker
+    # SQLite notices a cut at once only if it takes a whole page.
+    (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
+    if file.stat().st_size % page_bytes and not has_log(file):
+        connection.close()
+        raise sqlite3.DatabaseError("database disk image is malformed")
     return connection
+
+
+def has_log(file: Path) -> bool:
+    """Tell whether writes to the database `file` are waiting in its write-ahead log."""
+    with suppress(FileNotFoundError):
+        return Path(f"{file}-wal").stat().st_size > 0
+    return False
+
+
+def is_whole(file: Path) -> bool:
+    """Tell whether the database `file` is there, and neither cut off nor overwritten."""
+    if not file.exists() or not file.stat().st_size:
+        return False
+    try:
+        with closing(open_sqlite(file)) as db:
+            db.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.OperationalError:  # locked or unreadable, which says nothing of its content
+        raise
+    except sqlite3.DatabaseError:
+        return False
+    return True
 
 
 def prepare_sqlite(file: Path, empty: Callable[[], bytes]) -> None:
@@ -62,7 +82,7 @@ def drafted(create_tables: Callable[[str], object]) -> bytes:
         file = Path(folder, "draft.db")
         with closing(sqlite3.connect(file)) as db:
             db.execute("PRAGMA journal_mode = WAL")
-            create_tables(reach(f"{SQLITE}{file}"))
+            create_tables(reach(sqlite_url(file)))
             return db.serialize()
 
 
@@ -77,7 +97,8 @@ def reach(url: str) -> str:
     file = sqlite_file(url)
     if file:
         plugins.register("harness", "harness.storage.sqlite_plugin", "SQLitePlugin")
-        url = f"{SQLITE}{quote(str(file))}?plugin=harness"
+        # MLflow keeps one engine for each URL, and a file that was replaced needs a new one.
+        url += f"?plugin=harness&inode={file.stat().st_ino}"
     else:
         os.environ.setdefault("PGCONNECT_TIMEOUT", str(CONNECT_SECONDS))
     with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:

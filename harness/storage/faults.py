@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import HarnessError, StoreError
-from harness.settings.location import SQLITE
+from harness.settings.location import sqlite_file
 from harness.settings.secrets import redact, without_password_of
 
 NEARLY_FULL_BYTES = 2**20
 FULL = "The disk is full: free some space."
+DAMAGE = "malformed|not a database"
 # Matched against the text, since MLflow and Optuna wrap the errors below them in their own.
 FIXES = {
     "no space left|disk is full|quota exceeded|file too large": FULL,
@@ -20,7 +21,8 @@ FIXES = {
         "It is read-only: make it writable, or choose another folder with store=."
     ),
     "not a directory|file exists": "A file is in the way: store= takes a folder.",
-    "malformed|not a database": "The file is damaged: restore a backup, or delete it.",
+    DAMAGE: "The file is damaged.",
+    "disk i/o error": "The disk may be full, over its quota or failing: free some space.",
     "database is locked": "Another program has locked it: close that program.",
     "authentica|no password|unauthorized|forbidden|code 40[13]": (
         "Check the user and password: in the URL, in MLFLOW_TRACKING_USERNAME and "
@@ -33,6 +35,23 @@ FIXES = {
     ),
 }
 SAFE = "Finished trials are safe: the same command goes on, and fills in what is missing."
+
+# What to do about a damaged database, and what that loses, by a word in its name.
+IF_DAMAGED = {
+    "ledger": (
+        "Restore your own backup, or move it away. That loses the kept fits, which are made again, "
+        "and this folder's count of holdout uses. Studies, versions and promotions stay in MLflow."
+    ),
+    "optuna": (
+        "Move it away. That loses only what Optuna's dashboard shows, and each study's command "
+        "puts its trials back."
+    ),
+    "": (
+        "Move it away, and the next command restores it from .harness/backups. If that folder has "
+        "no copy, restore your own: a new file loses every run, version and promotion, and the "
+        "next study to run becomes champion."
+    ),
+}
 
 
 @contextmanager
@@ -62,12 +81,16 @@ def store_error(place: Path | str, error: BaseException) -> StoreError:
     lines = [
         f"Cannot use {place}: {without_password_of(str(place), cause)[:500]}",
         FULL if _is_full(str(place)) else fix,
-        SAFE,
+        _if_damaged(str(place)) if fix == FIXES[DAMAGE] else SAFE,
     ]
     explanation = StoreError(redact("\n".join(filter(None, lines))))
     # A notebook prints the causes too, and they may quote a password.
     explanation.__cause__ = error if redact(str(place)) == str(place) else None
     return explanation
+
+
+def _if_damaged(place: str) -> str:
+    return next(advice for word, advice in IF_DAMAGED.items() if word in Path(place).name)
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -78,7 +101,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 def _is_full(place: str) -> bool:
     """Tell whether the disk is full, which SQLite may call an I/O error."""
-    path = Path(place.removeprefix(SQLITE))
+    path = sqlite_file(place) or Path(place)
     if path.is_absolute():
         for folder in (path, *path.parents):
             with suppress(OSError):

@@ -1,7 +1,8 @@
 """Writing a file so that a crash leaves the old one or the new one, never half."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import time
 from uuid import uuid4
@@ -17,14 +18,20 @@ def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
         content: What it is to hold.
         durable: Whether to wait for the disk. If not, a power cut may leave the file empty.
     """
+    with drafting(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Yield a place to write a file, which becomes `path` if the block ends without an error."""
     draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        yield draft
         draft.replace(path)
     finally:
         with suppress(OSError):

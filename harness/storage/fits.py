@@ -1,11 +1,13 @@
 """The fits of one problem that the store has kept: results, predictions and models."""
 
-import pickle
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.data.fingerprint import fingerprint
+from harness.errors import StoreError
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
@@ -38,8 +40,7 @@ class FitStore:
         ids, folds, rows = self.problem.X.index.to_numpy(), self.problem.folds, []
         for job, output in outputs:
             if output.model:
-                content = pickle.dumps(vars(output.model))
-                write_atomically(self._model_file(job), content, durable=False)
+                self._write_model(job, output.model)
             scored = ids[folds[job.fold].validation] if output.predictions else None
             predictions = write_predictions(output.predictions, scored)
             rows.append((*self._key(job), to_json(output.result), predictions))
@@ -53,7 +54,13 @@ class FitStore:
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
         """Return what the `candidate` predicted for the validation rows of the `fold`."""
         key = self._key(Job(candidate, fold))
-        return read_predictions(self.ledger.get("fits", "predictions", *key))
+        content = self.ledger.get("fits", "predictions", *key)
+        if content is None:
+            raise StoreError(
+                "That trial's predictions are not here: MLflow has those of a study's best trials. "
+                "Set store= to the folder where the study ran."
+            )
+        return read_predictions(content)
 
     def out_of_fold(self, trial: Trial) -> Predictions:
         """Join the predictions of the `trial`. With all folds, they match `Problem.scored_rows`."""
@@ -61,14 +68,18 @@ class FitStore:
         return Predictions.join([self.predictions(trial.candidate, fold) for fold in folds])
 
     def has_model(self, job: Job) -> bool:
-        """Tell whether the model that the `job` fitted is kept."""
-        file = self._model_file(job)
-        return file.exists() and file.stat().st_size > 0  # a power cut may leave it empty
+        """Tell whether the model that the `job` fitted is kept, and not cut off."""
+        with suppress(OSError, ValueError), self._model_file(job).open("rb") as file:
+            return (
+                from_json(file.readline())["content"]
+                == os.fstat(file.fileno()).st_size - file.tell()
+            )
+        return False
 
     def model(self, job: Job) -> Packed:
         """Return the model that the `job` fitted."""
-        with explained(self.ledger.folder):
-            return Packed(**pickle.loads(self._model_file(job).read_bytes()))
+        with explained(self.ledger.folder), self._model_file(job).open("rb") as file:
+            return as_type(Packed, from_json(file.readline()) | {"content": file.read()})
 
     def prune_models(self, most_bytes: float, spare: Sequence[Job]) -> None:
         """Delete the oldest kept models, which only save a later refit.
@@ -87,6 +98,11 @@ class FitStore:
             if most_bytes < 0:
                 file.unlink(missing_ok=True)
 
+    def _write_model(self, job: Job, model: Packed) -> None:
+        """Write a line of JSON that describes the model and gives its size, then its content."""
+        header = to_json(vars(model) | {"content": len(model.content)}) + "\n"
+        write_atomically(self._model_file(job), header.encode() + model.content, durable=False)
+
     def _key(self, job: Job) -> tuple[str, str, str, int]:
         recipe, used = job.candidate.recipe, set(self.libraries)
         if used and recipe.family != ENSEMBLE:
@@ -95,4 +111,4 @@ class FitStore:
         return self.scope, " ".join(pins), *job.key
 
     def _model_file(self, job: Job) -> Path:
-        return self.ledger.folder / "models" / f"{self.scope}-{fingerprint(self._key(job))}.pkl"
+        return self.ledger.folder / "models" / f"{self.scope}-{fingerprint(self._key(job))}.model"

@@ -48,7 +48,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        file = folder / "ledger.db"
+        self._file = file = folder / "ledger.db"
         with explained(folder.parent):
             if not file.exists() or not file.stat().st_size:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -75,7 +75,7 @@ class Ledger:
 
     def put(self, table: str, *rows: Sequence[Any]) -> None:
         """Write whole `rows` to one of `TABLES` in one transaction, replacing equal keys."""
-        with explained(self.folder), self._db:
+        with explained(self._file), self._db:
             for row in rows:
                 marks = ", ".join("?" * len(row))
                 self._db.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", row)
@@ -140,7 +140,7 @@ class Ledger:
         return {subject: from_json(text) for subject, text in rows}
 
     def _read(self, query: str, *values: Any) -> list[Any]:
-        with explained(self.folder):
+        with explained(self._file):
             return self._db.execute(query, values).fetchall()
 
 

@@ -10,15 +10,16 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from harness.settings.location import Location
-from harness.storage.databases import sqlite_file
+from harness.settings.location import Location, sqlite_file
+from harness.storage.backup import back_up
+from harness.storage.databases import has_log
 from harness.storage.files import write_atomically
 
 INDEX = "model_index.json"
 
 
 def write_index(location: Location, list_folders: Callable[[], dict[str, str]]) -> None:
-    """Index the registry if it is a local file. A failure only makes `predict` slower.
+    """Index the registry and back it up, if it is a local file. A failure stops no command.
 
     Args:
         location: The store.
@@ -31,6 +32,7 @@ def write_index(location: Location, list_folders: Callable[[], dict[str, str]]) 
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             index = {"state": _state(database), "folders": list_folders()}
             write_atomically(location.private / INDEX, json.dumps(index).encode(), durable=False)
+            back_up(location)
 
 
 def indexed_folder(location: Location, reference: str) -> Path | None:
@@ -45,8 +47,7 @@ def indexed_folder(location: Location, reference: str) -> Path | None:
 
 def _state(database: Path) -> str | None:
     """Describe a database by its file; None while writes are waiting in its log."""
-    log = Path(f"{database}-wal")
-    if log.exists() and log.stat().st_size:
+    if has_log(database):
         return None
     status = database.stat()
     return f"{database} {status.st_size} {status.st_mtime_ns}"

@@ -32,6 +32,12 @@ def own_sources(modules: Iterable[str]) -> list[Path]:
     return sorted(seen, key=lambda path: path.name)
 
 
+def with_own_imports(modules: Iterable[str]) -> set[str]:
+    """Add to the top-level `modules` whatever the user's own among them import."""
+    files = (file for source in own_sources(modules) for file in source_files(source))
+    return {*modules, *imported_by(file.read_bytes() for file in files)}
+
+
 def source_files(source: Path) -> list[Path]:
     """List the Python files of a module's `source`, which is a file or a folder."""
     return sorted(source.rglob("*.py")) if source.is_dir() else [source]

@@ -13,7 +13,7 @@ class SQLitePlugin(CreateEnginePlugin):
     """MLflow makes its own engine and takes no options for it, so the URL names this plugin."""
 
     def update_url(self, url: URL) -> URL:
-        return url
+        return url.difference_update_query(["inode"])
 
     def engine_created(self, engine: Engine) -> None:
         file = Path(str(engine.url.database))

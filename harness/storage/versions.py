@@ -52,7 +52,7 @@ def requirements(modules: Iterable[str]) -> list[str]:
 @cache
 def _providing(module: str) -> dict[str, str]:
     """Return the version of each distribution that provides a top-level module."""
-    if module == "harness" or module in sys.stdlib_module_names:
+    if module in ("", "harness") or module in sys.stdlib_module_names:
         return {}
     found = _installed(DISTRIBUTIONS.get(module, [module]))
     libraries = [folder for folder in sys.path if folder.endswith("-packages")]

@@ -11,7 +11,7 @@ from harness.model.model import Model
 from harness.model.packing import DamagedModelError, unpack
 from harness.search.study import Study
 from harness.settings.data import DataSettings
-from harness.settings.location import Location
+from harness.settings.location import Location, sqlite_file
 from harness.storage.archive import (
     existing_ledger,
     find_study,
@@ -19,7 +19,7 @@ from harness.storage.archive import (
     model_file,
     stored_table,
 )
-from harness.storage.databases import sqlite_file
+from harness.storage.backup import restore_if_lost
 from harness.storage.faults import explained
 from harness.storage.files import write_atomically
 from harness.storage.problems import has_features
@@ -38,6 +38,7 @@ def open_study(location: Location, reference: str) -> Study:
         ledger = existing_ledger(location)
         own = load_study(ledger, find_study(ledger, reference))
     except (InputError, StoreError) as error:
+        restore_if_lost(location)
         database = sqlite_file(location.mlflow)
         if database and not database.exists():
             raise
@@ -130,10 +131,10 @@ def _logged_scored_model(location: Location, study: Study) -> bytes | None:
 
 def _logged_table(location: Location, study: Study) -> pd.DataFrame | None:
     from harness.tracking import shared
-    from harness.tracking.connection import connect
+    from harness.tracking.connection import connect, download
 
     with explained(location.mlflow, (Exception,)):
-        content = shared.download(connect(location), study.links.run_id, shared.TABLE_FILE)
+        content = download(connect(location), study.links.run_id, shared.TABLE_FILE)
     with suppress(ValueError, OSError):  # it may be damaged
         return pd.read_parquet(io.BytesIO(content)) if content else None
     return None

@@ -77,9 +77,13 @@ def promotion_gate(settings: PromoteSettings, challenger: Version, champion: Ver
         champion: The version that it would replace.
     """
     location = Location.of(settings)
-    new, old = (
-        Contender(location, v, load_model(location, v.label)) for v in (challenger, champion)
-    )
+    new = Contender(location, challenger, load_model(location, challenger.label))
+    try:
+        old = Contender(location, champion, load_model(location, champion.label))
+    except StoreError as error:
+        if not settings.force:
+            raise
+        return Ruling(False, f"the champion could not be judged. {error}")
     why = signature_mismatch(new.model, old.model)
     if why:
         return Ruling(False, f"{why}.")

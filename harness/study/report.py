@@ -39,7 +39,7 @@ class Report(Callback):
         path = page_path(self.recorder.location, name)
         is_current = recorded == trials or ledger.fact(path.name, "report") == _contents(study)
         try:
-            if not (path.exists() and is_current):
+            if not (is_current and path.exists() and is_whole_page(path.read_bytes())):
                 share = PREDICTING_SHARE * (monotonic() - budget.started)
                 seconds = min(max(share, FEWEST_SECONDS), MOST_SECONDS)
                 write_study_page(ledger, study, path, seconds, budget.end - EXIT_SECONDS)
@@ -55,6 +55,11 @@ class Report(Callback):
 def page_path(location: Location, name: str) -> Path:
     """Return where the store keeps the page called `name`."""
     return location.folder / "reports" / (re.sub(r"[^\w.-]+", "_", name) + ".html")
+
+
+def is_whole_page(page: bytes) -> bool:
+    """Tell whether a stored `page` reaches its end."""
+    return page.rstrip().endswith(b"</html>")
 
 
 def save_page(html: str, path: Path) -> Path:

@@ -5,12 +5,24 @@ from pathlib import Path
 
 import yaml
 
-from harness.errors import InputError
+from harness.errors import InputError, StoreError
 from harness.loader import LOADER
 from harness.model.model import Model
-from harness.model.packing import unpack
+from harness.model.packing import DamagedModelError, unpack
 from harness.settings.location import Location
 from harness.storage.model_index import indexed_folder
+
+# What a missing or cut-off pickle, MLmodel or module of the user's leads to.
+DAMAGE = (
+    DamagedModelError,
+    OSError,
+    yaml.YAMLError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    SyntaxError,
+)
+MEND = "Repeat the command of the study that made it, which writes it again."
 
 
 def load_model(location: Location, reference: str) -> Model:
@@ -20,18 +32,26 @@ def load_model(location: Location, reference: str) -> Model:
         location: The store whose registry is asked.
         reference: NAME, NAME@alias, NAME/version, a model's folder, or any MLflow model URI.
     """
-    paths = list(sys.path)
+    folder, paths = _find_folder(location, reference), list(sys.path)
     try:
-        folder = _find_folder(location, reference)
-        flavor = yaml.safe_load((folder / "MLmodel").read_bytes())["flavors"].get("python_function")
-        if not flavor or flavor["loader_module"] != LOADER:
+        described = yaml.safe_load((folder / "MLmodel").read_bytes())
+        flavor = described["flavors"].get("python_function")
+        if "model_uuid" in described and (not flavor or flavor["loader_module"] != LOADER):
             raise InputError(f"'{reference}' was not made by harness. Use `mlflow models predict`.")
         sys.path.insert(0, str(folder / flavor["code"]))  # the user's modules, as in training
         return unpack((folder / flavor["data"]).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot load the model '{reference}': {error}") from error
+    except ImportError as error:
+        raise StoreError(
+            f"Cannot load the model '{reference}': {error}. Install what its requirements.txt "
+            f"lists. If that is a module of your own, the model's copy of it is lost. {MEND}"
+        ) from error
+    except DAMAGE as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise StoreError(
+            f"The model '{reference}' is damaged or incomplete in {folder}: {cause}\n{MEND}"
+        ) from error
     finally:  # first on the path, its partial copy of harness is what new workers would find
-        sys.path.sort(key=lambda path: path not in paths)
+        sys.path[:] = paths + [path for path in sys.path if path not in paths]
 
 
 def _find_folder(location: Location, reference: str) -> Path:

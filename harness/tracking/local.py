@@ -9,6 +9,7 @@ import mlflow.db
 from platformdirs import user_cache_path
 
 from harness.settings.location import Location
+from harness.storage.backup import back_up
 from harness.storage.databases import drafted, open_sqlite
 from harness.storage.files import write_atomically
 
@@ -42,7 +43,8 @@ def artifact_root(location: Location) -> str:
 def follow_move(location: Location, database: Path) -> None:
     """Point the `database` of a moved or copied store at the artifacts in its new `location`."""
     note, new = location.private / "artifact_root", artifact_root(location)
-    old = note.read_text() if note.exists() else None
+    old = note.read_text() if note.exists() else ""
+    old = old if old.endswith("/mlruns") else ""  # a note that was cut off names another folder
     if old == new or database.parent != location.folder or not note.parent.exists():
         return
     if not os.access(note.parent, os.W_OK):
@@ -58,4 +60,5 @@ def follow_move(location: Location, database: Path) -> None:
                     {"old": old, "new": new},
                 )
         print(f"The store was moved; its artifacts are now read from {new}.", file=sys.stderr)
+        back_up(location)
     write_atomically(note, new.encode())

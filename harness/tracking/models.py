@@ -10,6 +10,8 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow import MlflowClient
+from mlflow.entities import LoggedModel
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
@@ -19,10 +21,18 @@ from harness.evaluation.trial import Trial
 from harness.loader import LOADER
 from harness.model.packing import MODEL_FORMAT, Packed, pickled
 from harness.settings.location import Location
-from harness.storage.own_code import own_sources
+from harness.storage.own_code import own_sources, with_own_imports
 from harness.storage.versions import requirements
 from harness.tracking.connection import connect
-from harness.tracking.recovery import discard_model, link_model
+from harness.tracking.recovery import (
+    FOLDER_BYTES,
+    discard_model,
+    folder_bytes,
+    is_added_later,
+    link_model,
+    upload_model,
+)
+from harness.tracking.registry import MODEL_KEY
 from harness.tracking.runs import StudyRuns
 
 SHIPPED = (
@@ -41,13 +51,16 @@ OUTPUT_TYPES = {"b": "boolean", "i": "long", "f": "double"}
 
 
 def logged_model(runs: StudyRuns, trial: Trial) -> tuple[str, int]:
-    """Return the key and size of the model that the `trial`'s run has; "" and 0 for none."""
+    """Return the key and size of the model that the `trial`'s run has whole; "" and 0 for none."""
     tags = runs.child(trial).tags
-    return tags.get("harness.model_key", ""), int(tags.get("harness.model_bytes", 0))
+    model, size = _linked_model(runs.client, tags), int(tags.get("harness.model_bytes", 0))
+    if model and folder_bytes(runs.client, model.artifact_location, "data") == size:
+        return tags[MODEL_KEY], size
+    return "", 0
 
 
 def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
-    """Log a trial's model, and return its URI.
+    """Log a trial's model, or mend the copy that is logged, and return its URI.
 
     Args:
         runs: The study's runs.
@@ -56,8 +69,6 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
         packed: The model.
     """
     child, kinds = runs.child(trial), runs.study.problem.context.kinds
-    if logged_model(runs, trial)[0] == key:
-        return child.tags["harness.model_uri"]
 
     def save(folder: Path, description: MlflowModel) -> None:
         data = folder.with_suffix(".pkl")
@@ -68,12 +79,14 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
             loader_module=LOADER,
             data_path=str(data),
             code_paths=[_shipped_code().name + "/harness", *map(str, own_sources(packed.modules))],
-            pip_requirements=requirements((*ALWAYS_NEEDED.split(), *packed.modules)),
+            pip_requirements=requirements(
+                (*ALWAYS_NEEDED.split(), *with_own_imports(packed.modules))
+            ),
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},
         )
 
-    where = runs.links.experiment_id, child.run_id
+    where = runs.links.experiment_id, child.run_id, child.tags
     child.tags |= _log(runs.client, *where, key, len(packed.content), save)
     return child.tags["harness.model_uri"]
 
@@ -88,54 +101,81 @@ def log_estimator(location: Location, run_id: str, estimator: Any) -> str:
     """
     client, (content, modules) = connect(location), pickled(estimator)
     run, key = client.get_run(run_id), sha256(content).hexdigest()[:16]
-    if run.data.tags.get("harness.model_key") == key:
-        return run.data.tags["harness.model_uri"]
 
     def save(folder: Path, description: MlflowModel) -> None:
         mlflow.sklearn.save_model(
             estimator,
             str(folder),
             code_paths=list(map(str, own_sources(modules))) or None,
-            pip_requirements=requirements(("cloudpickle", "mlflow", *modules)),
+            pip_requirements=requirements(("cloudpickle", "mlflow", *with_own_imports(modules))),
             mlflow_model=description,
             serialization_format="cloudpickle",
         )
 
-    tags = _log(client, run.info.experiment_id, run_id, key, len(content), save)
-    return tags["harness.model_uri"]
+    tags = _log(client, run.info.experiment_id, run_id, run.data.tags, key, len(content), save)
+    return (run.data.tags | tags)["harness.model_uri"]
 
 
 def _log(
     client: MlflowClient,
     experiment_id: str,
     run_id: str,
+    run_tags: dict[str, str],
     key: str,
     size: int,
     save: Callable[[Path, MlflowModel], None],
 ) -> dict[str, str]:
-    """Log the model that `save` writes, and return the tags that link the run to it."""
-    tags = {"harness.model_key": key, "harness.model_bytes": str(size)}
-    model = client.create_logged_model(experiment_id, "model", run_id, tags)
+    """Log the model that `save` writes, unless the run has it whole. Return the run's new tags."""
+    was_logged = run_tags.get(MODEL_KEY) == key
+    model = _linked_model(client, run_tags) if was_logged else None
+    # A version keeps its own address for the files, which outlives a model deleted in the UI.
+    versions = client.search_model_versions(f"run_id = '{run_id}'") if was_logged else []
+    places = {
+        client.get_model_version_download_uri(version.name, version.version)
+        for version in versions
+        if version.tags.get(MODEL_KEY) == key
+    } | ({model.artifact_location} if model else set())
+    damaged = [
+        uri for uri in places if str(folder_bytes(client, uri)) != run_tags.get(FOLDER_BYTES)
+    ]
+    if model and not damaged:
+        return {}
+
+    is_new, tags = model is None, {MODEL_KEY: key, "harness.model_bytes": str(size)}
+    model = model or client.create_logged_model(experiment_id, "model", run_id, tags)
     with TemporaryDirectory() as scratch:
-        description = MlflowModel(model.artifact_location, run_id, model_id=model.model_id)
-        save(Path(scratch, "model"), description)
-        client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
-    client.finalize_logged_model(model.model_id, "READY")
-    return link_model(client, model)
+        folder = Path(scratch, "model")
+        save(folder, MlflowModel(model.artifact_location, run_id, model_id=model.model_id))
+        for uri in {model.artifact_location, *damaged}:
+            upload_model(client, uri, folder)
+        total = sum(file.stat().st_size for file in folder.rglob("*") if _counts(file))
+    if is_new:
+        client.finalize_logged_model(model.model_id, "READY")
+    return link_model(client, model, not is_new, tags | {FOLDER_BYTES: str(total)})
+
+
+def _counts(file: Path) -> bool:
+    return file.is_file() and not is_added_later(file.as_posix())
+
+
+def _linked_model(client: MlflowClient, run_tags: dict[str, str]) -> LoggedModel | None:
+    """Return the model that a run's tags name, unless it has been deleted."""
+    model_id = run_tags.get("harness.model_uri", "").removeprefix("models:/")
+    try:
+        return client.get_logged_model(model_id) if model_id else None
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
 
 
 def drop_model(runs: StudyRuns, trial: Trial) -> None:
     """Free the disk that a trial's model takes, unless a registered version needs it."""
     child, client = runs.child(trial), runs.client
-    if not logged_model(runs, trial)[0] or client.search_model_versions(
-        f"run_id = '{child.run_id}'"
-    ):
-        return
-    model = client.get_logged_model(child.tags["harness.model_uri"].removeprefix("models:/"))
-    runs.write(
-        child, {"harness.model_key": "", "harness.model_uri": "", "harness.model_bytes": "0"}
-    )
-    discard_model(client, model)
+    model = _linked_model(client, child.tags)
+    if model and not client.search_model_versions(f"run_id = '{child.run_id}'"):
+        runs.write(child, {MODEL_KEY: "", "harness.model_uri": "", "harness.model_bytes": "0"})
+        discard_model(client, model)
 
 
 def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:

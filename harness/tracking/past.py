@@ -1,8 +1,7 @@
 """A finished study as MLflow remembers it: enough to run it again without its store."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
@@ -12,7 +11,7 @@ from mlflow.exceptions import MlflowException
 
 from harness.errors import InputError, StoreError, suggest
 from harness.settings.location import Location
-from harness.tracking.connection import connect, search_runs
+from harness.tracking.connection import connect, download, search_runs
 from harness.tracking.inventory import studies, study_run
 from harness.tracking.registry import find_version
 
@@ -39,12 +38,14 @@ def recall(location: Location, reference: str) -> Past:
     run_id, data = run.info.run_id, run.data
     if "harness.study" not in data.tags or "trials" not in data.metrics:
         raise InputError(f"Run {run_id} is not a finished study, so it has no scores to match.")
-    try:
-        with TemporaryDirectory() as folder:
-            file = Path(client.download_artifacts(run_id, "config.yaml", folder))
-            config = yaml.safe_load(file.read_bytes())
-    except (MlflowException, OSError) as error:
-        raise StoreError(f"The config.yaml of run {run_id} cannot be read: {error}") from error
+    config = None
+    with suppress(yaml.YAMLError):
+        config = yaml.safe_load(download(client, run_id, "config.yaml") or b"")
+    if not isinstance(config, dict) or "executor" not in config:  # which is its last key
+        raise StoreError(
+            f"The config.yaml of run {run_id} is missing or cut off. Repeat the study's command, "
+            "which writes it again."
+        )
     below, score = f"tags.`mlflow.parentRunId` = '{run_id}'", f"val_{data.params['metric']}"
     trial_scores = {
         int(child.data.tags["harness.trial"]): child.data.metrics[score]

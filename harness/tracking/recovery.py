@@ -1,6 +1,8 @@
-"""Logging a model takes several steps. This finishes or undoes what a kill cut short."""
+"""Logging a model takes several steps. This finishes, undoes or mends what was cut short."""
 
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
@@ -8,6 +10,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from harness.tracking.connection import every_page, set_tags
+
+FOLDER_BYTES = "harness.model_folder_bytes"  # a run's tag, by which damage is noticed
 
 
 def recover_models(
@@ -35,13 +39,22 @@ def recover_models(
             tags_by_run[run_id] |= link_model(client, model, is_output=model.model_id in known)
 
 
-def link_model(client: MlflowClient, model: LoggedModel, is_output: bool = False) -> dict[str, str]:
-    """Name a `model` in its run's tags, which are returned, and unless `is_output`, its outputs."""
+def link_model(
+    client: MlflowClient, model: LoggedModel, is_output: bool, more: dict[str, str] | None = None
+) -> dict[str, str]:
+    """Name a model in its run's outputs and tags, and return those tags.
+
+    Args:
+        client: The open store.
+        model: The logged model.
+        is_output: Whether the run's outputs already name it.
+        more: Further tags for the run.
+    """
     run_id = str(model.source_run_id)
     if not is_output:
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
     tags = {name: model.tags[name] for name in ("harness.model_key", "harness.model_bytes")}
-    tags["harness.model_uri"] = model.model_uri
+    tags |= {"harness.model_uri": model.model_uri, **(more or {})}
     set_tags(client, run_id, tags)
     return tags
 
@@ -49,6 +62,30 @@ def link_model(client: MlflowClient, model: LoggedModel, is_output: bool = False
 def discard_model(client: MlflowClient, model: LoggedModel) -> None:
     """Delete a logged `model` with its files."""
     client.delete_logged_model(model.model_id)
-    # MLflow has no public call that deletes artifacts, short of `mlflow gc` on the whole store.
     with suppress(MlflowException, OSError):  # there may be no files yet
-        get_artifact_repository(model.artifact_location, client.tracking_uri).delete_artifacts()
+        _files_at(client, model.artifact_location).delete_artifacts()
+
+
+def upload_model(client: MlflowClient, uri: str, folder: Path) -> None:
+    """Write the files of `folder` to the artifact location `uri`, over any that are there."""
+    _files_at(client, uri).log_artifacts(str(folder))
+
+
+def folder_bytes(client: MlflowClient, uri: str, path: str | None = None) -> int:
+    """Add up the sizes of a model's files at `uri`, or of those below `path` in it."""
+    found = [
+        one for one in _files_at(client, uri).list_artifacts(path) if not is_added_later(one.path)
+    ]
+    return sum(
+        folder_bytes(client, uri, one.path) if one.is_dir else one.file_size for one in found
+    )
+
+
+def is_added_later(path: str) -> bool:
+    """Tell whether `path` is a file that loading a model leaves in its folder."""
+    return "__pycache__" in path or path.endswith("registered_model_meta")
+
+
+def _files_at(client: MlflowClient, uri: str) -> Any:
+    # MLflow's client can neither delete artifacts nor write those of a deleted model.
+    return get_artifact_repository(uri, client.tracking_uri)

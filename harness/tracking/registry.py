@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 import mlflow
 from filelock import FileLock
@@ -22,7 +20,7 @@ from harness.data.fingerprint import fingerprint
 from harness.errors import InputError, suggest
 from harness.settings.location import Location
 from harness.storage.model_index import write_index
-from harness.tracking.connection import connect, every_page
+from harness.tracking.connection import connect, every_page, local_folder
 
 if TYPE_CHECKING:
     from harness.search.study import Study
@@ -176,14 +174,14 @@ def model_folder(location: Location, reference: str) -> Path:
         version = find_version(client, reference)
         folder = _local_folder(client, version)
         if folder:
-            return Path(folder)
+            return folder
         uri = f"models:/{label(version)}"
     download = mkdtemp(prefix="harness-model-")
     atexit.register(shutil.rmtree, download, ignore_errors=True)
     try:
         with _as_default(store):
             return Path(mlflow.artifacts.download_artifacts(uri, dst_path=download))
-    except MlflowException as error:
+    except (MlflowException, OSError) as error:
         raise InputError(f"Cannot load the model '{reference}': {error}") from error
 
 
@@ -197,14 +195,13 @@ def index_models(client: MlflowClient, location: Location) -> None:
             for alias, number in model.aliases.items():
                 folders[f"{model.name}@{alias}"] = folders.get(f"{model.name}/{number}")
             folders[model.name] = folders.get(f"{model.name}@{CHAMPION}")
-        return {reference: folder for reference, folder in folders.items() if folder}
+        return {reference: str(folder) for reference, folder in folders.items() if folder}
 
     write_index(location, list_folders)
 
 
-def _local_folder(client: MlflowClient, version: ModelVersion) -> str | None:
-    uri = urlparse(client.get_model_version_download_uri(version.name, version.version))
-    return url2pathname(uri.path) if uri.scheme == "file" else None
+def _local_folder(client: MlflowClient, version: ModelVersion) -> Path | None:
+    return local_folder(client.get_model_version_download_uri(version.name, version.version))
 
 
 @contextmanager

@@ -1,19 +1,16 @@
 """The records that a study leaves in MLflow, so that anyone can read it from an empty folder."""
 
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
 
 from mlflow import MlflowClient
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
 from harness.errors import StoreError
 from harness.search.study import Study
 from harness.storage.archive import is_named, no_such_study
 from harness.storage.bundles import VersionRecord, unbundle_study
-from harness.tracking.connection import every_page, set_tags
+from harness.tracking.connection import download, every_page, set_tags
 from harness.tracking.inventory import StudyRow
 from harness.tracking.runs import StudyRuns
 
@@ -64,17 +61,6 @@ def shared_study(client: MlflowClient, run: Run) -> Study:
         "missing or damaged; harness 0.1 logged none. Set store= to the folder where the study "
         "ran, or repeat its command."
     )
-
-
-def download(client: MlflowClient, run_id: str, name: str) -> bytes | None:
-    """Return the artifact `name` of the run `run_id`, or None if the run has no such file."""
-    if name not in [artifact.path for artifact in client.list_artifacts(run_id)]:
-        return None
-    with TemporaryDirectory() as folder:
-        try:
-            return Path(client.download_artifacts(run_id, name, folder)).read_bytes()
-        except MlflowException as error:
-            raise StoreError(f"Cannot read {name} of run {run_id}: {error}") from error
 
 
 def holdout_uses(runs: StudyRuns, holdout: str) -> set[tuple[str, ...]]:

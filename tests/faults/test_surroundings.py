@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import traceback
 from contextlib import ExitStack, closing
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,58 @@ def test_a_deleted_experiment_is_named_and_filled_in_once_restored(tiny, run, st
 def test_a_damaged_database_is_named(tiny, run, store, file):
     (store / file).parent.mkdir(exist_ok=True)
     (store / file).write_bytes(b"not what SQLite wrote" * 100)
-    with pytest.raises(StoreError, match=f"(?s){file}.*damaged"):
+    with pytest.raises(StoreError, match=f"(?s){file}.*damaged.*loses"):
         run(*tiny, "search.trials=2")
+
+
+def test_a_store_may_lie_in_a_folder_whose_name_looks_like_a_url(tiny, run, cli, store):
+    folder = store / "my%20work?é #1"
+    run(*tiny, "search.trials=2", f"store={folder}")
+    for words in (["list"], ["compare", "pima"], ["predict", "model=pima", "input=harness:pima"]):
+        for where in (f"store={folder}", f"tracking.uri=sqlite:///{folder}/mlflow.db"):
+            done = cli(*words, where)
+            assert (done.status, "No studies" in done.out) == (0, False), done.err
+    assert [path.name for path in store.glob("my*")] == [folder.name]
+
+
+def test_models_deleted_in_mlflow_are_logged_again(tiny, run, cli, store):
+    words = (*tiny, "search.trials=2", "log.trials=all")
+    first = run(*words)
+    client = MlflowClient(url := f"sqlite:///{store}/mlflow.db", url)
+    for model in client.search_logged_models([first.links.experiment_id]):
+        client.delete_logged_model(model.model_id)
+    shutil.rmtree(store / "mlruns/models")  # as `mlflow gc` would
+    again = run(*words)
+    assert len(client.search_logged_models([first.links.experiment_id])) == 2
+    assert (again.links.version, again.links.alias) == ("1", "champion")
+    for model in ("pima", again.links.model_uri):
+        assert cli("predict", f"model={model}", "input=harness:pima").status == 0
+
+
+def test_a_models_requirements_name_what_the_users_code_imports(tiny, run, store):
+    with (store / "faulty_helper.py").open("a") as helper:
+        helper.write("\n\ndef later():\n    import yaml\n    from tqdm import auto\n")
+    run(*tiny, "search.trials=1")
+    (pinned,) = store.glob("mlruns/models/*/artifacts/requirements.txt")
+    names = {line.partition("==")[0].lower() for line in pinned.read_text().splitlines()}
+    assert {"pyyaml", "tqdm"} <= names and "faulty_helper" not in names
+
+
+@pytest.mark.slow
+def test_a_killed_predict_leaves_nothing_behind(tiny, run, launch, store, until):
+    run(*tiny, "search.trials=1")
+    header, *lines = (files("harness") / "data/tables/pima.csv").read_text().splitlines(True)
+    (store / "many.csv").write_text(header + "".join(lines) * 3000)
+    (output := store / "out").mkdir()
+    predicting = launch("predict", "model=pima", "input=many.csv", "output=out/all.csv").process
+    descriptors = Path(f"/proc/{predicting.pid}/fd")
+    if not descriptors.exists():
+        pytest.skip("open files without a name are listed only on Linux")
+    until(lambda: any(file.resolve().parent == output for file in descriptors.iterdir()))
+    assert not predicting.children()
+    predicting.kill()
+    predicting.wait()
+    assert not list(output.iterdir())
 
 
 def test_a_newer_ledger_is_refused(tiny, run, store):

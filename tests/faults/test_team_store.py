@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.request import urlopen
 
 import optuna
 import psycopg2
@@ -90,15 +91,59 @@ def test_a_study_and_its_model_on_a_server(tiny, command, server, postgres, stor
     assert_no_password(store, MlflowClient(server.url, server.url), done, predicted)
 
 
-def test_a_study_straight_into_postgres(tiny, command, postgres, store):
+def test_a_study_straight_into_postgres(tiny, command, postgres, store, tmp_path_factory):
+    shared = tmp_path_factory.mktemp("shared")
     starred = postgres.replace(PASSWORD, "***")  # as the summary prints it
     words = (*tiny, "search.trials=2", "name=direct", f"tracking.uri={starred}/direct", "--json")
+    unshared = command(*words, env=os.environ | {"PGPASSWORD": PASSWORD})
+    assert (unshared.status, "tracking.artifacts=" in unshared.err) == (2, True), unshared.err
+    words = (*words, f"tracking.artifacts={shared}")
     refused = command(*words, env=os.environ | {"PGPASSWORD": "mistaken"})
     assert (refused.status, "Check the user and password" in refused.err) == (1, True), refused.err
     done = command(*words, env=os.environ | {"PGPASSWORD": PASSWORD})
     assert done.json["best"]["alias"] == "champion"
     url = postgres.replace("://", "+psycopg2://") + "/direct"
     assert_no_password(store, MlflowClient(url, url), done)
+    assert not (store / "mlruns").exists()
+    teammate = tmp_path_factory.mktemp("teammate")
+    for words in (["predict", "model=direct", "input=harness:pima"], ["report", "direct"]):
+        read = command(*words, f"tracking.uri={postgres}/direct", cwd=teammate)
+        assert read.status == 0, read.err
+
+
+def test_a_team_shares_its_studies_with_the_dashboards_open(
+    tiny, command, server, serve, free_port, postgres, store, tmp_path_factory
+):
+    ada, scratch = store, tmp_path_factory.mktemp("temporary")
+    storage = postgres.replace("://", "+psycopg2://") + "/optuna"
+    variables = os.environ | {"MLFLOW_TRACKING_URI": server.url, "HARNESS_OPTUNA_URI": storage}
+
+    def ask(*words, status=0, folder=None):
+        folder = folder or tmp_path_factory.mktemp("empty")
+        done = command(*words, "--json", cwd=folder, env=variables | {"TMPDIR": str(scratch)})
+        assert done.status == status, done.out + done.err
+        return done.json
+
+    study = ("data=pima", "name=team", "cv.folds=2", "log.trials=best", "search=defaults")
+    first = ask(*study, "model=dummy", "log.table=true")
+    port, dashboard = free_port(), Path(sys.executable).with_name("optuna-dashboard")
+    serve([dashboard, "--host=127.0.0.1", f"--port={port}", storage], port)
+    second = ask(*tiny, "name=team", "search.trials=3", folder=ada)
+    with urlopen(f"http://127.0.0.1:{port}/api/studies") as reply:
+        assert second["study"] in reply.read().decode()
+    assert (first["holdout_uses"], second["holdout_uses"]) == (1, 2)
+
+    versions = ("compare", "team@champion", "team@challenger")
+    assert ask(*versions)["entries"] == ask(*versions, folder=ada)["entries"]
+    assert ask("compare", "team", "team/1")["entries"][0]["score"] == second["best"]["score"]
+    assert ask("report", first["study"])["notes"] == []
+    assert "logged page" in ask("report", "team")["notes"][0]
+    assert ask("report", "team", "data.path=harness:pima")["notes"] == []  # with Ada's own model
+    assert "only 0 row" in ask("promote", "team", "data.path=harness:pima", status=3)["reason"]
+    evidence = ask("promote", "team")["evidence"]
+    assert evidence["score"] == pytest.approx(second["holdout"]["score"])
+    assert ask("predict", "model=team", "input=harness:pima")["rows"] == 768
+    assert not list(scratch.iterdir())
 
 
 def test_a_teammate_is_told_who_holds_the_study_and_an_outage_loses_nothing(
