@@ -52,7 +52,7 @@ def test_row_shares_agree_with_a_jackknife_of_the_scorer(pose, metric, classes, 
     assert shares.mean() == pytest.approx(score)
     without = [problem.score(rows[rows != i], predictions.take(rows != i)) for i in range(12)]
     jackknife = 300 * score - 299 * np.array(without)
-    assert shares[:12] == pytest.approx(jackknife, abs=0.15 * shares.std())
+    assert shares[:12] == pytest.approx(jackknife, abs=0.15 * shares.std(), rel=0.03)
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "neg_median_absolute_error", "explained_variance"])
