@@ -22,7 +22,6 @@ LEADERBOARD_ROWS = 5
 def as_data(study: Study) -> dict[str, Any]:
     """Return what `--json` prints of a finished `study`."""
     problem, winner, verdict = study.problem, study.winner, study.verdict
-    baselines = {label: trial.score for label, trial in study.baselines.items()}
     return {
         "name": study.name,
         "seed": problem.seed,
@@ -35,6 +34,7 @@ def as_data(study: Study) -> dict[str, Any]:
         "report": study.report,
         "rows": len(problem.y),
         "columns": dict(problem.schema.kinds),
+        "split": {"time": problem.split_columns.time, "group": problem.split_columns.group},
         "trials": [_trial_data(study, trial) for trial in (*study.trials, *study.ensembles)],
         "best": {
             "number": winner.number,
@@ -47,7 +47,7 @@ def as_data(study: Study) -> dict[str, Any]:
             "threshold": study.model and study.model.cutoff,
         },
         "pareto": [trial.number for trial in study.pareto_front()],
-        "baselines": {"dummy": None, "untuned": None} | baselines,
+        "baselines": {"dummy": None, "untuned": None} | study.baseline_scores,
         **{key: value for key, value in asdict(verdict).items() if key != "remarks"},
         "notes": [*study.notes, *_remarks(study)],
         "fits": study.fits,
@@ -148,7 +148,7 @@ def _scores(study: Study) -> list[tuple[str, ...]]:
         rows.append(("Holdout score", f"{text(verdict.holdout)}; {holdout_uses(study)}"))
     if cutoff is not None:
         rows.append(("Cutoff", f"{cutoff:.4g}"))
-    baselines = (f"{label} {text(trial.score)}" for label, trial in study.baselines.items())
+    baselines = (f"{label} {text(score)}" for label, score in study.baseline_scores.items())
     rows.append(("Baselines", ", ".join(baselines)))
     if verdict.gain:
         rows.append(("Gain over untuned", verdict.gain.describe(signed=True)))
