@@ -50,7 +50,8 @@ class FoldEvaluator:
                     name = self.problem.metric.name
                     raise ValueError(f"{name} is {result.score} on fold {job.fold}")
             except Exception as error:
-                return [Output(FoldResult(error=f"{type(error).__name__}: {error}"))]
+                cause = str(error).partition("\nStack trace:")[0]  # XGBoost adds its C++ frames
+                return [Output(FoldResult(error=f"{type(error).__name__}: {cause}"))]
         messages = tuple({str(warning.message).strip().split("\n")[0] for warning in caught})
         return [replace(out, result=replace(out.result, warnings=messages)) for out in outputs]
 

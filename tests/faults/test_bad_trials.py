@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
@@ -77,3 +79,16 @@ def test_the_limits_of_both_kinds_of_cgroup_are_read(tmp_path, files):
     for name, content in files.items():
         (tmp_path / name).write_text(content + "\n")
     assert (limits.cpu_quota(tmp_path), limits.memory_left(tmp_path)) == (1.5, 500)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_infinite_and_huge_cells_bring_no_raw_warning_or_stack_trace(run):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 3)), columns=["a", "b", "y"])
+    table.loc[:2, "a"] = [np.inf, 1e300, -1.7e308]
+    table.loc[::10, "y"] = 1e60  # beyond single precision, in which XGBoost keeps its labels
+    table.loc[5, "y"] = 1e300
+    words = ("data.target=y", "model=[linear,xgb]", "search=defaults", "log.trials=best")
+    study = run(*words, "cv.folds=2", frame=table)
+    assert (len(study.problem.y), study.problem.X["a"].isna().sum()) == (119, 3)
+    assert study.best_trial.family == "linear"
+    assert not [line for line in study.remarks if "[bt]" in line or "overflow" in line]

@@ -26,6 +26,7 @@ from harness.features.columns.names import names_entities
 from harness.features.columns.profile import ColumnProfile, Mismatch, profile_numbers
 
 CURRENCY = r"(?:US|[RCA])?\p{Sc}|USD|EUR|GBP|CHF"
+LARGEST = 1e100  # arithmetic on larger numbers overflows
 PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
 DECIMAL_COMMA = r"[+-]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?"
 GROUPED_BY = {
@@ -75,8 +76,8 @@ class Numeric(Column):
                 return None
             written.refuse_ambiguity(decimal)
             column = column._with_marks(written, decimal, reading)
-        if np.isinf(values).any():
-            finding = "Infinities are read as missing in"
+        if (np.abs(values) > LARGEST).any():
+            finding = "Infinities, and numbers beyond 1e100, are read as missing in"
             reading.notes.add(finding, "data.drop leaves a column out", name)
         if not column.lenient and _may_be_serials(values):
             reading.notes.add("Kept as numbers, but like spreadsheet dates", f"{RETYPE}=date", name)
@@ -216,7 +217,9 @@ def _looks_numeric(cells: pd.Series, reading: Reading) -> bool:
 def _may_be_serials(values: np.ndarray) -> bool:
     """Tell whether these are all days of 1990 to 2040, as a spreadsheet counts them."""
     some = values[:2000][~np.isnan(values[:2000])]
-    return len(some) >= FEW and bool(((some > 32_874) & (some < 51_502) & (some % 1 == 0)).all())
+    return len(some) >= FEW and bool(
+        ((some > 32_874) & (some < 51_502) & (some == some.round())).all()
+    )
 
 
 def _plain_numbers(
@@ -313,8 +316,8 @@ def _floats(text: Strings) -> np.ndarray:
 
 
 def _finite(numbers: np.ndarray, missing: Collection[str]) -> np.ndarray:
-    """Replace infinities, and codes such as -999 that mean missing, by NaN."""
-    gone = np.isinf(numbers)
+    """Replace infinite or overflowing numbers, and missing codes such as -999, by NaN."""
+    gone = np.abs(numbers) > LARGEST
     for word in missing:
         if word.lstrip("-").replace(".", "", 1).isdecimal():
             gone |= numbers == float(word)
