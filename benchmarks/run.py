@@ -13,6 +13,8 @@ import searches
 import tuning
 from common import Split
 
+import plans
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -36,6 +38,7 @@ def main() -> None:
             "grid": searches.grid(),
             "curves": searches.curves(),
             "workers": searches.workers(),
+            "plan": plans.plan(),
             "tpe": tuning.tpe(splits, options.seeds),
             "auto": searches.auto(splits, options.peers.resolve()),
         }

@@ -7,12 +7,14 @@ from harness import loader  # noqa: F401 (MLflow may ask for it once harness is 
 from harness.errors import ConfigError, DataError, HarnessError, InputError, SearchError, StoreError
 
 if TYPE_CHECKING:
+    from harness.api.benchmarking import BenchmarkResult, benchmark
     from harness.api.result import Result
     from harness.api.running import run
     from harness.api.search_cv import HarnessSearchCV
 
 __version__ = "0.2.0"
 __all__ = [
+    "BenchmarkResult",
     "ConfigError",
     "DataError",
     "HarnessError",
@@ -21,10 +23,12 @@ __all__ = [
     "Result",
     "SearchError",
     "StoreError",
+    "benchmark",
     "run",
 ]
 
 _HOMES = {"run": "running", "Result": "result", "HarnessSearchCV": "search_cv"}
+_HOMES |= {"benchmark": "benchmarking", "BenchmarkResult": "benchmarking"}
 
 
 def __getattr__(name: str) -> Any:

@@ -60,8 +60,13 @@ class Result:
         return redact(as_text(self._study))
 
     def _repr_html_(self) -> str:
-        if not (self.report and self.report.exists()):
-            return f"<pre>{escape(repr(self))}</pre>"
-        # In a frame, its styles stay its own. Without a base, its links would lead to the notebook.
-        page = self.report.read_text("utf-8").replace("<head>", f"<head>{BASE}", 1)
-        return f'<iframe sandbox srcdoc="{escape(page)}" style="{FRAME}"></iframe>'
+        return framed(self.report, repr(self))
+
+
+def framed(page: Path | None, text: str) -> str:
+    """Wrap a `page` for display in a notebook, or show `text` if there is none."""
+    if not (page and page.exists()):
+        return f"<pre>{escape(text)}</pre>"
+    # In a frame, its styles stay its own. Without a base, its links would lead to the notebook.
+    html = page.read_text("utf-8").replace("<head>", f"<head>{BASE}", 1)
+    return f'<iframe sandbox srcdoc="{escape(html)}" style="{FRAME}"></iframe>'

@@ -89,6 +89,12 @@ class Arguments:
         variants = sweep(self.words) if "--multirun" in self.flags else [self.words]
         return [compose_experiment(words, self.folders) for words in variants]
 
+    def show_config(self, config: dict[str, Any]) -> None:
+        """Print settings, as `--cfg` asks."""
+        import yaml
+
+        self.show(config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
     def show(self, data: Any, text: str) -> None:
         """Print a result: `data`, a dict or dataclass, under --json, and otherwise `text`."""
         from pydantic_core import to_jsonable_python

@@ -31,6 +31,7 @@ COMMANDS = (
     "ui",
     "list",
     "compare",
+    "benchmark",
     "duel",
     "audit",
     "promote",
@@ -38,7 +39,7 @@ COMMANDS = (
     "complete",
     "reproduce",
 )
-FITTING = ("run", "complete", "reproduce", "duel", "audit")  # these start workers
+FITTING = ("run", "complete", "reproduce", "benchmark", "duel", "audit")  # these start workers
 INTERRUPTED = 130
 STORE_LIBRARIES = ("mlflow", "optuna", "psycopg2", "sqlalchemy", "sqlite3")
 

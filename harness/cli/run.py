@@ -27,8 +27,6 @@ Flags:
 import sys
 from time import monotonic
 
-import yaml
-
 from harness.cli.arguments import Arguments
 from harness.executors.start import start_executor
 
@@ -37,8 +35,7 @@ def main(arguments: Arguments) -> None:
     sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
     for experiment in arguments.experiments():
         if "--cfg" in arguments.flags:
-            config = experiment.public()
-            arguments.show(config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+            arguments.show_config(experiment.public())
             continue
         with start_executor(experiment) as executor:  # first, so that workers import while we do
             from harness.report.summary import as_data, as_text

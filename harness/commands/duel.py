@@ -1,13 +1,16 @@
-"""TPE against random against grid. Fits are shared with each other and with ordinary studies."""
+"""TPE against random against grid: a benchmark of searchers, on one table and one set of folds."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from harness.data.fingerprint import fingerprint
-from harness.errors import ConfigError, counted
+from harness.errors import ConfigError, SearchError, counted
+from harness.evaluation.problem import Problem
 from harness.report.wording import aligned, shown
 from harness.samplers.portfolio import DEFAULT_TRIALS
+from harness.search.cell import Cell
 from harness.search.scheduler import Executor
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
@@ -17,13 +20,10 @@ from harness.stats.display import MetricDisplay
 from harness.stats.duel import Bout, Duel, settle
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
-from harness.study.assess import count_holdout_use
-from harness.study.combine import fit_winner
-from harness.study.optimize import optimize
+from harness.study.cells import CellRunner, CellTask
 from harness.study.progress import Progress
 from harness.study.report import page_path
 from harness.study.run import load_problem
-from harness.study.search import search
 
 SAMPLERS = {"tpe": "optuna.samplers.TPESampler", "random": "optuna.samplers.RandomSampler"}
 SEARCHERS = (*SAMPLERS, "grid")
@@ -54,29 +54,39 @@ class DuelOutcome:
 def run_duel(
     experiment: Experiment, seeds: int, executor: Executor, progress: Progress
 ) -> DuelOutcome:
+    """Run each searcher once for each seed, and compare them.
+
+    Args:
+        experiment: The study whose space to search.
+        seeds: How many seeds, from the experiment's own.
+        executor: The workers.
+        progress: Tells the user how it is going.
+    """
     space, location = Space(experiment), Location.of(experiment)
     budget = _budget(experiment, space)
     problem, experiment = load_problem(experiment)
-    ledger, folds = Ledger(location.private), len(problem.folds)
-    bouts, held, fits = [], [], 0
+
+    def load(settings: Experiment) -> tuple[Problem, Experiment]:
+        return problem, settings  # the seed changes the search, and not the folds
+
     turns = list(product(SEARCHERS, range(experiment.seed, experiment.seed + seeds)))
-    with progress.bar("Duel", len(turns), unit="search") as bar:
-        for searcher, seed in turns:
-            settings = _settings(searcher, seed, budget, experiment)
-            study = optimize(problem, settings, ledger, executor, stages=[search, fit_winner])
-            predictions, score = study.holdout_predictions, None
-            if predictions:
-                score = problem.score(problem.holdout, predictions)
-                count_holdout_use(ledger, study)
-            bouts.append(Bout.of(searcher, seed, study.trials, folds, score))
-            held.append(predictions)
-            fits += study.fits
-            bar.update()
-    duel = settle(problem, bouts, held)
-    key = fingerprint(study.id, [(bout.best, bout.params) for bout in bouts])
+    tasks = [
+        CellTask(Cell("duel", *turn), partial(load, _settings(*turn, budget, experiment)))
+        for turn in turns
+    ]
+    runner = CellRunner(experiment.title, location, executor)
+    found = {(one.cell.method, one.cell.seed): one for one in runner.run(tasks, progress)}
+    ledger, bouts = Ledger(location.private), []
+    for cell, _ in map(found.__getitem__, turns):
+        if not cell.study:
+            raise SearchError(f"{cell.method} failed with seed {cell.seed}: {cell.reason}")
+        trials = ledger.trials(cell.study)[: cell.trials]
+        bouts.append(Bout.of(cell.method, cell.seed, trials, len(problem.folds), cell.score))
+    duel = settle(problem, bouts, [found[turn].predictions for turn in turns])
+    key = fingerprint(problem.fingerprint, [(bout.best, bout.params) for bout in bouts])
     picture = page_path(location, f"{experiment.title}-duel-{key[:8]}").with_suffix(".png")
     run_id = _record(duel, experiment, key, picture)
-    return DuelOutcome(duel, picture, run_id, fits)
+    return DuelOutcome(duel, picture, run_id, runner.fits)
 
 
 def _budget(experiment: Experiment, space: Space) -> int:
@@ -100,8 +110,8 @@ def _settings(searcher: str, seed: int, budget: int, experiment: Experiment) -> 
         method = SearchSettings(
             trials=budget, method="grid", resolution=next(enough, max(budget, 2))
         )
-    own_turn = {"search": method, "seed": seed, "name": f"{experiment.title} {seed}"}
-    return experiment.model_copy(update=own_turn | {"refit": "train", "threshold": None})
+    own_turn = {"search": method, "seed": seed, "refit": "train", "threshold": None, "ensemble": ()}
+    return experiment.model_copy(update=own_turn)
 
 
 def _record(duel: Duel, experiment: Experiment, key: str, picture: Path) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pydantic import Field
+
 from harness.config.validate import validate
 from harness.executors.start import start_executor
 from harness.report.wording import aligned
@@ -28,6 +30,7 @@ MOST_SHOWN = 5
 
 class ReproduceSettings(StoreSettings):
     data: DataSettings = DataSettings()
+    workers: int | None = Field(None, ge=1)
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,11 @@ class Reproduction:
         return "\n".join(["", f"Run {self.run_id} {outcome}.", *aligned(rows)])
 
 
-def _logged_experiment(past: Past, data: DataSettings) -> Experiment:
-    """Rebuild a past study's settings for this machine. `data` may say where the table is now."""
-    config: dict[str, Any] = past.config | {"workers": None, "executor": {}}
+def _logged_experiment(past: Past, settings: ReproduceSettings) -> Experiment:
+    """Rebuild a past study's settings for this machine."""
+    config: dict[str, Any] = past.config | {"workers": settings.workers, "executor": {}}
     config["data"].setdefault("detect", [])  # the first release did not look for time or groups
-    config["data"] |= data.model_dump(exclude_unset=True)
+    config["data"] |= settings.data.model_dump(exclude_unset=True)
     experiment = validate(Experiment, config)
     search = experiment.search.ending_after(int(past.metrics["trials"]))
     return experiment.model_copy(update={"search": search})
@@ -68,7 +71,7 @@ def reproduce(reference: str, settings: ReproduceSettings) -> Reproduction:
         settings: Where the store is, and where the table is now.
     """
     past = recall(Location.of(settings), reference)
-    problem, experiment = load_problem(_logged_experiment(past, settings.data))
+    problem, experiment = load_problem(_logged_experiment(past, settings))
     with (
         start_executor(experiment) as executor,
         TemporaryDirectory() as folder,
@@ -113,5 +116,5 @@ def _scores(past: Past, study: Study) -> list[str]:
     return [
         f"{label} was {then:.10g}, is {again:.10g}"
         for label, (then, again) in pairs.items()
-        if not math.isclose(then, again, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+        if not math.isclose(then, again, rel_tol=TOLERANCE)
     ]

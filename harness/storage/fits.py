@@ -91,7 +91,7 @@ class FitStore:
         if studies_running(self.ledger.folder) > 1:  # the other may be about to load one
             return
         remove_drafts(self.ledger.folder)
-        files = set((self.ledger.folder / "models").glob(f"{self.scope}-*"))
+        files = set(self.ledger.models.glob(f"{self.scope}-*"))
         files -= {self._model_file(job) for job in spare}
         for file in sorted(files, key=lambda file: -file.stat().st_mtime):
             most_bytes -= file.stat().st_size
@@ -111,4 +111,4 @@ class FitStore:
         return self.scope, " ".join(pins), *job.key
 
     def _model_file(self, job: Job) -> Path:
-        return self.ledger.folder / "models" / f"{self.scope}-{fingerprint(self._key(job))}.model"
+        return self.ledger.models / f"{self.scope}-{fingerprint(self._key(job))}.model"

@@ -26,6 +26,7 @@ TABLES = {
     "trials": ("study, number", "trial"),
     "problems": ("scope", "description, rows, splits"),
     "studies": ("study", "record, holdout_predictions"),
+    "cells": ("key", "cell, holdout_predictions"),
     "budgets": ("study, trials, seconds", "spent"),
     "holdout_uses": ("holdout, search, candidate", "time"),
     "facts": ("subject, name", "value"),
@@ -44,10 +45,11 @@ class Ledger:
 
     Args:
         folder: The store's private folder. A ledger is made there if there is none.
+        models: Where to keep fitted models, if not in the usual folder.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, models: Path | None = None) -> None:
+        self.folder, self.models = folder, models or folder / "models"
         self._file = file = folder / "ledger.db"
         with explained(folder.parent):
             if not file.exists() or not file.stat().st_size:

@@ -54,43 +54,69 @@ def fit_winner(session: Session) -> None:
         study.holdout_predictions = study.model.predictions(study.problem.X.iloc[holdout])
 
 
+def score_winner(session: Session) -> None:
+    """Predict the holdout as `fit_winner` does, for a caller that will serve no model."""
+    study, holdout = session.study, session.study.problem.holdout
+    if len(holdout):
+        fits = scoring_fits(study, study.winner)
+        _fit(session, fits)
+        study.model = _assemble(session, study.winner, fits, _cutoff(study, study.winner))
+        study.holdout_predictions = study.model.predictions(study.problem.X.iloc[holdout])
+
+
+def scoring_fits(study: Study, trial: Trial) -> list[list[Job]]:
+    """List, for each of a trial's members, the fits behind the model that meets the holdout."""
+    by_folds = study.experiment.refit == "folds"
+    folds = range(len(study.problem.folds)) if by_folds else [TRAINING_ROWS]
+    return [
+        [Job(replace(member.candidate, smaller=()), fold, True) for fold in folds]
+        for member in study.members(trial)
+    ]
+
+
 def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> FinalModel:
     """Fit a trial's model as `refit` asks. Workers that are left idle start on `meanwhile`."""
-    study, problem = session.study, session.study.problem
-    refit, rule = study.experiment.refit, study.experiment.threshold
-    members = study.members(trial)
-    scored_on = range(len(problem.folds)) if refit == "folds" else [TRAINING_ROWS]
-    scored_by = [
-        [Job(replace(member.candidate, smaller=()), fold, True) for fold in scored_on]
-        for member in members
-    ]
-    served_by = [[_on_all_rows(m, problem)] for m in members] if refit == "all" else scored_by
-    jobs = list({job.key: job for part in (*served_by, *scored_by) for job in part}.values())
+    study, problem, refit = session.study, session.study.problem, session.study.experiment.refit
+    scored_by = served_by = scoring_fits(study, trial)
+    if refit == "all":
+        served_by = [[_on_all_rows(member, problem)] for member in study.members(trial)]
+    jobs = _fit(session, [*served_by, *scored_by], meanwhile)
+    cutoff = _cutoff(study, trial)
+    scored = _assemble(session, trial, scored_by, cutoff)
+    probe = problem.holdout if len(problem.holdout) else problem.train
+    profile = Profile.of(problem.schema, problem.X, problem.ordered, scored.predictions, probe)
+    scored = served = replace(scored, profile=profile)
+    if served_by != scored_by:
+        served = replace(_assemble(session, trial, served_by, cutoff), profile=profile)
+    key = fingerprint(trial.candidate.key, refit, cutoff)
+    first_fold = study.kept.predictions(trial.candidate, 0)
+    has_probabilities = first_fold.probabilities is not None or isinstance(served.predictor, Blend)
+    return FinalModel(key, scored, served, pack(served, has_probabilities), jobs)
+
+
+def _fit(session: Session, fits: list[list[Job]], meanwhile: Sequence[Job] = ()) -> list[Job]:
+    """Make these fits, each once, and return them. Raise SearchError if one fails."""
+    jobs = list({job.key: job for part in fits for job in part}.values())
     for job, result in zip(jobs, session.scheduler.gather(jobs, then=meanwhile), strict=True):
         if result and result.error:
             family = job.candidate.recipe.family
             raise SearchError(f"The final fit of {family} failed: {result.error}")
+    return jobs
 
-    predictions = study.kept.out_of_fold(trial)
-    cutoff = (
-        None if rule is None else choose_cutoff(rule, problem, problem.scored_rows, predictions)
-    )
 
-    def model_from(fits: list[list[Job]]) -> Model:
-        parts = tuple(_predictor(study, part) for part in fits)
-        predictor = (
-            Blend(parts, session.combiners[trial.number]) if trial.family == ENSEMBLE else parts[0]
-        )
-        return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
+def _cutoff(study: Study, trial: Trial) -> float | None:
+    rule, problem = study.experiment.threshold, study.problem
+    if rule is None:
+        return None
+    return choose_cutoff(rule, problem, problem.scored_rows, study.kept.out_of_fold(trial))
 
-    scored = model_from(scored_by)
-    probe = problem.holdout if len(problem.holdout) else problem.train
-    profile = Profile.of(problem.schema, problem.X, problem.ordered, scored.predictions, probe)
-    scored = replace(scored, profile=profile)
-    served = scored if served_by == scored_by else replace(model_from(served_by), profile=profile)
-    key = fingerprint(trial.candidate.key, refit, cutoff)
-    has_probabilities = predictions.probabilities is not None or isinstance(served.predictor, Blend)
-    return FinalModel(key, scored, served, pack(served, has_probabilities), jobs)
+
+def _assemble(session: Session, trial: Trial, fits: list[list[Job]], cutoff: float | None) -> Model:
+    problem = session.study.problem
+    parts = tuple(_predictor(session.study, part) for part in fits)
+    is_blend = trial.family == ENSEMBLE
+    predictor = Blend(parts, session.combiners[trial.number]) if is_blend else parts[0]
+    return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
 
 
 def _trails(study: Study, ensemble: Trial) -> bool:

@@ -20,6 +20,7 @@ class Entry:
     params: dict[str, object]
     metrics: dict[str, float | None]
     series: dict[str, list[tuple[int, float]]] = field(default_factory=dict)  # by step
+    status: str = "FINISHED"
 
 
 def log_auxiliary_run(
@@ -51,7 +52,7 @@ def log_auxiliary_run(
     run_id = _write(client, experiment, entry, {KEY: key})
     for part in parts:
         below = {KEY: key, "mlflow.parentRunId": run_id}
-        client.set_terminated(_write(client, experiment, part, below))
+        client.set_terminated(_write(client, experiment, part, below), part.status)
     for file in files:
         client.log_artifact(run_id, str(file))
     client.set_terminated(run_id)

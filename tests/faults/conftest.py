@@ -62,6 +62,11 @@ class Pause:
         """The ids of the processes that wait."""
         return wait_until(lambda: [int(file.stem) for file in self._folder.glob("*.pid")])
 
+    def forget(self):
+        """So that `reached` waits for the next command."""
+        for file in self._folder.glob("*.pid"):
+            file.unlink()
+
     def lift(self):
         (self._folder / "pause").unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """A real scheduler, and workers whose folders hold neither the table nor the user's code."""
 
+import json
 import sys
 
 import distributed
@@ -61,6 +62,16 @@ def test_results_equal_local_ones_though_a_worker_is_killed(
     paused.lift()
     assert essence(remote.result()) == essence(launch(*words, "store=local").result())
     assert until(lambda: not cluster.fitting_processes())
+
+
+def test_a_benchmark_shares_the_cluster_and_equals_a_local_one(tiny, launch, cluster, store):
+    methods = {"own": [], "tree": ["model=tree"]}
+    plan = {"tables": {"pima": []}, "methods": methods, "seeds": [0, 1], "common": list(tiny)}
+    (store / "plan.yaml").write_text(json.dumps(plan))
+    words = "benchmark", "plan.yaml", "search.trials=3", "--json"
+    remote, local = (launch(*words, *where).result() for where in (cluster.words, ["store=local"]))
+    assert all(cell["state"] == "complete" for cell in remote["cells"])
+    assert [cell["score"] for cell in remote["cells"]] == [cell["score"] for cell in local["cells"]]
 
 
 def test_a_crash_or_a_hang_costs_no_dask_worker(tiny, launch, cluster):

@@ -37,7 +37,7 @@ def test_a_run_is_reproduced_until_its_table_or_a_library_changes(study, workers
     changed = again(found.links.trial_runs[0])
     assert changed.as_data()["matches"] == {"data": False, "versions": False, "scores": False}
     assert "numpy was 1.0" in changed.as_text()
-    assert cli("reproduce", "m").status == 3
+    assert cli("reproduce", "m", "workers=1").status == 3
     assert "Did you mean 'm'" in cli("reproduce", "mm").err
 
 
