@@ -14,7 +14,7 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
 from harness.model.predictions import Predictions
 from harness.model.predictors import Vote
-from harness.search.store import Store
+from harness.search.scheduler import Store
 
 FEWEST_BLOCKS = 8  # fewer give no usable standard error
 MOST_LOOKS = 10  # with many folds, looking after each would cost more than it saves

@@ -10,14 +10,32 @@ from typing import Any, Protocol
 
 from cachetools import LRUCache
 
+from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.search.store import Store
+from harness.evaluation.trial import Trial
+from harness.model.packing import Packed
+from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 
 # A worker times its own fits. The coordinator allows this much more, for one that never starts.
 STARTING_SECONDS = 300
 RESTART_SECONDS = 1.0  # about what a new worker costs, so how long an unwanted job may go on
+
+
+class Store(Protocol):
+    """The finished fits of one problem. `storage.fits.FitStore` keeps them on disk."""
+
+    @property
+    def ledger(self) -> Any: ...
+    @property
+    def scope(self) -> str: ...
+    def add(self, outputs: Sequence[tuple[Job, Output]]) -> None: ...
+    def result(self, job: Job) -> FoldResult | None: ...
+    def predictions(self, candidate: Candidate, fold: int) -> Predictions: ...
+    def out_of_fold(self, trial: Trial) -> Predictions: ...
+    def has_model(self, job: Job) -> bool: ...
+    def model(self, job: Job) -> Packed: ...
 
 
 class Executor(Protocol):

@@ -9,7 +9,7 @@ from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.model.model import Model
 from harness.model.packing import Packed, pack
 from harness.model.predictions import Predictions
-from harness.search.store import Store
+from harness.search.scheduler import Store
 from harness.settings.experiment import Experiment
 from harness.stats.curves import Curve
 from harness.stats.intervals import expected_score
