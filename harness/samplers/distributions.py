@@ -14,9 +14,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from harness.evaluation.trial import Trial
 from harness.settings.search import SearchSettings
-from harness.space.range import Range
 from harness.space.space import Space
-from harness.space.tree import Dimension
+from harness.space.tree import Dimension, Range
 
 
 def suggest(asked: optuna.Trial, dimension: Dimension) -> Any:

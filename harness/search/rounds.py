@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from harness.evaluation.candidate import Candidate, sharing_fits
 from harness.model.adapters import adapt
 from harness.model.estimators import make_estimator
-from harness.space.range import Range
 from harness.space.recipe import Context, Recipe
 from harness.space.space import FAMILY, Space
+from harness.space.tree import Range
 
 STEP = 0.7  # from one round count to the next smaller
 MOST_COUNTS = 7

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.settings.experiment import Experiment
-from harness.space.range import Range
-from harness.space.tree import Choice, Dimension, Option, parse
+from harness.space.tree import Choice, Dimension, Option, Range, parse
 
 FAMILY = "model"  # the dimension that chooses among model families
 UNSET: Any = object()  # picked to leave a parameter at the estimator's own default

@@ -3,9 +3,8 @@
 import numpy as np
 
 from harness.evaluation.candidate import Candidate, short_key
-from harness.space.range import Range
 from harness.space.space import Space
-from harness.space.tree import Choice
+from harness.space.tree import Choice, Range
 from harness.stats.curves import Curve
 from harness.stats.display import MetricDisplay
 from harness.stats.verdict import number

@@ -8,10 +8,9 @@ from typing import Any, Literal
 from harness.evaluation.candidate import Candidate, sharing_fits, short_key
 from harness.evaluation.job import FoldResult
 from harness.settings.experiment import LogSettings
-from harness.space.range import Range
 from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space, values
-from harness.space.tree import Choice, Dimension
+from harness.space.tree import Choice, Dimension, Range
 
 ROW_SHARES = (0.15, 0.3, 0.6, 1.0)
 RANGE_POINTS = 4

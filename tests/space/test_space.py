@@ -9,8 +9,8 @@ from sklearn.model_selection import ParameterGrid
 from harness.errors import ConfigError
 from harness.samplers.distributions import draw
 from harness.settings.experiment import Experiment
-from harness.space.range import Range
 from harness.space.space import Space
+from harness.space.tree import Range
 
 KERNELS = {
     "C": {"one_of": [1, 10]},
