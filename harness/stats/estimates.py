@@ -23,8 +23,13 @@ from harness.stats.intervals import (
     row_overlap_factor,
 )
 from harness.stats.periods import over_periods
-from harness.stats.sampler_bias import learns, sampler_bias
-from harness.stats.selection_bias import OutOfFold, hidden_noise, selection_bias
+from harness.stats.selection_bias import (
+    OutOfFold,
+    hidden_noise,
+    learns,
+    sampler_bias,
+    selection_bias,
+)
 from harness.stats.thresholds import Rule, choose_cutoff, mean_cost
 from harness.stats.verdict import Cost, Interval
 
