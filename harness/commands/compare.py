@@ -11,8 +11,7 @@ from harness.evaluation.trial import Trial, ranked
 from harness.report.comparison import comparison_page
 from harness.search.study import Study
 from harness.settings.location import Location
-from harness.stats.comparison import Comparison, Entry
-from harness.stats.ranking import Contender, rank
+from harness.stats.ranking import Comparison, Contender, Entry, rank
 from harness.storage.problems import same_rows
 from harness.study.loading import open_study
 from harness.study.report import page_path, save_page

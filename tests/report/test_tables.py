@@ -15,8 +15,8 @@ from harness.report.explore.relations import means
 from harness.report.explore.view import grouped
 from harness.report.plots.importance import plan
 from harness.report.plots.probabilities import rates_at
-from harness.stats.comparison import Comparison, Difference, Entry
 from harness.stats.curves import Curve
+from harness.stats.ranking import Comparison, Difference, Entry
 from harness.stats.verdict import Interval
 
 

@@ -5,8 +5,7 @@ import pytest
 from scipy import stats
 
 from harness.model.predictions import Predictions
-from harness.stats.comparison import Entry
-from harness.stats.ranking import Contender, rank
+from harness.stats.ranking import Contender, Entry, rank
 from harness.stats.verdict import Interval
 
 
