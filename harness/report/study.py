@@ -4,22 +4,23 @@ import shlex
 
 from harness.errors import counted
 from harness.report.page import Headline, Page
-from harness.report.plots.boosting_rounds import boosting_rounds
-from harness.report.plots.confusion import confusion
-from harness.report.plots.decision_regions import decision_regions
-from harness.report.plots.errors import residuals, worst_rows
-from harness.report.plots.importance import own_importance, permutation_importance
+from harness.report.plots.errors import confusion, residuals, worst_rows
+from harness.report.plots.importance import (
+    decision_regions,
+    own_importance,
+    permutation_importance,
+    tree,
+)
 from harness.report.plots.leaderboard import (
     ensemble_weights,
     leaderboard,
     pareto_front,
     prediction_correlations,
 )
-from harness.report.plots.learning import class_balance, learning_curves
+from harness.report.plots.learning import boosting_rounds, class_balance, learning_curves
 from harness.report.plots.probabilities import calibration, cutoff_curve, ranking_curves
 from harness.report.plots.reproduction import reproduction
 from harness.report.plots.search import parameter_importance, parameter_scores, search_progress
-from harness.report.plots.tree import tree
 from harness.report.subject import Subject, label
 from harness.report.summary import cv_score_label, ensemble_remarks, holdout_uses
 from harness.report.wording import cost_detail, trial_states

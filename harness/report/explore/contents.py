@@ -5,9 +5,8 @@ from collections import Counter
 from threadpoolctl import threadpool_limits
 
 from harness.errors import counted
-from harness.report.explore.correlations import correlations, pair_plot
 from harness.report.explore.overview import column_summaries, distributions, target_distribution
-from harness.report.explore.relations import relations
+from harness.report.explore.relations import correlations, pair_plot, relations
 from harness.report.explore.structure import clusters, profiles, projections
 from harness.report.explore.view import View
 from harness.report.page import Headline, Page
