@@ -1,31 +1,43 @@
-"""Reaching MLflow's store."""
+"""Reaching MLflow's store. One in the store's folder is made here, and followed when it moves."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+import mlflow.db
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run, RunTag
 from mlflow.exceptions import MlflowException
+from platformdirs import user_cache_path
 
 from harness.errors import ConfigError, InputError, StoreError
 from harness.settings.location import Location, sqlite_file
 from harness.settings.secrets import redact
-from harness.storage.backup import restore_if_lost
-from harness.storage.databases import prepare_sqlite, reach
+from harness.storage.backup import back_up, restore_if_lost
+from harness.storage.databases import drafted, open_sqlite, prepare_sqlite, reach
 from harness.storage.faults import explained
-from harness.tracking.local import artifact_root, empty_database, follow_move
+from harness.storage.files import write_atomically
 
 DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 SHARE_ARTIFACTS = (
     "Name a place that every teammate can reach, as in tracking.artifacts=/mnt/team/mlruns or "
     "tracking.artifacts=s3://bucket/mlruns, or put `mlflow server` in front of the database."
+)
+
+
+# MLflow keeps absolute paths in these columns, and has no call that changes them: hence the SQL.
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
 )
 
 
@@ -143,3 +155,45 @@ def every_page(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
 def launcher_run() -> str | None:
     """Return the id of the run that `mlflow run` made before it started this command."""
     return os.environ.get("MLFLOW_RUN_ID")
+
+
+def empty_database() -> bytes:
+    """Return an empty MLflow database. Making one replays every migration, so it is cached."""
+    template = user_cache_path("harness") / f"empty-mlflow-{mlflow.__version__}.db"
+    with suppress(OSError):
+        if template.stat().st_size:
+            return template.read_bytes()
+    content = drafted(lambda url: mlflow.db.upgrade.main([url], standalone_mode=False))
+    if template.is_absolute():  # there may be no home folder
+        with suppress(OSError):
+            write_atomically(template, content)
+    return content
+
+
+def artifact_root(location: Location) -> str:
+    """Return the URI of the folder of artifacts at `location`."""
+    return (location.folder / "mlruns").as_uri()
+
+
+def follow_move(location: Location, database: Path) -> None:
+    """Point the `database` of a moved or copied store at the artifacts in its new `location`."""
+    note, new = location.private / "artifact_root", artifact_root(location)
+    old = note.read_text() if note.exists() else ""
+    old = old if old.endswith("/mlruns") else ""  # a note that was cut off names another folder
+    if old == new or database.parent != location.folder or not note.parent.exists():
+        return
+    if not os.access(note.parent, os.W_OK):
+        if old:
+            print(f"The store was moved from {old}, and cannot be updated.", file=sys.stderr)
+        return
+    if old:
+        with closing(open_sqlite(database)) as db, db:
+            for table, column in PATH_COLUMNS:
+                db.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE instr({column} || '/', :old || '/') = 1",
+                    {"old": old, "new": new},
+                )
+        print(f"The store was moved; its artifacts are now read from {new}.", file=sys.stderr)
+        back_up(location)
+    write_atomically(note, new.encode())
