@@ -11,7 +11,7 @@ from harness.search.study import Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.storage.ledger import Ledger
-from harness.study.artifacts import Archive, Registry, TrialArtifacts
+from harness.study.artifacts import Archive, Registry, Sharing, TrialArtifacts
 from harness.study.detection import pose
 from harness.study.optimize import optimize
 from harness.study.preflight import prepare, unweighted_families
@@ -19,7 +19,6 @@ from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
 from harness.study.report import Report
 from harness.study.session import Callback
-from harness.study.sharing import Sharing
 
 
 def run_study(
