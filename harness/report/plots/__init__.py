@@ -1,1 +1,1 @@
-"""The plots of a study's page, one a file. Each yields its panels, or none if it does not apply."""
+"""The plots of a study's page, by section. Each yields its panels, or none if it does not apply."""
