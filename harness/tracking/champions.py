@@ -1,6 +1,5 @@
 """Moving `@champion`. The alias is written last, so a move happens whole or not at all."""
 
-import re
 from datetime import UTC, datetime
 
 from mlflow import MlflowClient
@@ -18,6 +17,7 @@ from harness.tracking.registry import (
     STUDY,
     add_version,
     aliases_of,
+    as_markdown,
     index_models,
     label,
     registry_lock,
@@ -110,8 +110,7 @@ def _add_to_description(client: MlflowClient, version: ModelVersion, event: str)
     """Add a dated line to the text that MLflow shows for a version, below what is there."""
     name, number = version.name, str(version.version)
     lines = client.get_model_version(name, number).description or ""
-    # Users' names must not turn into Markdown's links and pictures.
-    line = f"{_now()[:10]}: " + re.sub(r"[\[\]<>]", r"\\\g<0>", redact(event))
+    line = f"{_now()[:10]}: {as_markdown(event)}"
     if line not in lines:
         client.update_model_version(name, number, f"{lines}\n\n{line}".strip()[-LONGEST_TEXT:])
 

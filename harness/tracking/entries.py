@@ -15,9 +15,11 @@ from harness.evaluation.trial import Trial
 from harness.search.study import Study
 from harness.settings.secrets import redact
 from harness.stats.curves import Curve
+from harness.stats.display import MetricDisplay
 from harness.storage.versions import FITTING_LIBRARIES, versions
 
 TRACKING_FORMAT = "1"
+MOST_DESCRIBED = 40  # input columns
 ALL_PARAMETERS = "candidate"  # the param that describes a trial in one line
 # These may differ between the commands that continue a study, and a param cannot change.
 CHANGEABLE = ("search.trials", "search.seconds", "search.fit_seconds", "log", "workers", "executor")
@@ -88,6 +90,19 @@ def trial_metrics(trial: Trial) -> list[Metric]:
     if trial.results:
         points += [("fit_time", trial.fit_time, 0), ("predict_time", trial.predict_time, 0)]
     return as_metrics(points, trial.ended)
+
+
+def version_description(study: Study) -> str:
+    """Describe a `study`'s winner: its score, and its inputs' kinds."""
+    problem, promised = study.problem, study.verdict.promised
+    metric, kinds = MetricDisplay(problem.metric.name), list(problem.context.kinds.items())
+    inputs = [f"{name} ({kind})" for name, kind in kinds[:MOST_DESCRIBED]]
+    text = (
+        f"Predicts {problem.target.name} by {study.winner.describe()}. "
+        f"Expect {metric.name} near {metric.text(promised)}. "
+        f"It needs these columns, whose cells may be blank: {', '.join(inputs)}"
+    )
+    return text[:3000] + (", ..." if len(kinds) > MOST_DESCRIBED else ".")
 
 
 def curve_metrics(curve: Curve, at: float) -> list[Metric]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
+from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Metric
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
@@ -53,10 +53,22 @@ def link_model(
     run_id = str(model.source_run_id)
     if not is_output:
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+        _share_scores(client, run_id, model.model_id)
     tags = {name: model.tags[name] for name in ("harness.model_key", "harness.model_bytes")}
     tags |= {"harness.model_uri": model.model_uri, **(more or {})}
     set_tags(client, run_id, tags)
     return tags
+
+
+def _share_scores(client: MlflowClient, run_id: str, model_id: str) -> None:
+    """Mark a run's mean scores as its model's too. Dated as before, each stays one point."""
+    run = client.get_run(run_id)
+    scores = [
+        Metric(key, value, run.info.end_time or run.info.start_time, 0, model_id)
+        for key, value in run.data.metrics.items()
+        if key.startswith(("val_", "train_", "std_val_"))
+    ]
+    client.log_batch(run_id, scores)
 
 
 def discard_model(client: MlflowClient, model: LoggedModel) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from mlflow.exceptions import MlflowException
 from harness.data.fingerprint import fingerprint
 from harness.errors import InputError, suggest
 from harness.settings.location import Location
+from harness.settings.secrets import redact
 from harness.storage.model_index import write_index
 from harness.tracking.connection import connect, every_page, local_folder
 
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_KEY, STUDY = "harness.model_key", "harness.study"
 EFFORT = "harness.effort"
+VERSIONS = "mlflow.modelVersions"
 FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people move its aliases
 
 
@@ -42,6 +45,8 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
         location: The store.
         key: Stands for the model's content.
     """
+    from harness.tracking.entries import version_description  # it loads scikit-learn
+
     client, study, links = runs.client, runs.study, runs.links
     run_id = runs.child(study.winner).run_id
     with registry_lock(location):
@@ -52,6 +57,9 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
                 return
         else:
             version = add_version(client, study.name, links.model_uri, run_id, tags)
+            if not version.description:
+                text = as_markdown(version_description(study))
+                client.update_model_version(study.name, version.version, text)
             effort = _effort(study)
             client.set_model_version_tag(study.name, version.version, EFFORT, json.dumps(effort))
             if FIRST_ALIAS not in version.tags:
@@ -115,7 +123,17 @@ def add_version(
         return version
     model_id = source.removeprefix("models:/") if source.startswith("models:/m-") else None
     with _as_default(client.tracking_uri):
-        return client.create_model_version(name, source, run_id, tags, model_id=model_id)
+        version = client.create_model_version(name, source, run_id, tags, model_id=model_id)
+    if model_id:
+        _list_version(client, model_id, {"name": name, "version": str(version.version)})
+    return version
+
+
+def _list_version(client: MlflowClient, model_id: str, version: dict[str, str]) -> None:
+    """Add a version to the tag by which the UI finds a logged model's. A server does so itself."""
+    listed = json.loads(client.get_logged_model(model_id).tags.get(VERSIONS, "[]"))
+    if version not in [one | {"version": str(one["version"])} for one in listed]:
+        client.set_logged_model_tags(model_id, {VERSIONS: json.dumps([*listed, version])})
 
 
 def _version_of(
@@ -151,6 +169,11 @@ def find_version(client: MlflowClient, reference: str) -> ModelVersion:
         raise InputError(
             f"'{name}' has no version '{number}'. `python -m harness list` shows its versions."
         ) from error
+
+
+def as_markdown(text: str) -> str:
+    """Keep users' names in `text` from turning into links or pictures, and drop passwords."""
+    return re.sub(r"[\[\]<>]", r"\\\g<0>", redact(text))
 
 
 def label(version: ModelVersion) -> str:

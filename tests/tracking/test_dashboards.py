@@ -33,6 +33,12 @@ def test_a_studys_runs_and_model_explain_themselves(run, client):
     assert child.data.params["max_depth"] == child.data.params["model.tree.params.max_depth"]
     assert child.data.params["candidate"] == stopped.describe()
 
+    model = client.get_logged_model(study.links.model_uri.removeprefix("models:/"))
+    assert json.loads(model.tags["mlflow.modelVersions"]) == [{"name": "pima", "version": "1"}]
+    assert {m.key: m.value for m in model.metrics}["val_roc_auc"] == study.winner.score
+    assert len(client.get_metric_history(model.source_run_id, "val_roc_auc")) == 1
+    assert "glucose (numeric)" in client.get_model_version("pima", "1").description
+
     ended = client.get_run(study.links.run_id).info.end_time
     run(*words)
     assert client.get_run(study.links.run_id).info.end_time == ended
