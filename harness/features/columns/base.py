@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from harness.features.columns.cells import as_text, blanked, refuse_cell, sample
 from harness.features.columns.notes import Notes
 from harness.features.columns.profile import ColumnProfile, Mismatch
+from harness.features.media.encoder import Encoder
 
 MOSTLY = 0.9  # with this share of numbers or dates, the other cells are taken for mistakes
 FEW = 10  # this few distinct values may be grades, such as 0, 1, 2 and 3+
@@ -27,6 +28,7 @@ class Reading:
     missing: Collection[str]  # every word that stands for a missing value
     decimal: str | None = None
     dayfirst: bool | None = None
+    folders: tuple[str, ...] = ()  # where the files that cells name may be; with none, nowhere
 
     # For `detect` only.
     given_missing: Collection[str] = ()  # data.missing
@@ -80,6 +82,11 @@ class Column:
     def needs_text(self) -> bool:
         """Tell whether a source must pass on the cells as written, rather than as floats."""
         return True
+
+    @property
+    def encoders(self) -> tuple[Encoder, ...]:
+        """Return the frozen encoders that give each of its cells a vector."""
+        return ()
 
     def following(self, cells: pd.Series, reading: Reading) -> Self:
         """Return the column with what `cells` prove about the later batches of their file."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from harness.features.columns.base import RETYPE, Column, Reading
 from harness.features.columns.cells import free_text, sample
+from harness.features.media.encoder import Encoder, carrying
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +15,7 @@ class Text(Column):
     """Cells that repeat too seldom to be categories, and whose words carry the meaning."""
 
     kind: Literal["text"] = "text"
+    pretrained: Encoder | None = None
 
     @classmethod
     def detect(cls, cells: pd.Series, reading: Reading) -> tuple[Self, Any] | None:
@@ -23,7 +25,12 @@ class Text(Column):
         return None
 
     def parse(self, cells: pd.Series, reading: Reading) -> Any:
-        return free_text(cells, reading.missing).array
+        text = free_text(cells, reading.missing)
+        return carrying(text) if self.pretrained else text.array
+
+    @property
+    def encoders(self) -> tuple[Encoder, ...]:
+        return (self.pretrained,) if self.pretrained else ()
 
     @staticmethod
     def encoder(values: pd.Series, auto: Any) -> Any:
