@@ -22,6 +22,7 @@ from harness.stats.display import MetricDisplay
 from harness.stats.intervals import around_score, row_overlap_factor
 from harness.stats.verdict import Interval
 from harness.storage.ledger import Ledger
+from harness.study.encoding import with_vectors
 from harness.study.optimize import optimize
 from harness.study.preflight import prepare
 from harness.study.progress import Progress
@@ -72,7 +73,8 @@ def run_audit(experiment: Experiment, executor: Executor, progress: Progress) ->
         executor: The workers that fit.
         progress: Tells the user which fold is running.
     """
-    problem, studies = Problem.of(read_table(experiment.data), experiment), list[Study]()
+    table = with_vectors(read_table(experiment.data), experiment)
+    problem, studies = Problem.of(table, experiment), list[Study]()
     if len(problem.folds) > MOST_FOLDS:
         raise ConfigError(
             f"An audit runs a study for each fold, and there are {len(problem.folds):,}; the "

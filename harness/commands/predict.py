@@ -12,10 +12,12 @@ import pandas as pd
 from harness.errors import ConfigError, DataError, suggest
 from harness.executors.limits import usable_cores
 from harness.features.columns.cells import as_series, as_text
+from harness.features.columns.files import PATH
 from harness.features.columns.names import find_names
 from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
 from harness.io.request import Request
+from harness.io.sources.folder import file_folders, is_folder
 from harness.io.sources.location import local_file
 from harness.io.table import native, read_batches
 from harness.io.writing import check_output, write_batches, writes_text
@@ -24,6 +26,7 @@ from harness.model.profile import FEWEST_ROWS, RowSample
 from harness.settings.prediction import InputSettings, PredictSettings
 
 MOST_THREADS = 4  # each holds a batch, and one reader cannot feed more
+ENCODED_ROWS = 1024  # in a batch whose cells each carry a vector
 MOST_NAMED = 10  # columns that are unlike their training
 
 
@@ -53,7 +56,8 @@ def predict_table(
 
 def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[pd.DataFrame]:
     schema, target = _for_input(model.schema, settings.data), model.target.name
-    id_name = settings.data.id or model.id_column
+    schema = replace(schema, folders=file_folders(settings.input))
+    id_name = settings.data.id or (PATH if is_folder(settings.input) else model.id_column)
     ids = [id_name] if id_name else []
     written = [name for name, column in schema.columns.items() if column and column.needs_text]
     request = Request(
@@ -64,6 +68,12 @@ def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[
         notes=notes,
     )
     batches = read_batches(settings.input, "input", request, id_name)
+    if schema.encoders:
+        batches = (
+            batch.iloc[start : start + ENCODED_ROWS]
+            for batch in batches
+            for start in range(0, len(batch), ENCODED_ROWS)
+        )
     sample = RowSample()
     for batch, X, answers in _answered(replace(model, schema=schema), batches):
         sample.add(X)

@@ -6,10 +6,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from harness.data.fingerprint import row_hashes
 
 NEGLIGIBLE_SHARE = 0.01
+PLACEHOLDER_SHARE = 0.05  # a file in more rows than this is one like "no picture yet"
 
 
 def first_alike(values: np.ndarray) -> np.ndarray:
@@ -45,11 +48,31 @@ def find_copies(
 
 
 def originals(
-    X: pd.DataFrame, y: np.ndarray, hashes: np.ndarray, texts: Collection[str] = ()
+    X: pd.DataFrame,
+    y: np.ndarray,
+    hashes: np.ndarray,
+    texts: Collection[str] = (),
+    files: Collection[str] = (),
 ) -> np.ndarray | None:
-    """Return the position of each row's first copy, or None if copies cannot inflate a score."""
-    copies = find_copies(X, y, hashes, texts)
-    return None if copies.harmless else copies.first
+    """Return the position of each row's first copy, or None if copies cannot inflate a score.
+
+    Rows that share a file in one of the columns `files` are copies, however few they are and
+    whatever else they hold.
+    """
+    copies = find_copies(X, y, hashes, [*texts, *files])
+    first = None if copies.harmless else copies.first
+    if not files:
+        return first
+    own = np.arange(len(X))
+    links = [own if first is None else first]
+    for name in files:
+        alike = first_alike(pd.factorize(X[name])[0])
+        is_placeholder = np.bincount(alike)[alike] > max(25, PLACEHOLDER_SHARE * len(X))
+        links.append(np.where(is_placeholder | X[name].isna(), own, alike))
+    ends = np.tile(own, len(links)), np.concatenate(links)
+    graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(X), len(X)))
+    count, parts = connected_components(graph, directed=False)
+    return first_alike(parts) if count < len(X) else None
 
 
 def labelled_hashes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:

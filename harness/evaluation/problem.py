@@ -170,7 +170,8 @@ class Problem:
     @cached_property
     def context(self) -> Context:
         kinds = {name: str(self.schema.kinds[name]) for name in self.schema.features}
-        return Context(self.target.task, self.target.classes, kinds, self.seed, self.ordered)
+        task, classes = self.target.task, self.target.classes
+        return Context(task, classes, kinds, self.seed, self.ordered, self.schema.encoders)
 
     @cached_property
     def data_fingerprint(self) -> str:
@@ -212,4 +213,4 @@ def _with_copies(
     """Mark the copies that could inflate a score, unless groups or time govern the split."""
     if settings.copies != "together" or data.groups is not None or data.time is not None:
         return data
-    return replace(data, copies=originals(data.X, data.y, hashes, schema.texts))
+    return replace(data, copies=originals(data.X, data.y, hashes, schema.texts, schema.files))

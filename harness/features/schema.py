@@ -10,8 +10,10 @@ from harness.errors import DataError, suggest
 from harness.features.columns import AnyColumn, Category, Date, Numeric, Text
 from harness.features.columns.base import Reading
 from harness.features.columns.cells import MISSING, spell
+from harness.features.columns.files import PATH, File
 from harness.features.columns.names import clean_names, find_names
 from harness.features.columns.notes import abridged
+from harness.features.media.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Schema:
     # What the user says about the new rows, which overrules what was learnt.
     given_decimal: str | None = None
     given_dayfirst: bool | None = None
+    folders: tuple[str, ...] = (".",)  # that paths are relative to; with none, no file is opened
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -38,6 +41,22 @@ class Schema:
     @property
     def texts(self) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind == "text"]
+
+    @property
+    def files(self) -> list[str]:
+        """List the columns of pictures and recordings."""
+        return [name for name, column in self.columns.items() if isinstance(column, File)]
+
+    @property
+    def encoders(self) -> dict[str, tuple[Encoder, ...]]:
+        """Map each column whose cells have vectors to the encoders that give them."""
+        return {name: one.encoders for name, one in self.columns.items() if one and one.encoders}
+
+    @property
+    def libraries(self) -> set[str]:
+        """Return the modules that the encoders import."""
+        encoders = (encoder for some in self.encoders.values() for encoder in some)
+        return {library for encoder in encoders for library in encoder.libraries}
 
     @property
     def input_names(self) -> list[str]:
@@ -90,13 +109,16 @@ class Schema:
         if not (frame.columns.is_unique and set(frame.columns).issuperset(names)):
             frame = frame.set_axis(clean_names(self._as_learnt(frame.columns)), axis="columns")
             names = find_names(names, frame.columns)
+            if len(self.files) == 1 and PATH in frame and PATH not in self.columns:
+                names.setdefault(self.files[0], PATH)  # a folder stands for the column of files
             absent = [name for name in self.features if name not in names]
             if absent:
                 others = frame.columns.difference([*names.values(), *self.columns], sort=False)
                 raise DataError(_describe_absent(absent, list(others)))
         found = [(name, one, frame[names[name]]) for name, one in self.columns.items() if one]
         numbers = [cells for _, column, cells in found if isinstance(column, Numeric)]
-        return found, Reading(numbers, set(self.missing), self.given_decimal, self.given_dayfirst)
+        given = self.given_decimal, self.given_dayfirst, self.folders
+        return found, Reading(numbers, set(self.missing), *given)
 
     def _as_learnt(self, columns: pd.Index) -> list[object]:
         """Give columns their training names. Tidying alone tells `a` from `a ` only by order."""

@@ -22,9 +22,11 @@ from harness.features.columns.cells import (
     sample,
     spell,
 )
+from harness.features.columns.files import File
 from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
 from harness.io.roles import Roles, is_id, is_leftover_index
+from harness.io.sources.folder import file_folders
 from harness.settings.data import DataSettings
 
 FEWEST_CELLS, SMALLEST_SHARE = 3, 0.005  # of a column, for a value to be frequent in it
@@ -55,6 +57,7 @@ class TypedColumns:
             missing=(MISSING | set(settings.missing)) - set(settings.keep) | {""},
             decimal=settings.decimal_mark,
             dayfirst=settings.dayfirst,
+            folders=file_folders(settings.path),
             given_missing=settings.missing,
             forced=roles.types,
             exact=roles.exact,
@@ -76,6 +79,10 @@ class TypedColumns:
         used = {name: values for name, values in self.values.items() if columns.get(name, True)}
         _note_missing_codes(used, notes)
         self.schema = Schema(columns, tuple(sorted(self.reading.missing)), self.spellings)
+        if self.schema.files:
+            # In Python, new rows' paths start from the working folder, or else as these did.
+            self.schema = replace(self.schema, folders=(".", self.reading.folders[0]))
+            self.ids += self.schema.files
 
     def _detect(
         self, cells: pd.Series, kinds: Iterable[str], reading: Reading | None = None
@@ -96,7 +103,8 @@ class TypedColumns:
         # Ids have too many labels to be worth learning, so they are left out before that.
         kinds = [kind for kind in KINDS if kind != "category" or _repeats_much(cells)]
         found = self._detect(cells, kinds)
-        if cells.name not in self.roles.types and cells.name != self.roles.time:
+        is_file = bool(found and isinstance(found[0], File))
+        if not is_file and cells.name not in self.roles.types and cells.name != self.roles.time:
             values = found[1] if found else free_text(cells, self.reading.missing)
             if self._is_useless(
                 cells.name, values, place, is_time=bool(found and found[0].kind == "time")

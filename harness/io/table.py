@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.errors import ConfigError, DataError
+from harness.features.columns.cells import MISSING
 from harness.features.columns.names import as_written, clean_names, is_unnamed
 from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
@@ -21,6 +22,7 @@ from harness.io.limits import check_columns, check_size
 from harness.io.request import Request
 from harness.io.roles import Roles
 from harness.io.sources import loader, open_source
+from harness.io.sources.folder import LABEL, is_folder
 from harness.io.sources.location import describe_source
 from harness.settings.data import DataSettings
 
@@ -52,7 +54,7 @@ class Table:
         """Return what a user would find each row by: its line or else its number, and its id."""
         place = {"line": self.lines} if self.lines is not None else {"row": self.frame.index + 1}
         labels = pd.DataFrame(place, self.frame.index)
-        if self.id_column:
+        if self.id_column and self.id_column not in self.schema.files:
             name = f"{self.id_column} (id)" if self.id_column in labels else self.id_column
             labels[name] = self.frame[self.id_column]
         return labels
@@ -81,7 +83,9 @@ def read_table(
             settings = settings.model_copy(update={"target": loader.TARGET})
     elif settings.path:
         source = describe_source(settings.path)
-        frame, request = _read_all(settings.path, settings, notes)
+        path = settings.path
+        settings = _for_folder(settings) if is_folder(path) else settings
+        frame, request = _read_all(path, settings, notes)
         written, lines = request.written_names, next(iter(request.lines), None)
     else:
         raise ConfigError("No table was given. Set data.path, or data.loader for a function.")
@@ -158,6 +162,13 @@ def _laid_out(
         lines = source.line_numbers(layout.start, rows)
         if len(lines) == rows:
             request.lines.append(lines[np.concatenate(kept)])
+
+
+def _for_folder(settings: DataSettings) -> DataSettings:
+    """Predict the subfolders' names, which are classes even if they read 1, 2, 3 or NA."""
+    types = {} if settings.task == "regression" else {LABEL: "category"}
+    changes = {"target": settings.target or LABEL, "types": types | settings.types}
+    return settings.model_copy(update=changes | {"keep": (*settings.keep, *MISSING)})
 
 
 def _read_all(path: str, settings: DataSettings, notes: Notes) -> tuple[pd.DataFrame, Request]:

@@ -69,6 +69,8 @@ def input_needs(recipe: Recipe, context: Context) -> set[str]:
     needs = model_needs(recipe, context) - {"scaled_target"}
     if "category" not in context.kinds.values():  # so that it shares the other trees' matrix
         needs.discard("blank_zeros")
+    if context.encoders and "scaled" in needs:
+        needs.add("unreduced")
     if invents_rows(recipe):
         needs |= {"no_blanks", "scaled"}  # it measures distances between rows
     return needs if has_auto(recipe) else needs - {"scaled", "squashed", "blank_zeros"}
@@ -84,6 +86,8 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
         context: The task, the kind of each column, and the seed.
     """
     text = [name for name, kind in context.kinds.items() if kind == "text"]
+    # Like text, files are no categories to the steps that pick their own columns.
+    opaque = list(dict.fromkeys([*text, *context.encoders]))
     on_table: dict[str, TableStep] = {}
     on_matrix: dict[str, OnMatrix] = {}
     auto: Auto | None = None
@@ -111,7 +115,7 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
     needs = input_needs(recipe, context)
     if "raw" in needs:  # the steps that make or change a matrix are for the other families
         tabular = {name: s for name, s in on_table.items() if not isinstance(s, Vectorize)}
-        return Features(tabular, None, {}, text)
+        return Features(tabular, None, {}, opaque)
     if "categories" in needs:
         on_table[NATIVE_CODES] = Ordinal()
     encoder = auto or Auto(max_levels=MAX_LEVELS, flag_blanks=False)
@@ -120,7 +124,7 @@ def plan_features(recipe: Recipe, context: Context) -> Features:
     rescale_at = None
     if "scaled" not in encoder.needs:
         rescale_at = len(transformers) if any(map(_reads_units, transformers)) else 0
-    return Features(on_table, encoder, on_matrix, text, "dense" in needs, rescale_at)
+    return Features(on_table, encoder, on_matrix, opaque, "dense" in needs, rescale_at)
 
 
 def _reads_units(transformer: Any) -> bool:
@@ -131,7 +135,7 @@ def _reads_units(transformer: Any) -> bool:
 
 def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> set[str]:
     """Return what the matrix must be like for these transformers, and then the model, to work."""
-    needs = needs - {"blank_zeros"} if transformers else set(needs)
+    needs = needs - {"blank_zeros"} | {"unreduced"} if transformers else set(needs)
     for transformer in reversed(transformers):
         module = type(transformer).__module__
         if module.startswith("sklearn.impute"):

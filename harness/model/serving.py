@@ -1,6 +1,6 @@
 """A model as MLflow serves it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -15,8 +15,10 @@ class Served:
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         rows = pd.DataFrame(model_input)
+        # Whoever sends a request must not be able to make the server read its own files.
+        schema = replace(self.model.schema, folders=())
         try:
-            return self.model.answer(rows)
+            return replace(self.model, schema=schema).answer(rows)
         except DataError as error:
             # MLflow has dropped the columns that it does not know; here, that was all of them.
             raise _bad_request(str(error) if len(rows.columns) else self._unknown()) from error

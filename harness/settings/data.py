@@ -9,6 +9,7 @@ from harness.settings.base import Names, Settings, as_list
 
 Task = Literal["binary", "multiclass", "regression"]
 Role = Literal["time", "group"]
+Kind = Literal["numeric", "category", "text", "date", "time", "image", "audio"]
 
 # Words, because these characters are awkward on a command line.
 MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t"}
@@ -74,9 +75,7 @@ class DataSettings(ReadingSettings):
     group: str | None = None
     time: str | None = None
     detect: Annotated[tuple[Role, ...], BeforeValidator(as_list)] = ("time", "group")
-    types: dict[str, Literal["numeric", "category", "text", "date", "time"]] = Field(
-        default_factory=dict
-    )
+    types: dict[str, Kind] = Field(default_factory=dict)
     exact: Names = ()  # columns in which every spelling is a label of its own
 
     holdout: float = Field(0.2, ge=0, lt=1)

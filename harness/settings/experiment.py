@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from harness.settings.base import Names, Settings, as_list
 from harness.settings.data import DataSettings
+from harness.settings.encoder import EncoderSettings
 from harness.settings.portfolio import StartingPoint
 from harness.settings.search import SearchSettings
 from harness.settings.secrets import redact
@@ -57,6 +58,7 @@ class Experiment(StoreSettings):
     metrics: Names = ()  # logged beside `metric`
     cv: CVSettings = CVSettings()
 
+    encoder: EncoderSettings = EncoderSettings()
     features: dict[str, Any] = Field(default_factory=dict)
     resample: dict[str, Any] | None = None
     model: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -24,6 +24,7 @@ class Context:
 
     task: Task
     classes: tuple[Any, ...]  # the user's labels; estimators see their positions, 0 to k - 1
-    kinds: dict[str, str]  # of each feature column: numeric, category, text, date or time
+    kinds: dict[str, str]  # of each feature column, such as numeric, category or text
     seed: int
     ordered: bool = False  # rows come in time order
+    encoders: dict[str, Any] = field(default_factory=dict)  # as `Schema.encoders`

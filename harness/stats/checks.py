@@ -72,7 +72,7 @@ def _why_split(problem: Problem, count: int, crossing: np.ndarray) -> str:
 
     def among(rows: np.ndarray | slice) -> Copies:
         part = problem.X.iloc[rows], problem.y[rows], problem.hashes[rows]
-        return find_copies(*part, problem.schema.texts)
+        return find_copies(*part, problem.schema.texts + problem.schema.files)
 
     found, said = among(slice(None)), ""
     patterns = len(np.unique(problem.hashes[found.common]))

@@ -11,6 +11,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from harness.data.dataset import Split
 from harness.evaluation.problem import Problem
+from harness.features.steps.vectors import Vectors
 from harness.model.predictions import Predictions
 
 MOST_ROWS, MOST_COLUMNS, FEWEST_ROWS = 4000, 60, 40
@@ -52,7 +53,7 @@ def probe_time(problem: Problem, rows: np.ndarray, moments: np.ndarray) -> Probe
         for start, end in pairwise(cuts)
     ]
     model = _QuickModel(problem, rows)
-    timeless = _inputs(problem.X.iloc[rows])
+    timeless = _inputs(problem.X.iloc[rows], problem)
     timeless = timeless.loc[
         :, [i == 0 or not c.is_monotonic_increasing for i, c in timeless.items()]
     ]
@@ -83,7 +84,7 @@ def probe_groups(problem: Problem, rows: np.ndarray, groups: np.ndarray, name: s
     chosen = chosen[np.argsort(turn[chosen], kind="stable")[:MOST_ROWS]]
     rows, turn = rows[chosen], turn[chosen]
     model = _QuickModel(problem, rows)
-    inputs = _inputs(problem.X.iloc[rows].drop(columns=name, errors="ignore"))
+    inputs = _inputs(problem.X.iloc[rows].drop(columns=name, errors="ignore"), problem)
     shuffled = _with_group_effects(model.cross_predict(inputs), model.truth, turn)
     probe = model.compare(shuffled, inputs, _folds_of(turn % FOLDS))
     if probe is None or probe.is_clear:
@@ -184,11 +185,18 @@ def _folds_of(numbers: np.ndarray) -> list[Split]:
     return [Split(np.flatnonzero(numbers != k), np.flatnonzero(numbers == k)) for k in range(FOLDS)]
 
 
-def _inputs(X: pd.DataFrame) -> pd.DataFrame:
-    """Turn numbers into ranks, dates into the cycles that recur, and the rest into categories."""
+def _inputs(X: pd.DataFrame, problem: Problem) -> pd.DataFrame:
+    """Turn numbers into ranks, dates into the cycles that recur, and the rest into categories.
+
+    A picture or a recording becomes the principal components of its features.
+    """
     columns = [pd.Series(0.0, X.index)]  # so that there is always one
-    for _, column in X.iloc[:, :: math.ceil(X.shape[1] / MOST_COLUMNS) or 1].items():
-        if column.dtype.kind == "M":
+    for name, column in X.iloc[:, :: math.ceil(X.shape[1] / MOST_COLUMNS) or 1].items():
+        if name in problem.schema.files and column.count():
+            # Classical features alone, so that the split does not depend on `encoder`.
+            vectors = Vectors(problem.schema.encoders[name][:1], (), problem.seed)
+            columns.append(pd.DataFrame(vectors.fit_transform(column), X.index).rank())
+        elif column.dtype.kind == "M":
             recurs = column.max() - column.min() > pd.Timedelta(days=2 * 365)
             columns += [column.dt.hour, column.dt.day_of_week, column.dt.month * recurs]
         elif column.dtype.kind in "iuf":

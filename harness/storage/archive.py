@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from harness.errors import InputError, StoreError, suggest
 from harness.evaluation.trial import Trial
+from harness.features.schema import Schema
 from harness.search.study import Links, Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
@@ -21,6 +22,7 @@ from harness.storage.fits import FitStore
 from harness.storage.ledger import Ledger
 from harness.storage.problems import PARTS, read_problem, write_problem
 from harness.storage.records import as_type, from_json, read_predictions, to_json, write_predictions
+from harness.storage.vectors import restored
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
             f"The rows and folds of study {study_id[:8]} were missing or damaged in "
             f"{ledger.folder / 'problems'}. Repeat its command; its registered models still work."
         )
-    X = stored_table(ledger.folder, from_json(description)["table"])
+    plain = from_json(description)
+    X = stored_table(ledger.folder, plain["table"], as_type(Schema, plain["schema"]))
     problem = read_problem(description, rows, splits, X)
     return Study(
         id=study_id,
@@ -125,10 +128,10 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
     )
 
 
-def stored_table(folder: Path, fingerprint: str) -> pd.DataFrame | None:
+def stored_table(folder: Path, fingerprint: str, schema: Schema) -> pd.DataFrame | None:
     """Read the features with this `fingerprint` from a store's private `folder`, if whole."""
     with suppress(OSError, ValueError):
-        return pd.read_parquet(_table_file(folder, fingerprint))
+        return restored(pd.read_parquet(_table_file(folder, fingerprint)), schema, folder)
     return None
 
 

@@ -24,6 +24,7 @@ FITTING_LIBRARIES = (
 )
 # Distributions that are not called as their module is.
 DISTRIBUTIONS = {
+    "PIL": ["pillow"],
     "imblearn": ["imbalanced-learn"],
     "sklearn": ["scikit-learn"],
     "xgboost": ["xgboost", "xgboost-cpu"],
@@ -46,7 +47,8 @@ def module_versions(modules: Iterable[str]) -> dict[str, str]:
 
 def requirements(modules: Iterable[str]) -> list[str]:
     """Pin the distributions that provide the top-level `modules`, as pip reads them."""
-    return sorted({"==".join(pin) for module in modules for pin in _providing(module).items()})
+    pins = ("==".join(pin) for module in modules for pin in _providing(module).items())
+    return sorted({pin.partition("+")[0] for pin in pins})  # no index has torch 2.13.0+cpu
 
 
 @cache

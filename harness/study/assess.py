@@ -25,6 +25,7 @@ from harness.stats.intervals import expected_score, score_on
 from harness.stats.leaks import find_leaks
 from harness.stats.verdict import Ablation, Interval, Verdict
 from harness.storage.ledger import Ledger
+from harness.study.encoding import suggest_encoder
 from harness.study.session import Session
 
 BASELINE = -1  # in place of a trial's number
@@ -72,6 +73,7 @@ def assess(session: Session) -> None:
     remarks = [
         *in_plain_words(study, verdict, selection.beats(study.baselines["dummy"]), disagrees),
         None if perfect else read_edges(study.best_trial.candidate, session.space),
+        None if perfect else suggest_encoder(problem),
     ]
     study.verdict = replace(verdict, remarks=tuple(filter(None, remarks)))
 

@@ -16,6 +16,7 @@ from harness.io.table import Table
 from harness.settings.experiment import Experiment
 from harness.stats.display import MetricDisplay
 from harness.stats.probe import Probe, probe_groups, probe_time
+from harness.study.encoding import with_vectors
 from harness.study.preflight import check_folds
 
 SCORED_ON = {"time": "later rows", "group": "new groups"}
@@ -23,7 +24,7 @@ MOST_FEWER_FOLDS = 4
 
 
 def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
-    """Split a table, by time or by groups if shuffling would flatter it.
+    """Encode and split a table, by time or by groups if shuffling would flatter it.
 
     Args:
         table: The table, as read.
@@ -32,6 +33,7 @@ def pose(table: Table, experiment: Experiment) -> tuple[Problem, Experiment]:
     Returns:
         The problem, and the settings with the column that was found written into them.
     """
+    table = with_vectors(table, experiment)
     problem, data = Problem.of(table, experiment), experiment.data
     if data.time or data.group or experiment.cv.kind != "auto" or not data.detect:
         return problem, experiment
@@ -64,7 +66,7 @@ def _flattered_by(
     """Return the role, the name and the probe of the column that shuffling gives away."""
     data = experiment.data
     sources = target_values(table.frame, table.target or data.target)[1]
-    frame = table.frame.drop(columns=sources).loc[problem.X.index]
+    frame = table.frame.drop(columns=[*sources, *table.schema.files]).loc[problem.X.index]
 
     def rows_outside_holdouts(**by: np.ndarray) -> np.ndarray:
         """Whichever split is chosen, its holdout has then had no say."""

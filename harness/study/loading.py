@@ -23,6 +23,7 @@ from harness.storage.backup import restore_if_lost
 from harness.storage.faults import explained
 from harness.storage.files import write_atomically
 from harness.storage.problems import has_features
+from harness.storage.vectors import restored
 from harness.study.run import load_problem
 from harness.tracking.loading import load_model
 
@@ -89,7 +90,7 @@ def add_features(location: Location, study: Study, data: DataSettings | None = N
             raise DataError(f"data.path: that is not the table that '{study.name}' ran on.")
         X = posed.X
     else:
-        X = stored_table(location.private, problem.data_fingerprint)
+        X = stored_table(location.private, problem.data_fingerprint, problem.schema)
         X = _logged_table(location, study) if X is None else X
     if X is not None:
         study.problem = replace(problem, data=replace(problem.data, X=X.set_axis(problem.X.index)))
@@ -136,5 +137,7 @@ def _logged_table(location: Location, study: Study) -> pd.DataFrame | None:
     with explained(location.mlflow, (Exception,)):
         content = download(connect(location), study.links.run_id, shared.TABLE_FILE)
     with suppress(ValueError, OSError):  # it may be damaged
-        return pd.read_parquet(io.BytesIO(content)) if content else None
+        if content:
+            X = pd.read_parquet(io.BytesIO(content))
+            return restored(X, study.problem.schema, location.private)
     return None

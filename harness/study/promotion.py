@@ -249,7 +249,7 @@ def _fresh_table(
         X,
         y,
         groups=group_codes(frame[group]) if group else None,
-        copies=None if group else originals(X, y, hashes, schema.texts),
+        copies=None if group else originals(X, y, hashes, schema.texts, schema.files),
         time=when,
         ids=X.index.to_numpy(),
     )

@@ -71,6 +71,7 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
     child, kinds = runs.child(trial), runs.study.problem.context.kinds
 
     def save(folder: Path, description: MlflowModel) -> None:
+        encoding = runs.study.problem.schema.libraries
         data = folder.with_suffix(".pkl")
         data.write_bytes(packed.content)
         description.signature = _signature(runs.study.problem.schema.input_names, packed)
@@ -80,7 +81,7 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
             data_path=str(data),
             code_paths=[_shipped_code().name + "/harness", *map(str, own_sources(packed.modules))],
             pip_requirements=requirements(
-                (*ALWAYS_NEEDED.split(), *with_own_imports(packed.modules))
+                (*ALWAYS_NEEDED.split(), *with_own_imports(packed.modules), *encoding)
             ),
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},

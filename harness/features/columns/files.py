@@ -16,6 +16,7 @@ from harness.features.media.encoder import Encoded, Encoder, UnreadableError, ca
 
 IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".pgm", ".ppm")
 RECORDINGS = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff")
+PATH = "path"  # the column that a folder's files are listed in
 MOST_BYTES = 500 * 2**20
 TOO_LARGE = f"is larger than the limit of {MOST_BYTES // 2**20} MB"
 
@@ -38,10 +39,10 @@ class File(Column):
             if sum(name.lower().endswith(cls.suffixes) for name in names) <= len(names) / 2:
                 return None
             if not _folder_with(_names(cells, reading), reading.folders):
-                finding = f"No file that '{cells.name}' names is there, so it holds no {cls.kind}"
+                finding = f"No file that '{cells.name}' names is there, so it is read as text"
                 reading.notes.add(finding, "paths are relative to the table's folder")
                 return None
-        reading.notes.add(f"Read as {cls.kind} files", f"{RETYPE}=category", cells.name)
+        reading.notes.add(f"Read as {column.kind} files", f"{RETYPE}=category", cells.name)
         return column, _digests(cells, reading)
 
     def parse(self, cells: pd.Series, reading: Reading) -> Any:

@@ -14,7 +14,7 @@ from harness.errors import DataError, counted
 MOST_NAMED = 5  # broken files
 BATCHES = {"text": 32, "image": 8, "audio": 1}  # cells that a network takes at once
 NETWORK_SIDE = 512  # pixels, enough for whatever size a network resizes to
-LIBRARIES = {"text": (), "image": ("PIL",), "audio": ("soundfile",)}
+LIBRARIES = {"text": (), "image": ("PIL",), "audio": ("soundfile",)}  # besides tqdm
 
 
 class Encoded(str):
@@ -46,6 +46,14 @@ def carrying(cells: Iterable[Any]) -> Any:
     return pd.array([wrapped(cell) for cell in cells], pd.StringDtype("python", np.nan))
 
 
+def shown(cell: Any) -> Any:
+    """Return the folder and name of a cell's file, or any other cell as it is."""
+    source = cell.source if isinstance(cell, Encoded) else None
+    if not isinstance(source, Path):
+        return cell
+    return "/".join(source.parts[-2:]).encode(errors="replace").decode()
+
+
 class UnreadableError(DataError):
     """A file cannot be decoded."""
 
@@ -69,7 +77,8 @@ class Encoder:
     @property
     def libraries(self) -> tuple[str, ...]:
         """List the modules that encoding imports."""
-        return LIBRARIES[self.kind] + (("torch", "transformers") if self.model else ())
+        networks = ("torch", "transformers") if self.model else ()
+        return "tqdm", *LIBRARIES[self.kind], *networks
 
     def encode(
         self, cells: Iterable[Encoded], keep: Callable[[list[Encoded]], None] | None = None

@@ -66,8 +66,9 @@ def embed(kind: str, model: str, revision: str, inputs: list[Any]) -> np.ndarray
 
     with _running, torch.inference_mode(), _explaining(kind, model):
         network = _network(kind, model, revision)
-        pooled = {"text": network.texts, "image": network.images, "audio": network.sounds}[kind]
-        return pooled(inputs).numpy()
+        if kind == "text":
+            return network.texts(inputs).numpy()
+        return (network.images(inputs) if kind == "image" else network.sounds(inputs)).numpy()
 
 
 class Network:
@@ -80,7 +81,7 @@ class Network:
         self.where: dict[str, Any] = {"local_files_only": offline}
         if not Path(name).is_absolute():
             self.where["revision"] = revision
-        options = self.where | {"trust_remote_code": False}
+        options: dict[str, Any] = self.where | {"trust_remote_code": False}
         model, loading = transformers.AutoModel.from_pretrained(
             name, dtype="float32", output_loading_info=True, **options
         )

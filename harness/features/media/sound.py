@@ -10,7 +10,7 @@ from scipy import fft, signal
 from harness.errors import DataError
 
 RATE = 16_000  # samples a second, of every recording once it is read
-MOST_SECONDS, MOST_RATE = 600, 384_000
+MOST_SECONDS, MOST_RATE, MOST_SAMPLES = 600, 384_000, 120_000_000
 WINDOW, HOP, BANDS = 512, 160, 40
 RANGE_DB = 60  # below the loudest moment, under which everything counts as silence
 QUIET_DB = 30  # a start or an end that is this much quieter is left out of the course over time
@@ -27,7 +27,8 @@ def read_sound(file: BinaryIO) -> np.ndarray:
                     f"lasts {sound.frames / rate:,.0f} s at {rate:,} Hz, and the limits are "
                     f"{MOST_SECONDS} s and {MOST_RATE:,} Hz. Cut it into clips"
                 )
-            # In one call, as libsndfile's MP3 decoder clicks between blocks.
+            if sound.frames * sound.channels > MOST_SAMPLES:
+                raise DataError(f"has more than the limit of {MOST_SAMPLES:,} samples. Cut it")
             samples = np.nan_to_num(sound.read(dtype="float32", always_2d=True).mean(axis=1))
     except soundfile.SoundFileError:
         raise DataError("is damaged, or is not a WAV, FLAC, OGG or MP3 recording") from None

@@ -196,6 +196,8 @@ class TextTopics:
 class Words:
     """Text as a sparse matrix with a column for each word."""
 
+    length = 1.0  # what each row is multiplied by
+
     def __init__(self, vectorizer: Any = None) -> None:
         self.vectorizer = vectorizer or TfidfVectorizer(
             token_pattern=r"\w+|[^\w\s]", sublinear_tf=True, max_features=MAX_WORDS
@@ -206,8 +208,8 @@ class Words:
         named = hasattr(self.vectorizer, "get_feature_names_out")
         words = self.vectorizer.get_feature_names_out() if named else range(counts.shape[1])
         self.names_ = [f"{column.name}: {word}" for word in words]
-        return counts.astype(np.float64)
+        return counts.astype(np.float64) * self.length
 
     def transform(self, column: pd.Series) -> Matrix:
         texts = column.astype("str").fillna("").tolist()
-        return self.vectorizer.transform(texts).astype(np.float64)
+        return self.vectorizer.transform(texts).astype(np.float64) * self.length

@@ -8,6 +8,7 @@ import pandas as pd
 from harness.errors import ConfigError, DataError
 from harness.io.request import Request
 from harness.io.sources.delimited import DelimitedFile
+from harness.io.sources.folder import folder_batches, is_folder
 from harness.io.sources.location import locate_file
 from harness.io.sources.records import json_batches, parquet_batches
 from harness.io.sources.textfile import TextFile
@@ -25,7 +26,7 @@ def open_source(
     """Return a grid of cells whose layout is yet to be found, or batches with named columns.
 
     Args:
-        path: A file, a bundled table or a database address.
+        path: A file, a folder, a bundled table or a database address.
         key: The setting that gave the path, for error messages.
         request: How to read it.
     """
@@ -35,6 +36,8 @@ def open_source(
         from harness.io.sources.database import query_batches
 
         return query_batches(path if "://" in path else f"sqlite:///{path}", request)
+    if is_folder(path):
+        return folder_batches(path, key, request)
     file = TextFile(locate_file(path, key), request.settings.encoding)
     if request.settings.query is not None:
         raise ConfigError(f"data.query needs a database, but {key} is the file '{path}'.")

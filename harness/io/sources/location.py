@@ -18,10 +18,10 @@ def describe_source(path: str) -> str:
 
 
 def local_file(path: str, key: str) -> Path | None:
-    """Return the file behind `path`, which the user gave as `key`, or None for a server."""
+    """Return the file behind `path`, which the user gave as `key`, or None if there is none."""
     if path.startswith("sqlite:///"):
         return locate_file(path.removeprefix("sqlite:///").partition("?")[0], key)
-    return None if "://" in path else locate_file(path, key)
+    return None if "://" in path or Path(path).expanduser().is_dir() else locate_file(path, key)
 
 
 def locate_file(path: str, key: str) -> Path:

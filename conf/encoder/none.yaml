@@ -1,0 +1,4 @@
+# Classical features alone, which need no download.
+text: null
+image: null
+audio: null
