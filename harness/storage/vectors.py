@@ -93,9 +93,7 @@ def _look_up(db: sqlite3.Connection, cells: list[Encoded]) -> None:
     query = "SELECT encoder, vector FROM vectors WHERE cell = ?"
     for cell in cells:
         if not cell.vectors:
-            found = db.execute(
-                "SELECT encoder, vector FROM vectors WHERE cell = ?", [_content(cell)]
-            )
+            found = db.execute(query, [_content(cell)])
             cell.vectors = {key: np.frombuffer(vector, "<f4") for key, vector in found}
 
 
