@@ -11,7 +11,7 @@ test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto --dist loadfile
 
 # Also needs Chromium and PostgreSQL; .ci/run shows how to get them.
-test-slow: $(VENV)/.has-dev
+test-slow: $(VENV)/.has-dev $(VENV)/.has-pretrained
 	$(BIN)/python -m pytest -m slow -n 2 --dist loadfile
 
 lint: $(VENV)/.has-dev
