@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from socketserver import ThreadingMixIn
 from threading import Thread
 from typing import Any
@@ -12,7 +11,7 @@ from optuna.storages import BaseStorage, InMemoryStorage, RDBStorage
 from optuna_dashboard import wsgi
 
 from harness.errors import StoreError
-from harness.settings.location import SQLITE
+from harness.settings.location import sqlite_file
 
 
 class _Threaded(ThreadingMixIn, WSGIServer):
@@ -54,9 +53,10 @@ def optuna_server(url: str, host: str, port: int, study_id: str | None) -> Itera
 
 
 def _open(url: str) -> BaseStorage:
-    if url.startswith(SQLITE) and not Path(url.removeprefix(SQLITE)).exists():
+    file = sqlite_file(url)
+    if file and not file.exists():
         return InMemoryStorage()
     try:
-        return RDBStorage(url, skip_table_creation=url.startswith(SQLITE))
+        return RDBStorage(url, skip_table_creation=bool(file))
     except Exception as error:
         raise StoreError(f"Cannot open {url}: {error}\nCheck tracking.optuna.") from error

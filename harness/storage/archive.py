@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,8 @@ def save_study(study: Study, store: FitStore, scored_model: bytes) -> None:
     except (OSError, ValueError):  # it is missing or cut off
         write_atomically(table, problem.X.to_parquet(index=False))
     write_atomically(model_file(ledger, study.id), scored_model)
+    if problem.row_labels is not None:
+        write_atomically(_labels_file(ledger, study.id), problem.row_labels.to_parquet())
     held = write_predictions(study.holdout_predictions, problem.X.index.to_numpy()[problem.holdout])
     ledger.put("problems", (store.scope, *write_problem(problem)))
     ledger.put("studies", (study.id, to_json(study_record(study, store)), held))
@@ -117,6 +119,8 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
     plain = from_json(description)
     X = stored_table(ledger.folder, plain["table"], as_type(Schema, plain["schema"]))
     problem = read_problem(description, rows, splits, X)
+    with suppress(OSError, ValueError):  # only the report uses them, and can do without
+        problem = replace(problem, row_labels=pd.read_parquet(_labels_file(ledger, study_id)))
     return Study(
         id=study_id,
         experiment=Experiment.model_validate(record["experiment"]),
@@ -138,6 +142,10 @@ def stored_table(folder: Path, fingerprint: str, schema: Schema) -> pd.DataFrame
 def model_file(ledger: Ledger, study_id: str) -> Path:
     """Return the file beside `ledger` that holds the winner of `study_id` as it was scored."""
     return ledger.folder / "studies" / f"{study_id}.model"
+
+
+def _labels_file(ledger: Ledger, study_id: str) -> Path:
+    return ledger.folder / "studies" / f"{study_id}.rows.parquet"
 
 
 def _table_file(folder: Path, fingerprint: str) -> Path:

@@ -167,7 +167,7 @@ def test_a_worst_row_is_given_by_its_line_its_id_and_its_exact_values(run, cli, 
     words = f"data.path={file}", "data.target=y", "data.id=key", "data.holdout=0", "model=ridge"
     study = run(*words, *QUICK, "data.time=none")
     Path(file).unlink()
-    for page in [read(study.report)]:
+    for page in (read(study.report), read(cli("report", study.name, "--json").json["report"])):
         found = dict(zip(*page.rows("Worst")[:2], strict=True))
         wanted = {"line": str(line), "key": "k040", "actual": "123456.789", "x": str(x[40])}
         assert wanted.items() <= found.items()
