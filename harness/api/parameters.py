@@ -56,10 +56,10 @@ class Parameters:
         if isinstance(values, str | Mapping):
             return values  # our own notation
         if hasattr(values, "rvs"):
-            text = _as_range(values)
+            text = as_range(values)
             if text:
                 return text
-            values = sorted({values.rvs(random_state=self.seed + draw) for draw in range(DRAWS)})
+            values = some_draws(values, self.seed)
         if not isinstance(values, Sequence | np.ndarray) or not len(values):
             raise ConfigError(
                 f"The values of '{name}' must be a non-empty list, a SciPy distribution or a "
@@ -80,9 +80,15 @@ def _native(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _as_range(distribution: Any) -> str | None:
+def as_range(distribution: Any) -> str | None:
+    """Write a SciPy `distribution` as a range, if it is a plain one."""
     kind = getattr(getattr(distribution, "dist", None), "name", None)
     if kind not in ("randint", "uniform", "loguniform", "reciprocal"):
         return None
     low, high = map(int if kind == "randint" else float, distribution.support())
     return f"{low}..{high}" + ("" if kind in ("randint", "uniform") else "@log")
+
+
+def some_draws(distribution: Any, seed: int) -> list[Any]:
+    """List the values that stand for a `distribution`, drawn with this `seed`."""
+    return sorted({distribution.rvs(random_state=seed + draw) for draw in range(DRAWS)})

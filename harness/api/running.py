@@ -1,56 +1,47 @@
 """Running a study from Python."""
 
-from collections.abc import Sequence
-from os import PathLike, fspath
+from collections.abc import Mapping
+from typing import Any
 
-import pandas as pd
-
+from harness.api.keywords import Source, Words, experiment_from
 from harness.api.result import Result
-from harness.config.compose import compose_experiment
-from harness.errors import InputError
-from harness.executors.start import start_executor
+from harness.api.workers import workers_for
 from harness.study.progress import Progress
 from harness.study.run import run_study
 
 
 def run(
-    experiment: str | pd.DataFrame | None = None,
+    experiment: Source = None,
     target: str | None = None,
     *,
-    data: pd.DataFrame | str | PathLike[str] | None = None,
-    overrides: Sequence[str] = (),
+    data: Source | Mapping[str, Any] = None,
+    model: Any = None,
+    space: Mapping[str, Any] | None = None,
+    cv: Any = None,
+    overrides: Words = (),
     quiet: bool = False,
+    **keys: Any,
 ) -> Result:
     """Run a study, as `python -m harness` would.
 
-    >>> harness.run("iris_svm", overrides=["cv.folds=3"])
-    >>> harness.run(frame, target="Churn", overrides=["model=xgb"])
-    >>> harness.run("titanic_rf", data=frame)
+    >>> harness.run(frame, target="Churn")
+    >>> harness.run(frame, target="Churn", model=SVC(), space={"C": "0.1..100@log"}, trials=20)
+    >>> harness.run("titanic_rf", data=frame, cv={"folds": 3})
 
     Args:
-        experiment: An experiment's name, or a DataFrame to use as `data`.
+        experiment: A DataFrame, a table's path, or an experiment's name.
         target: The column to predict.
-        data: A DataFrame or a path, in place of the experiment's own table.
+        data: A DataFrame or a path, in place of the experiment's own table; or `data.*` keys.
+        model: A name, an estimator or a pipeline, or a list of them; or a dict of them by name.
+        space: For each parameter to search, a range such as "3..12", a list or a distribution.
+        cv: A number of folds, a kind such as "repeated", a splitter, or `cv.*` keys.
         overrides: Words of the command line, such as "model=xgb".
         quiet: Whether to hide the progress.
+        **keys: Any other key, such as `seed=1`, `search={"trials": 20}` or just `trials=20`.
+            `metric` is a name, a scorer, or a function of true values and predictions.
     """
     progress = Progress(quiet)
-    if isinstance(experiment, pd.DataFrame):
-        experiment, data = None, experiment
-    if not isinstance(experiment, str | None) or not isinstance(
-        data, pd.DataFrame | str | PathLike | None
-    ):
-        raise InputError("Give an experiment's name or a DataFrame, and name the target column.")
-    if not isinstance(target, str | int | None):
-        raise InputError("`target` is a column's name. Put the values in the DataFrame.")
-    words = [f"experiment={experiment}"] if experiment else []
-    words += [] if target is None else [f"data.target={target}"]
-    if data is not None:
-        path = "null" if isinstance(data, pd.DataFrame) else fspath(data)
-        words += [f"data.path={path}", "data.loader=null"]
-    settings = compose_experiment(
-        [*words, *([overrides] if isinstance(overrides, str) else overrides)]
-    )
-    with start_executor(settings) as executor:
-        frame = data if isinstance(data, pd.DataFrame) else None
+    keys |= {"data": data, "model": model, "space": space, "cv": cv}
+    settings, frame = experiment_from(experiment, target, keys, overrides)
+    with workers_for(settings) as executor:
         return Result(run_study(settings, executor, progress, frame))

@@ -33,7 +33,9 @@ Selection = dict[str, list[str]]  # the options chosen from each group
 FLOAT = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
 
 
-def compose_experiment(words: Sequence[str], folders: Sequence[Path] = ()) -> "Experiment":
+def compose_experiment(
+    words: Sequence[str | Override], folders: Sequence[Path] = ()
+) -> "Experiment":
     """Compose and validate the Experiment that a command line describes.
 
     Args:

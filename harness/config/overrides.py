@@ -75,8 +75,10 @@ def _merged(old: Any, new: Any) -> Any:
     return old | {key: _merged(old.get(key), item) for key, item in new.items()}
 
 
-def parse_override(word: str) -> Override:
+def parse_override(word: str | Override) -> Override:
     """Parse a command-line `word` such as `cv.folds=3` or `~features.scale`."""
+    if isinstance(word, Override):
+        return word
     prefix, key, text = _split(word)
     if prefix == "~" and not text:
         return Override(key, None, prefix)

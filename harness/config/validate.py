@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from harness.errors import ConfigError, suggest
+
+if TYPE_CHECKING:
+    from harness.config.overrides import Override
 
 S = TypeVar("S", bound=BaseModel)
 
@@ -26,7 +29,7 @@ def validate(kind: type[S], config: dict[str, Any]) -> S:
         raise ConfigError(_explain((unknown or problems)[0], list(keys(kind)))) from None
 
 
-def parse_settings(kind: type[S], words: Sequence[str]) -> S:
+def parse_settings(kind: type[S], words: Sequence["str | Override"]) -> S:
     """Read the settings of a command that has no config groups.
 
     Args:

@@ -11,6 +11,7 @@ from sklearn import model_selection as splitters
 from harness.data.copies import first_alike
 from harness.data.dataset import Dataset, Split
 from harness.data.target import Target
+from harness.data.users_folds import users_folds
 from harness.errors import DataError
 from harness.settings.data import DataSettings
 from harness.settings.validation import CVSettings
@@ -65,6 +66,8 @@ def split_folds(data: Dataset, target: Target, cv: CVSettings, seed: int) -> lis
         cv: The kind and number of folds.
         seed: The seed of the shuffle.
     """
+    if cv.kind == "splitter":
+        return [_keep_together(fold, data) for fold in users_folds(data, target, cv, seed)]
     splitter = _splitter(data, bool(target.classes), cv, seed)
     # Classes in the order of their labels. scikit-learn would take 1.5 and 2.5 for amounts.
     labels = pd.factorize(target.decode(data.y), sort=True)[0] if target.classes else None

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,8 +10,10 @@ from sklearn.linear_model import ElasticNet, Ridge
 
 from harness.errors import ConfigError, suggest
 from harness.features.components import library_of
+from harness.features.labels import class_position
 from harness.model.adapters import LIBRARIES, adapt, adapter_class
 from harness.settings.importing import locate
+from harness.settings.objects import is_object_name, restore
 from harness.space.recipe import Context, Recipe
 
 # Arguments whose value, when it is text, is an import path.
@@ -43,8 +45,19 @@ def make_estimator(recipe: Recipe, context: Context) -> Any:
     estimator = construct(factory, params, f"{key}.params")
     if hasattr(estimator, "set_problem"):
         estimator.set_problem(context, key=f"{key}.params")
+    if any(map(is_object_name, params.values())):
+        _code_inner_class_weights(estimator, context, key)
     adapt(estimator).set_seed(context.seed)
     return estimator
+
+
+def _code_inner_class_weights(estimator: Any, context: Context, key: str) -> None:
+    """Turn the labels in the class weights of a pipeline's steps into the positions they see."""
+    for name, weights in getattr(estimator, "get_params", dict)().items():
+        if name.endswith("__class_weight") and isinstance(weights, Mapping):
+            place = f"{key}.params.{name}"
+            coded = {class_position(label, context, place): w for label, w in weights.items()}
+            estimator.set_params(**{name: coded})
 
 
 def find_factory(path: Any, key: str) -> Callable[..., Any]:
@@ -60,7 +73,7 @@ def find_factory(path: Any, key: str) -> Callable[..., Any]:
     return factory
 
 
-@cache
+@lru_cache(256)
 def argument_names(factory: Callable[..., Any]) -> frozenset[str] | None:
     """Return the keywords that `factory` understands, or None if it takes any."""
     parameters = inspect.signature(factory).parameters.values()
@@ -101,6 +114,8 @@ def _refuse_unknown(
 
 def _resolve(name: str, value: Any, key: str) -> Any:
     """Turn a config's spelling of an object, a function or a tuple into the thing itself."""
+    if is_object_name(value):
+        return restore(value, key)
     if isinstance(value, Mapping) and "_target_" in value:
         arguments = {inner: item for inner, item in value.items() if inner != "_target_"}
         return construct(find_factory(value["_target_"], key), arguments, key)

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from harness.errors import ConfigError
+from harness.settings.objects import is_object_name, restore
 from harness.stored_names import current_path
 
 
@@ -16,6 +17,8 @@ def locate(path: str, key: str) -> Any:
         path: Its import path.
         key: The setting, for the error message.
     """
+    if is_object_name(path):
+        return restore(path, key)
     try:
         return resolve_name(current_path(path))
     except (ImportError, AttributeError, ValueError) as error:
