@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -42,29 +43,19 @@ def _respecting(data: Dataset | None, transformer: Any) -> Iterator[None]:
         transformer.cv = None
 
 
+@dataclass(eq=False, repr=False)
 class Features:
     """Steps on the table, an encoder, and steps on the matrix. Without one, it stays a table.
 
     Extreme columns are rescaled before step `rescale_at` on the matrix, or after the last.
     """
 
+    on_table: dict[str, TableStep]
+    encoder: Auto | None
+    on_matrix: dict[str, OnMatrix]
+    text: list[str]
+    dense: bool = False
     rescale_at: int | None = None
-
-    def __init__(
-        self,
-        on_table: dict[str, TableStep],
-        encoder: Auto | None,
-        on_matrix: dict[str, OnMatrix],
-        text: list[str],
-        dense: bool = False,
-        rescale_at: int | None = None,
-    ) -> None:
-        self.on_table = on_table
-        self.encoder = encoder
-        self.on_matrix = on_matrix
-        self.text = text
-        self.dense = dense
-        self.rescale_at = rescale_at
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         self.fit_transform(X, y)

@@ -56,6 +56,9 @@ class TableStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
     default_kinds: tuple[str, ...] = ()  # the columns it takes when none is named
     text: tuple[str, ...] = ()  # the columns of free text, which no dtype tells from categories
 
+    def __init__(self, columns: list[str] | None = None) -> None:
+        self.columns = columns
+
     def fit(self, table: pd.DataFrame, y: Any = None) -> Self:
         self.columns_ = self.choose_columns(table)
         self.learn(table, y)

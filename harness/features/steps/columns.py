@@ -1,6 +1,7 @@
 """Steps that choose columns or compute new ones."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,26 +29,17 @@ def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
 
 
 class Drop(TableStep):
-    def __init__(self, columns: list[str] | None = None) -> None:
-        self.columns = columns
-
     def transform(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.drop(columns=self.columns_)
 
 
 class Keep(TableStep):
-    def __init__(self, columns: list[str] | None = None) -> None:
-        self.columns = columns
-
     def transform(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[self.columns_]
 
 
 class Mask(TableStep):
     """Gives every row one value, so that these columns say nothing but later steps find them."""
-
-    def __init__(self, columns: list[str] | None = None) -> None:
-        self.columns = columns
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         self.values_ = table[self.columns_].bfill().iloc[:1]
@@ -57,14 +49,14 @@ class Mask(TableStep):
         return with_columns(table, dict(values.items()))
 
 
+@dataclass(eq=False, repr=False)
 class Derive(TableStep):
     """A column computed from others in the same row."""
 
     default_kinds = ALL_KINDS
 
-    def __init__(self, expression: str, into: str) -> None:
-        self.expression = expression
-        self.into = into
+    expression: str
+    into: str
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         # `Age - Age.mean()` would answer differently for a row alone and in a batch.
@@ -88,16 +80,14 @@ class Derive(TableStep):
         return with_columns(table, {self.into: value})
 
 
+@dataclass(eq=False, repr=False)
 class Extract(TableStep):
     """The first group of a regular expression, or its whole match; blank where there is none."""
 
-    def __init__(
-        self, pattern: str, into: str, columns: list[str] | None = None, numeric: bool = False
-    ) -> None:
-        self.pattern = pattern
-        self.into = into
-        self.columns = columns
-        self.numeric = numeric
+    pattern: str
+    into: str
+    columns: list[str] | None = None
+    numeric: bool = False
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         if len(self.columns_) != 1:

@@ -1,5 +1,6 @@
 """Steps that rename, merge or number the levels of a category."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,15 +35,13 @@ def as_level(value: Any, column: pd.Series) -> Any:
     return value if kind_of(column) == "numeric" else str(value)
 
 
+@dataclass(eq=False, repr=False)
 class Map(TableStep):
     """Replaces the listed values. Others stay, or become `default` if there is one."""
 
-    def __init__(
-        self, values: dict[Any, Any], columns: list[str] | None = None, default: Any = None
-    ) -> None:
-        self.values = values
-        self.columns = columns
-        self.default = default
+    values: dict[Any, Any]
+    columns: list[str] | None = None
+    default: Any = None
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         if not isinstance(self.values, dict):
@@ -68,17 +67,15 @@ class Map(TableStep):
         return mapped.mask(codes == -1, others) if self.default is None else mapped
 
 
+@dataclass(eq=False, repr=False)
 class Rare(TableStep):
     """Merges the levels with fewer than `min_count` training rows, and unseen ones, into one."""
 
     default_kinds = ("category",)
 
-    def __init__(
-        self, columns: list[str] | None = None, min_count: int = 10, label: str = "rare"
-    ) -> None:
-        self.columns = columns
-        self.min_count = min_count
-        self.label = label
+    columns: list[str] | None = None
+    min_count: int = 10
+    label: str = "rare"
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         counts = {name: table[name].value_counts() for name in self.columns_}
@@ -94,14 +91,14 @@ class Rare(TableStep):
         return with_columns(table, merged)
 
 
+@dataclass(eq=False, repr=False)
 class Ordinal(TableStep):
     """Numbers levels from 0, in the given order or else sorted. Any other value becomes blank."""
 
     default_kinds = ("category",)
 
-    def __init__(self, columns: list[str] | None = None, order: list[Any] | None = None) -> None:
-        self.columns = columns
-        self.order = order
+    columns: list[str] | None = None
+    order: list[Any] | None = None
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         self.levels_ = {name: self._levels(table[name]) for name in self.columns_}

@@ -1,5 +1,6 @@
 """Steps that fill, cut or reshape a column's values."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,22 +25,15 @@ def commonest(column: pd.Series) -> Any:
     return modes.iloc[0] if len(modes) else np.nan
 
 
+@dataclass(eq=False, repr=False)
 class Impute(TableStep):
     """Fills blanks, within the groups of `by` if given; an unseen group gets the overall value."""
 
-    def __init__(
-        self,
-        columns: list[str] | None = None,
-        strategy: str | None = None,
-        value: Any = None,
-        by: str | list[str] | None = None,
-        flag: bool = False,
-    ) -> None:
-        self.columns = columns
-        self.strategy = strategy
-        self.value = value
-        self.by = by
-        self.flag = flag
+    columns: list[str] | None = None
+    strategy: str | None = None
+    value: Any = None
+    by: str | list[str] | None = None
+    flag: bool = False
 
     def choose_columns(self, table: pd.DataFrame) -> list[str]:
         if self.columns is not None:
@@ -91,22 +85,16 @@ class Impute(TableStep):
         return {f"{name}_missing": f"{name}_missing" for name in self.flagged_}
 
 
+@dataclass(eq=False, repr=False)
 class Bins(TableStep):
     """Replaces a number by its bin's, from 0. A value on an edge goes to the lower bin."""
 
     default_kinds = ("numeric",)
 
-    def __init__(
-        self,
-        columns: list[str] | None = None,
-        bins: int = 5,
-        by: str = "width",
-        edges: list[float] | None = None,
-    ) -> None:
-        self.columns = columns
-        self.bins = bins
-        self.by = by
-        self.edges = edges
+    columns: list[str] | None = None
+    bins: int = 5
+    by: str = "width"
+    edges: list[float] | None = None
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         require_numbers(table, self.columns_)
@@ -135,17 +123,15 @@ class Bins(TableStep):
         return {name: name for name in self.columns_}
 
 
+@dataclass(eq=False, repr=False)
 class BoxCox(TableStep):
     """Box-Cox of a column plus `shift`. A later value of 0 or less counts as the lowest seen."""
 
     default_kinds = ("numeric",)
 
-    def __init__(
-        self, columns: list[str] | None = None, shift: float = 0.0, standardize: bool = True
-    ) -> None:
-        self.columns = columns
-        self.shift = shift
-        self.standardize = standardize
+    columns: list[str] | None = None
+    shift: float = 0.0
+    standardize: bool = True
 
     def learn(self, table: pd.DataFrame, y: Any) -> None:
         require_numbers(table, self.columns_)
