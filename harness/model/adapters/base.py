@@ -29,6 +29,8 @@ class Adapter:
     # For a class that takes any keyword: those it understands, beyond what get_params lists.
     unlisted_parameters: ClassVar[str] = ""
     rounds_parameter = "n_estimators"  # the ceiling on early stopping
+    stopping_parameter = ""  # that turns early stopping on, if there is one
+    without_stopping: ClassVar[dict[str, Any]] = {}  # the parameters that turn it off
     is_boosted = False
     takes_categories = False  # as a column of codes in a numeric matrix
     predicts_likeliest = False  # `predict` is the argmax of `predict_proba`, so one call will do
@@ -37,12 +39,15 @@ class Adapter:
         self.estimator = estimator
         self.is_subclass = is_subclass
 
+    def params(self) -> dict[str, Any]:
+        """Return the estimator's parameters. A class of the user's own may list none."""
+        return self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+
     # Before fitting
 
     def set_seed(self, seed: int) -> None:
         """Give the seed to every `random_state` left unset, those of nested estimators too."""
-        params = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
-        for name, value in params.items():
+        for name, value in self.params().items():
             if value is None and name.rpartition("__")[2] == "random_state":
                 self.estimator.set_params(**{name: seed})
 
@@ -70,7 +75,7 @@ class Adapter:
 
     def needs_positive_target(self) -> bool:
         """Tell whether the loss is Poisson, gamma or Tweedie, so the target must not be centred."""
-        params = self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+        params = self.params()
         losses = [params.get(name) for name in ("loss", "loss_function", "objective", "criterion")]
         return bool(re.search("(?i)poisson|gamma|tweedie", f"{type(self.estimator)} {losses}"))
 
@@ -95,12 +100,17 @@ class Adapter:
         weighted = {} if data.weights is None else {"sample_weight": data.weights}
         self.estimator.fit(data.X.copy(), data.y.copy(), **weighted)
 
+    def fit_uncopied(self, data: Dataset, **options: Any) -> None:
+        """Fit `data` itself, for a library that never writes to it. `options` go to its `fit`."""
+        self.estimator.fit(data.X, data.y, sample_weight=data.weights, **options)
+
     def stops_early(self) -> bool:
         """Tell whether the parameters ask for early stopping, which needs an eval set."""
-        return False
+        return bool(self.stopping_parameter and self.params().get(self.stopping_parameter))
 
     def disable_early_stopping(self) -> None:
         """Change the parameters so that `fit` works without an eval set."""
+        self.estimator.set_params(**self.without_stopping)
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         """Fit `data` until the loss on `eval_set` has stopped falling."""

@@ -15,6 +15,7 @@ class CatBoost(Adapter):
         "verbose": False,
         "allow_writing_files": False,
     }
+    stopping_parameter = "early_stopping_rounds"
     is_boosted = True
 
     def set_seed(self, seed: int) -> None:
@@ -25,9 +26,6 @@ class CatBoost(Adapter):
     def needs_renumbering(self, classes: np.ndarray, is_multiclass: bool) -> bool:
         return is_multiclass  # it predicts a column, which the wrapper flattens
 
-    def stops_early(self) -> bool:
-        return bool(self.estimator.get_params().get("early_stopping_rounds"))
-
     def fit_rounds(self, data: Dataset, rounds: int) -> None:
         synonyms = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
         given = synonyms & set(self.estimator.get_params())
@@ -36,7 +34,7 @@ class CatBoost(Adapter):
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         pool = catboost.Pool(eval_set.X, eval_set.y, weight=eval_set.weights)
-        self.estimator.fit(data.X, data.y, sample_weight=data.weights, eval_set=pool)
+        self.fit_uncopied(data, eval_set=pool)
 
     def stage_count(self) -> int:
         return self.estimator.tree_count_

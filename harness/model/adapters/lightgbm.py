@@ -16,6 +16,8 @@ class LightGBM(Adapter):
         "min_data_in_bin min_data_in_leaf min_gain_to_split min_sum_hessian_in_leaf "
         "monotone_constraints path_smooth scale_pos_weight tweedie_variance_power verbose verbosity"
     )
+    stopping_parameter = "early_stopping_rounds"
+    without_stopping: ClassVar = {"early_stopping_rounds": None}
     is_boosted = takes_categories = True
     categorical: list[int] | str = "auto"
 
@@ -25,27 +27,11 @@ class LightGBM(Adapter):
     def use_categories(self, columns: list[int], width: int) -> None:
         self.categorical = columns
 
-    def fit(self, data: Dataset) -> None:
-        self.estimator.fit(
-            data.X, data.y, sample_weight=data.weights, categorical_feature=self.categorical
-        )
-
-    def stops_early(self) -> bool:
-        return bool(self.estimator.get_params().get("early_stopping_rounds"))
-
-    def disable_early_stopping(self) -> None:
-        self.estimator.set_params(early_stopping_rounds=None)
+    def fit(self, data: Dataset, **options: Any) -> None:
+        self.fit_uncopied(data, categorical_feature=self.categorical, **options)
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
-        self.estimator.fit(
-            data.X,
-            data.y,
-            sample_weight=data.weights,
-            categorical_feature=self.categorical,
-            eval_X=eval_set.X,
-            eval_y=eval_set.y,
-            eval_sample_weight=[eval_set.weights],
-        )
+        self.fit(data, eval_X=eval_set.X, eval_y=eval_set.y, eval_sample_weight=[eval_set.weights])
 
     def stage_count(self) -> int:
         return self.estimator.n_iter_

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from itertools import accumulate, islice
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +28,9 @@ def _at_sizes(stages: Iterator[np.ndarray], sizes: list[int]) -> list[np.ndarray
 
 
 class Ensemble(Adapter):
+    def has_exact_stages(self) -> bool:
+        return not self.is_subclass
+
     def stage_count(self) -> int:
         return len(self.estimator.estimators_)
 
@@ -36,7 +40,7 @@ class Forest(Ensemble):
 
     def has_exact_stages(self) -> bool:
         forest = self.estimator
-        return not self.is_subclass and not forest.oob_score and forest.n_jobs in (None, 1)
+        return super().has_exact_stages() and not forest.oob_score and forest.n_jobs in (None, 1)
 
     def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
         # Trees check and convert their input on every call; this does it once for all of them.
@@ -72,9 +76,6 @@ class Bagging(Forest):
 class AdaBoost(Ensemble):
     is_boosted = True
 
-    def has_exact_stages(self) -> bool:
-        return not self.is_subclass
-
     def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
         # Its own staged methods add the weights in another order, which changes the last bit.
         stages = []
@@ -90,7 +91,7 @@ class GradientBoosting(Ensemble):
     is_boosted = True
 
     def has_exact_stages(self) -> bool:
-        return not self.is_subclass and self.estimator.n_iter_no_change is None
+        return super().has_exact_stages() and self.estimator.n_iter_no_change is None
 
     def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
         stages: list[Responses] = [{} for _ in sizes]
@@ -104,6 +105,7 @@ class GradientBoosting(Ensemble):
 
 class HistGradientBoosting(GradientBoosting):
     rounds_parameter = "max_iter"
+    without_stopping: ClassVar = {"early_stopping": False}
     takes_categories = True
 
     def use_categories(self, columns: list[int], width: int) -> None:
@@ -118,28 +120,17 @@ class HistGradientBoosting(GradientBoosting):
     def stops_early(self) -> bool:
         return self.estimator.early_stopping is True
 
-    def disable_early_stopping(self) -> None:
-        self.estimator.set_params(early_stopping=False)
-
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
-        self.estimator.fit(
-            data.X,
-            data.y,
-            sample_weight=data.weights,
-            X_val=eval_set.X,
-            y_val=eval_set.y,
-            sample_weight_val=eval_set.weights,
-        )
+        weights = eval_set.weights
+        self.fit_uncopied(data, X_val=eval_set.X, y_val=eval_set.y, sample_weight_val=weights)
 
 
 class MLP(Adapter):
+    without_stopping: ClassVar = {"early_stopping": False}
     predicts_likeliest = True
 
     def stops_early(self) -> bool:
         return bool(self.estimator.early_stopping) and self.estimator.solver != "lbfgs"
-
-    def disable_early_stopping(self) -> None:
-        self.estimator.set_params(early_stopping=False)
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         # scikit-learn's own early stopping goes by accuracy, and ignores groups and time.

@@ -17,6 +17,8 @@ class XGBoost(Adapter):
         "alpha eta huber_slope lambda max_cached_hist_node min_split_loss normalize_type one_drop "
         "quantile_alpha rate_drop sample_type skip_drop tweedie_variance_power updater"
     )
+    stopping_parameter = "early_stopping_rounds"
+    without_stopping: ClassVar = {"early_stopping_rounds": None}
     is_boosted = takes_categories = True
     predicts_likeliest = True
 
@@ -47,23 +49,11 @@ class XGBoost(Adapter):
         self.estimator.set_params(enable_categorical=True, feature_types=types)
 
     def fit(self, data: Dataset) -> None:
-        self.estimator.fit(data.X, data.y, sample_weight=data.weights)  # it writes to neither
-
-    def stops_early(self) -> bool:
-        return bool(self.estimator.early_stopping_rounds)
-
-    def disable_early_stopping(self) -> None:
-        self.estimator.set_params(early_stopping_rounds=None)
+        self.fit_uncopied(data)
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
-        self.estimator.fit(
-            data.X,
-            data.y,
-            sample_weight=data.weights,
-            eval_set=[(eval_set.X, eval_set.y)],
-            sample_weight_eval_set=[eval_set.weights],
-            verbose=False,
-        )
+        rows, weights = [(eval_set.X, eval_set.y)], [eval_set.weights]
+        self.fit_uncopied(data, eval_set=rows, sample_weight_eval_set=weights, verbose=False)
 
     def has_exact_stages(self) -> bool:
         is_plain = type(self.estimator) in (xgboost.XGBClassifier, xgboost.XGBRegressor)
