@@ -8,7 +8,6 @@ from harness.data.dataset import Dataset
 from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS
 from harness.model.calibration import calibrate, calibration_method
-from harness.model.checks import check
 from harness.model.estimators import make_estimator
 from harness.model.fitting import fit_dataset
 from harness.model.plan import NATIVE_CODES, has_auto, input_needs, plan_features
@@ -16,18 +15,6 @@ from harness.model.predictions import Floor
 from harness.model.resampling import resample, sampler_name
 from harness.model.trend import Trend
 from harness.space.recipe import Context, Recipe
-
-__all__ = [
-    "Prepared",
-    "check",
-    "fit_estimator",
-    "may_detrend",
-    "preparation_key",
-    "prepare",
-    "responses",
-    "stage_parameter",
-    "takes_weights",
-]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from harness.evaluation.candidate import Candidate, short_key
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.model import build
+from harness.model.checks import check
 from harness.model.predictions import Predictions
 from harness.samplers.listed import untuned
 from harness.samplers.portfolio import suited_to
@@ -95,7 +96,7 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
     checked, parameters = set(), set()
     for point in space.corners():
         recipe = Candidate.at(point).recipe
-        build.check(recipe, problem.context, X, y)
+        check(recipe, problem.context, X, y)
         parameters |= {*recipe.params, *point.params, *map(short_key, point.params)}
         methods = frozenset(build.responses(recipe, problem.context))
         if problem.target.classes and methods not in checked:
