@@ -13,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, RobustScaler
 
 from harness.data.dataset import Dataset
-from harness.model.build import check, prepare
+from harness.model.build import prepare
+from harness.model.checks import check
 
 pytestmark = pytest.mark.filterwarnings("error")
 AUTO = {"auto": {"step": "auto"}}

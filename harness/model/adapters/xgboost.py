@@ -17,7 +17,6 @@ class XGBoost(Adapter):
         "alpha eta huber_slope lambda max_cached_hist_node min_split_loss normalize_type one_drop "
         "quantile_alpha rate_drop sample_type skip_drop tweedie_variance_power updater"
     )
-    stopping_parameter = "early_stopping_rounds"
     without_stopping: ClassVar = {"early_stopping_rounds": None}
     is_boosted = takes_categories = True
     predicts_likeliest = True
@@ -50,6 +49,9 @@ class XGBoost(Adapter):
 
     def fit(self, data: Dataset) -> None:
         self.fit_uncopied(data)
+
+    def stops_early(self) -> bool:
+        return bool(self.estimator.early_stopping_rounds)  # its get_params is slow
 
     def fit_with_eval_set(self, data: Dataset, eval_set: Dataset) -> None:
         rows, weights = [(eval_set.X, eval_set.y)], [eval_set.weights]
