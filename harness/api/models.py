@@ -18,7 +18,7 @@ from harness.errors import ConfigError, suggest
 from harness.features.components import input_tags, library_of
 from harness.model.estimators import FUNCTION_ARGUMENTS, construct, find_factory
 from harness.settings.experiment import Experiment
-from harness.space.range import MEANT_AS_RANGE
+from harness.space.tree import MEANT_AS_RANGE
 
 SEARCHABLE = ("model", "features", "resample")
 
