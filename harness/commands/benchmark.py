@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,7 +90,7 @@ def run_benchmark(
     found = {}
     runner = CellRunner(plan.name, location, executor, settings.record)
     with ThreadPoolExecutor(1) as thread, closing(runner.run(tasks, progress)) as results:
-        opened = thread.submit(_open_mlflow, location, plan.name)  # while the workers fit
+        opened = thread.submit(_prepare_to_write, location, plan.name)  # while the workers fit
         if settings.record:
             opened.result()
         for cell, _ in results:
@@ -145,10 +146,12 @@ def _output_folder(folder: Path) -> Path:
     return folder
 
 
-def _open_mlflow(location: Location, name: str) -> None:
+def _prepare_to_write(location: Location, name: str) -> None:
+    """Open MLflow and import what draws, which would otherwise leave every worker idle."""
     from harness.tracking.connection import connect, experiment_id
 
     experiment_id(connect(location, create=True), location, name)
+    import_module("harness.report.benchmark")
 
 
 def _log(

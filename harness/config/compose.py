@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import hydra
 import yaml
+from cachetools import LRUCache
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -31,6 +33,7 @@ Config = dict[str, Any]
 Selection = dict[str, list[str]]  # the options chosen from each group
 
 FLOAT = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
+_composed: LRUCache[object, Config] = LRUCache(256)
 
 
 def compose_experiment(
@@ -117,7 +120,11 @@ def _refuse_other_group_syntax(override: Override, options: dict[str, list[str]]
 
 
 def _compose(files: dict[str, Path], selection: Selection, changes: list[Override]) -> Config:
-    config = _compose_groups(files, selection)
+    # Hydra is slow, and a sweep or a benchmark asks for the same groups many times.
+    key = repr(selection), *((name, file.read_bytes()) for name, file in files.items())
+    if key not in _composed:
+        _composed[key] = _compose_groups(files, selection)
+    config = deepcopy(_composed[key])
     for change in changes:
         change.apply(config)
     return resolve(config)

@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from scikit_posthocs import critical_difference_diagram
 
@@ -171,7 +172,7 @@ class BenchmarkReport:
         with style(), matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3
             for draw in (critical_difference, score_against_time):
                 file = io.BytesIO()
-                draw(self).savefig(file, format="pdf", metadata={"CreationDate": None})
+                FigureCanvasPdf(draw(self)).print_pdf(file, metadata={"CreationDate": None})
                 files[f"{draw.__name__}.pdf"] = file.getvalue()
         return files
 
