@@ -20,7 +20,13 @@ from harness.storage.files import remove_drafts, write_atomically
 from harness.storage.identity import fit_scope, modules_of, optional_libraries
 from harness.storage.ledger import Ledger
 from harness.storage.locking import studies_running
-from harness.storage.records import as_type, from_json, read_predictions, to_json, write_predictions
+from harness.storage.records import (
+    as_type,
+    from_json,
+    read_fold_predictions,
+    to_json,
+    write_fold_predictions,
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,10 @@ class FitStore:
         for job, output in outputs:
             if output.model:
                 self._write_model(job, output.model)
-            scored = ids[folds[job.fold].validation] if output.predictions else None
-            predictions = write_predictions(output.predictions, scored)
+            predictions = None
+            if output.predictions:
+                scored = ids[folds[job.fold].validation]
+                predictions = write_fold_predictions(output.predictions, scored)
             rows.append((*self._key(job), to_json(output.result), predictions))
         self.ledger.put("fits", *rows)
 
@@ -60,7 +68,7 @@ class FitStore:
                 "That trial's predictions are not here: MLflow has those of a study's best trials. "
                 "Set store= to the folder where the study ran."
             )
-        return read_predictions(content)
+        return read_fold_predictions(content)
 
     def out_of_fold(self, trial: Trial) -> Predictions:
         """Join the predictions of the `trial`. With all folds, they match `Problem.scored_rows`."""

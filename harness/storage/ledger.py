@@ -41,7 +41,7 @@ SCHEMA = [
 
 
 class Ledger:
-    """A SQLite database whose values are JSON or Parquet.
+    """A SQLite database whose values are JSON, Parquet or Arrow.
 
     Args:
         folder: The store's private folder. A ledger is made there if there is none.

@@ -14,7 +14,7 @@ import numpy as np
 from harness.model.packing import unpickled
 from harness.model.predictions import Predictions
 from harness.storage.problems import write_parts
-from harness.storage.records import ROW, to_json, write_predictions
+from harness.storage.records import ROW, to_json, write_fold_predictions, write_predictions
 
 OLD_TABLES = ("fits", "trials", "facts")
 
@@ -69,7 +69,9 @@ def _converted(db: sqlite3.Connection, files: list[Path]) -> Iterator[tuple[Any,
                 scored[file.stem, fold] = ids[validation]
 
     for scope, candidate, fold, result, arrays in db.execute("SELECT * FROM old_fits"):
-        predictions = write_predictions(arrays and _predictions(arrays), scored.get((scope, fold)))
+        predictions = arrays and write_fold_predictions(
+            _predictions(arrays), scored.get((scope, fold))
+        )
         yield "fits", scope, "", candidate, fold, to_json(pickle.loads(result)), predictions
     for study, number, trial in db.execute("SELECT * FROM old_trials"):
         yield "trials", study, number, to_json(pickle.loads(trial))

@@ -1,4 +1,4 @@
-"""The plain formats of the store's records: JSON for values, and Parquet for arrays."""
+"""The plain formats of the store's records: JSON for values, and Parquet or Arrow for arrays."""
 
 import json
 import math
@@ -26,6 +26,8 @@ DECODERS: dict[str, Any] = {
     "$items": lambda items: {tuple(k) if isinstance(k, list) else k: v for k, v in items},
     "$pickle": lambda text: pickle.loads(b64decode(text)),
 }
+_WRITING = pa.ipc.IpcWriteOptions(use_threads=False)
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
 _adapter: Any = cache(TypeAdapter)
 
 
@@ -77,6 +79,25 @@ def read_predictions(content: bytes) -> Predictions:
     return Predictions(**columns)
 
 
+def write_fold_predictions(predictions: Predictions, rows: np.ndarray | None) -> bytes:
+    """Write one fit's `predictions` beside the ids of their `rows`, as an Arrow (Feather) file.
+
+    A search writes and reads thousands of these, and Parquet takes four times as long.
+    """
+    columns = {ROW: rows} | vars(predictions)
+    batch = pa.record_batch({name: _column(a) for name, a in columns.items() if a is not None})
+    file = pa.BufferOutputStream()
+    with pa.ipc.new_file(file, batch.schema, options=_WRITING) as writer:
+        writer.write_batch(batch)
+    return file.getvalue().to_pybytes()
+
+
+def read_fold_predictions(content: bytes) -> Predictions:
+    """Read what `write_fold_predictions` wrote."""
+    batch = pa.ipc.open_file(pa.BufferReader(content), options=_READING).get_batch(0)
+    return Predictions(**{name: _array(batch[name]) for name in batch.schema.names if name != ROW})
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else {"$float": str(value)}
@@ -107,8 +128,8 @@ def _column(array: Any) -> Any:
 
 
 def _array(column: pa.Array) -> Any:
-    if pa.types.is_list(column.type):
+    if isinstance(column, pa.ListArray):
         return [_array(item.values) for item in column]
-    if pa.types.is_fixed_size_list(column.type):
-        return _array(column.flatten()).reshape(len(column), -1)
+    if isinstance(column, pa.FixedSizeListArray):
+        return _array(column.values).reshape(len(column), -1)
     return column.to_numpy(zero_copy_only=False, writable=True)

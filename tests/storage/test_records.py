@@ -21,7 +21,14 @@ from harness.model.predictions import Predictions
 from harness.settings.location import Location
 from harness.storage import identity, versions
 from harness.storage.model_index import indexed_folder
-from harness.storage.records import from_json, read_predictions, to_json, write_predictions
+from harness.storage.records import (
+    from_json,
+    read_fold_predictions,
+    read_predictions,
+    to_json,
+    write_fold_predictions,
+    write_predictions,
+)
 from harness.study.run import load_problem
 from harness.tracking.loading import load_model
 
@@ -47,8 +54,12 @@ def test_json_keeps_every_value(value):
 @pytest.mark.parametrize("margins", [None, np.float32([1, math.nan]), np.ones((2, 1))])
 def test_predictions_keep_their_shapes_and_types(margins):
     given = Predictions(np.int32([0, 2]), np.float32([[1, 0, 0], [0.2, 0.1, 0.7]]), margins)
-    for read, written in zip(read_predictions(write_predictions(given, None)), given, strict=True):
-        np.testing.assert_array_equal(read, written, strict=True)
+    for write, read in [
+        (write_predictions, read_predictions),
+        (write_fold_predictions, read_fold_predictions),
+    ]:
+        for found, written in zip(read(write(given, None)), given, strict=True):
+            np.testing.assert_array_equal(found, written, strict=True)
 
 
 def test_sqlite_and_pandas_alone_give_a_studys_scores(run, store):
@@ -57,8 +68,8 @@ def test_sqlite_and_pandas_alone_give_a_studys_scores(run, store):
     table.to_csv("gaps.csv", index=False)
     study = run(*QUICK, "data.path=gaps.csv", "model=logistic")
 
-    def auc(content):
-        kept = pd.read_parquet(io.BytesIO(content))
+    def auc(content, read=pd.read_feather):
+        kept = read(io.BytesIO(content))
         return roc_auc_score(table["diabetes"][kept["row"]], np.stack(kept["probabilities"])[:, 1])
 
     with closing(sqlite3.connect(store / ".harness/ledger.db")) as db:
@@ -68,7 +79,7 @@ def test_sqlite_and_pandas_alone_give_a_studys_scores(run, store):
     assert len(fits) >= 4
     for result, content in fits:
         assert auc(content) == pytest.approx(strict_json(result)["validation"]["roc_auc"])
-    assert auc(holdout) == pytest.approx(study.verdict.holdout.score)
+    assert auc(holdout, pd.read_parquet) == pytest.approx(study.verdict.holdout.score)
     assert strict_json(record)["experiment"]["data"]["path"] == "gaps.csv"
 
 
