@@ -15,10 +15,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from harness.evaluation.trial import Trial
 from harness.samplers.distributions import directions, frozen, objectives
 from harness.search.study import Study
-from harness.settings.location import Location
+from harness.settings.location import Location, sqlite_file
 from harness.settings.secrets import redact
 from harness.space.space import Space
-from harness.storage.databases import drafted, prepare_sqlite, reach, sqlite_file
+from harness.storage.databases import drafted, prepare_sqlite, reach
 from harness.storage.faults import explained
 
 MOST_TRIALS = 2**24

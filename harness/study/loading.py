@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from harness.errors import DataError, InputError, StoreError
+from harness.io.table import read_table
 from harness.model.model import Model
 from harness.model.packing import DamagedModelError, unpack
 from harness.search.study import Study
@@ -24,7 +25,7 @@ from harness.storage.faults import explained
 from harness.storage.files import write_atomically
 from harness.storage.problems import has_features
 from harness.storage.vectors import restored
-from harness.study.run import load_problem
+from harness.study.detection import pose
 from harness.tracking.loading import load_model
 
 
@@ -85,7 +86,7 @@ def add_features(location: Location, study: Study, data: DataSettings | None = N
     if data and (data.path or data.loader):
         given = {"path": None, "loader": None} | data.model_dump(exclude_unset=True)
         settings = study.experiment.data.model_copy(update=given)
-        posed, _ = load_problem(study.experiment.model_copy(update={"data": settings}))
+        posed, _ = pose(read_table(settings), study.experiment)
         if posed.data_fingerprint != problem.data_fingerprint:
             raise DataError(f"data.path: that is not the table that '{study.name}' ran on.")
         X = posed.X

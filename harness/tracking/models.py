@@ -127,10 +127,9 @@ def _log(
     save: Callable[[Path, MlflowModel], None],
 ) -> dict[str, str]:
     """Log the model that `save` writes, unless the run has it whole. Return the run's new tags."""
-    was_logged = run_tags.get(MODEL_KEY) == key
-    model = _linked_model(client, run_tags) if was_logged else None
+    model = _linked_model(client, run_tags) if run_tags.get(MODEL_KEY) == key else None
     # A version keeps its own address for the files, which outlives a model deleted in the UI.
-    versions = client.search_model_versions(f"run_id = '{run_id}'") if was_logged else []
+    versions = client.search_model_versions(f"run_id = '{run_id}'") if MODEL_KEY in run_tags else []
     places = {
         client.get_model_version_download_uri(version.name, version.version)
         for version in versions

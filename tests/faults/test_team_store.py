@@ -125,10 +125,11 @@ def test_a_team_shares_its_studies_with_the_dashboards_open(
         return done.json
 
     study = ("data=pima", "name=team", "cv.folds=2", "log.trials=best", "search=defaults")
-    first = ask(*study, "model=dummy", "log.table=true")
+    own_holdout = "seed=7"  # the other tests' studies on this server would count too
+    first = ask(*study, "model=dummy", "log.table=true", own_holdout)
     port, dashboard = free_port(), Path(sys.executable).with_name("optuna-dashboard")
     serve([dashboard, "--host=127.0.0.1", f"--port={port}", storage], port)
-    second = ask(*tiny, "name=team", "search.trials=3", folder=ada)
+    second = ask(*tiny, "name=team", "search.trials=3", own_holdout, folder=ada)
     with urlopen(f"http://127.0.0.1:{port}/api/studies") as reply:
         assert second["study"] in reply.read().decode()
     assert (first["holdout_uses"], second["holdout_uses"]) == (1, 2)
