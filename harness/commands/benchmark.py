@@ -1,5 +1,6 @@
 """A benchmark: every method on every table with every seed, then the ranks and the tests."""
 
+import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -89,7 +90,11 @@ def run_benchmark(
     progress.on_message(f"{plan.name}: {counted(len(tasks), 'cell')} on {workers}.")
     found = {}
     runner = CellRunner(plan.name, location, executor, settings.record)
-    with ThreadPoolExecutor(1) as thread, closing(runner.run(tasks, progress)) as results:
+    with (
+        warnings.catch_warnings(action="ignore"),  # as in the runner, until our thread ends
+        ThreadPoolExecutor(1) as thread,
+        closing(runner.run(tasks, progress)) as results,
+    ):
         opened = thread.submit(_prepare_to_write, location, plan.name)  # while the workers fit
         if settings.record:
             opened.result()

@@ -85,7 +85,8 @@ class CellRunner(Callback):
         waiting = deque(sorted(tasks, key=lambda task: task.timed))
         running: set[Future[CellResult]] = set()
         with (
-            warnings.catch_warnings(),  # threads may restore each other's filters
+            # Threads undo each other's filters, which would let out what a study keeps quiet.
+            warnings.catch_warnings(action="ignore"),
             progress.bar("Cells", len(tasks), unit="cell") as bar,
             ThreadPoolExecutor(len(tasks), "cell") as threads,
         ):
