@@ -20,9 +20,9 @@ from harness.stats.intervals import (
     expected_score,
     fold_slices,
     limits_of,
+    over_periods,
     row_overlap_factor,
 )
-from harness.stats.periods import over_periods
 from harness.stats.selection_bias import (
     OutOfFold,
     hidden_noise,

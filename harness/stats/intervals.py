@@ -1,4 +1,8 @@
-"""95% intervals for scores and for paired differences. Groups and stretches of time stay whole."""
+"""95% intervals for scores and for paired differences. Groups and stretches of time stay whole.
+
+In time order, more rows pin down the score of the past, but not that of next month. So there the
+folds and the holdout are cut into periods, and the next is taken to be one more.
+"""
 
 import math
 import re
@@ -6,7 +10,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import expit, logit, stdtr, stdtrit
 
 from harness.evaluation.contributions import Error, contributions, standard_error
 from harness.evaluation.problem import Problem
@@ -21,6 +25,10 @@ LIMITS = {  # the worst and the best, by a pattern in the metric's name
     "": (0.0, 1.0),  # the rest of scikit-learn's are shares
 }
 MOST_LOG_STRETCH = 2
+
+
+PERIODS_PER_FOLD = 2
+FEWEST_ROWS = 30  # of a period
 
 
 def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
@@ -132,3 +140,74 @@ def _wilson(share: float, slack: float) -> Interval:
     centre, reach = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
     low, high = (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
     return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))
+
+
+def over_periods(
+    problem: Problem, estimate: Interval, oof: Predictions, holdout: Predictions | None
+) -> Interval:
+    """Widen an estimate's interval to the range of scores that the next period may have.
+
+    Args:
+        problem: A problem in time order.
+        estimate: The expected score, with the interval that sampling alone gives it.
+        oof: The winner's out-of-fold predictions.
+        holdout: Its predictions for the holdout, which is the latest period.
+    """
+    scores, weights = _period_scores(problem, oof, holdout)
+    if len(scores) < 2 or estimate.low is None or estimate.high is None:
+        return estimate
+    # Measured from the estimate, so that a score that drifts one way widens the range too.
+    scale = _Scale(*limits_of(problem), estimate)
+    centre = scale.unbound(estimate.score)
+    variance = np.average((scale.unbound(scores) - centre) ** 2, weights=weights)
+    count = weights.sum() ** 2 / (weights**2).sum()
+    reach = stdtrit(count - 1, 0.975) * math.sqrt(variance * (count + 1) / (count - 1))
+    low, high = scale.bound(centre - reach), scale.bound(centre + reach)
+    return Interval(estimate.score, min(low, estimate.low), max(high, estimate.high))
+
+
+def _period_scores(
+    problem: Problem, oof: Predictions, holdout: Predictions | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each period's score, and its weight: the rows that its model learnt from."""
+    stretches = [
+        (fold.validation, oof.take(own), len(fold.train))
+        for fold, own in zip(problem.folds, fold_slices(problem), strict=True)
+    ]
+    if holdout:
+        stretches.append((problem.holdout, holdout, len(problem.train)))
+    length = max(FEWEST_ROWS, len(problem.folds[-1].validation) / PERIODS_PER_FOLD)
+    periods = []
+    for rows, predictions, weight in stretches:
+        for part in np.array_split(np.argsort(rows), max(1, round(len(rows) / length))):
+            try:
+                periods.append((problem.score(rows[part], predictions.take(part)), weight))
+            except (ValueError, ZeroDivisionError):  # the period lacks a class, or any weight
+                continue
+    scores, weights = np.array(periods, dtype=float).reshape(-1, 2).T
+    return scores[np.isfinite(scores)], weights[np.isfinite(scores)]
+
+
+class _Scale:
+    """Maps a metric's range to the whole line: a loss by its log, a share by its log odds."""
+
+    def __init__(self, worst: float, best: float, estimate: Interval) -> None:
+        self._worst, self._best = worst, best
+        # A period that happens to be perfect must not count as infinitely far off.
+        self._margin = (best - estimate.score) / 4 if math.isfinite(best) else 0.0
+        self._margin = self._margin or 1e-3
+
+    def unbound(self, scores: np.ndarray | float) -> np.ndarray:
+        if not math.isfinite(self._best):
+            return np.asarray(scores)
+        loss = np.maximum(self._best - scores, self._margin)
+        if not math.isfinite(self._worst):
+            return -np.log(loss)
+        return -logit(np.minimum(loss / (self._best - self._worst), 0.99))
+
+    def bound(self, value: float) -> float:
+        if not math.isfinite(self._best):
+            return float(value)
+        if not math.isfinite(self._worst):
+            return float(self._best - np.exp(-value))
+        return float(self._best - (self._best - self._worst) * expit(-value))
