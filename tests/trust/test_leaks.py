@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from harness.stats.leaks import find_leaks
+from harness.stats.checks import find_leaks
 
 
 def complaints(share=0.25, rows=1000):
