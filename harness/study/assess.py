@@ -14,7 +14,7 @@ from harness.evaluation.trial import Trial
 from harness.features.steps.columns import Mask
 from harness.model.predictions import Predictions
 from harness.report.wording import in_plain_words
-from harness.samplers.listed import untuned
+from harness.samplers.proposers import untuned
 from harness.search.study import Study
 from harness.space.recipe import Recipe
 from harness.stats.advice import read_edges

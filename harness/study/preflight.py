@@ -12,9 +12,8 @@ from harness.evaluation.problem import Problem
 from harness.model import build
 from harness.model.checks import check
 from harness.model.predictions import Predictions
-from harness.samplers.listed import untuned
 from harness.samplers.portfolio import suited_to
-from harness.samplers.proposers import make_proposer
+from harness.samplers.proposers import make_proposer, untuned
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 from harness.stats.checks import listed

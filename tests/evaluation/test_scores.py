@@ -104,7 +104,7 @@ def test_an_own_scorer_sees_the_users_labels(run, store, monkeypatch):
     from harness.evaluation.job import Job
     from harness.evaluation.problem import Problem
     from harness.io.table import read_table
-    from harness.samplers.listed import untuned
+    from harness.samplers.proposers import untuned
     from harness.space.space import Space
 
     words = (

@@ -13,7 +13,7 @@ from harness.evaluation.problem import Problem
 from harness.executors.limits import usable_cores
 from harness.executors.start import start_executor
 from harness.io.table import read_table
-from harness.samplers.listed import untuned
+from harness.samplers.proposers import untuned
 from harness.space.space import Space
 
 pytestmark = pytest.mark.slow
