@@ -27,6 +27,12 @@ MOST_STRAYS, MOST_STRAYS_FROM_MAJORITY = 0.05, 0.02
 LEAST_SURPRISE, LEAST_SURPRISE_OF_VALUE = 25, 8  # minus the log of the chance of so pure a set
 
 
+@dataclass(frozen=True)
+class Suspect:
+    column: str
+    finding: str = ""  # for a partial leak, what gives which class away
+
+
 def check_table(
     problem: Problem, data: DataSettings, suspects: Sequence[Suspect] | None = None
 ) -> list[str]:
@@ -135,12 +141,6 @@ def listed(names: list[str]) -> str:
     more = [f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     *most, last = names[:MOST_NAMED] + more
     return f"{', '.join(most)} and {last}" if most else last
-
-
-@dataclass(frozen=True)
-class Suspect:
-    column: str
-    finding: str = ""  # for a partial leak, what gives which class away
 
 
 def find_leaks(problem: Problem) -> list[Suspect]:
