@@ -136,6 +136,12 @@ def download(client: MlflowClient, run_id: str, name: str) -> bytes | None:
             raise StoreError(f"Cannot read {name} of run {run_id}: {error}") from error
 
 
+def search_all_runs(client: MlflowClient, query: str) -> list[Run]:
+    """List the runs of every experiment that match the filter `query`."""
+    experiments = [found.experiment_id for found in every_page(client.search_experiments)]
+    return list(every_page(client.search_runs, experiments, query))
+
+
 def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
     """Set `tags` on the run `run_id` in one request."""
     client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])

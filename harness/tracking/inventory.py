@@ -6,7 +6,7 @@ from datetime import datetime
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from harness.tracking.connection import every_page
+from harness.tracking.connection import every_page, search_all_runs
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ class VersionRow:
 
 def studies(client: MlflowClient) -> list[StudyRow]:
     """List the store's studies, oldest first."""
-    ids = [experiment.experiment_id for experiment in every_page(client.search_experiments)]
-    runs = every_page(client.search_runs, ids, "tags.`harness.study` LIKE '%'")
+    runs = search_all_runs(client, "tags.`harness.study` LIKE '%'")
     return [StudyRow.of(run) for run in sorted(runs, key=lambda run: run.info.start_time)]
 
 

@@ -10,7 +10,7 @@ from harness.errors import StoreError
 from harness.search.study import Study
 from harness.storage.archive import is_named, no_such_study
 from harness.storage.bundles import VersionRecord, unbundle_study
-from harness.tracking.connection import download, every_page, set_tags
+from harness.tracking.connection import download, search_all_runs, set_tags
 from harness.tracking.inventory import StudyRow
 from harness.tracking.runs import StudyRuns
 
@@ -26,10 +26,8 @@ def log_version_record(runs: StudyRuns, key: str, scored_model: bytes) -> None:
         key: Stands for the content of the version's model.
         scored_model: The packed winner, as it was scored.
     """
-    study, problem = runs.study, runs.study.problem
-    bundle = VersionRecord.of(study, scored_model).bundle(
-        problem.X.index.to_numpy()[problem.holdout]
-    )
+    study, ids = runs.study, runs.study.problem.X.index.to_numpy()
+    bundle = VersionRecord.of(study, scored_model).bundle(ids[study.problem.holdout])
     runs.log_files(runs.child(study.winner).run_id, {_version_file(key): bundle})
 
 
@@ -42,14 +40,13 @@ def version_record(client: MlflowClient, run_id: str, key: str) -> VersionRecord
 
 def find_study_run(client: MlflowClient, reference: str) -> Run:
     """Find the run of the latest finished study whose name, id or run id is `reference`."""
-    runs = _search(client, "tags.`harness.study` LIKE '%' and metrics.trials > 0")
+    runs = search_all_runs(client, "tags.`harness.study` LIKE '%' and metrics.trials > 0")
     runs.sort(key=lambda run: run.info.end_time or run.info.start_time, reverse=True)
-    for run in runs:
-        if is_named(
-            reference, StudyRow.of(run).name, run.data.tags["harness.study"], run.info.run_id
-        ):
+    names = [StudyRow.of(run).name for run in runs]
+    for run, name in zip(runs, names, strict=True):
+        if is_named(reference, name, run.data.tags["harness.study"], run.info.run_id):
             return run
-    raise no_such_study(reference, [StudyRow.of(run).name for run in runs])
+    raise no_such_study(reference, names)
 
 
 def shared_study(client: MlflowClient, run: Run) -> Study:
@@ -65,7 +62,7 @@ def shared_study(client: MlflowClient, run: Run) -> Study:
 
 def holdout_uses(runs: StudyRuns, holdout: str) -> set[tuple[str, ...]]:
     """Return the search and candidate of each use of this `holdout` that any study has logged."""
-    found = _search(runs.client, f"tags.`{HOLDOUT}` = '{holdout}'")
+    found = search_all_runs(runs.client, f"tags.`{HOLDOUT}` = '{holdout}'")
     tags = (tag for run in found for tag in run.data.tags if tag.startswith(USE))
     return {tuple(tag.removeprefix(USE).split("-")) for tag in tags}
 
@@ -74,11 +71,6 @@ def log_holdout_uses(runs: StudyRuns, holdout: str, uses: set[tuple[str, ...]]) 
     """Log those `uses` of the `holdout`, each a search and a candidate, that MLflow lacks."""
     tags = {USE + "-".join(use): "" for use in uses - holdout_uses(runs, holdout)}
     set_tags(runs.client, runs.links.run_id, tags | {HOLDOUT: holdout})
-
-
-def _search(client: MlflowClient, query: str) -> list[Run]:
-    experiments = [found.experiment_id for found in every_page(client.search_experiments)]
-    return list(every_page(client.search_runs, experiments, query))
 
 
 def _version_file(key: str) -> str:
