@@ -78,46 +78,38 @@ class Duel:
 
 
 def settle(problem: Problem, bouts: list[Bout], held: list[Predictions | None]) -> Duel:
-    """`held` has each bout's predictions for the holdout."""
-    sides: dict[str, _Side] = {}
-    for bout, predictions in zip(bouts, held, strict=True):
-        side = sides.setdefault(bout.searcher, _Side([], []))
-        side.bouts.append(bout)
-        side.blocks.extend(
-            [contributions(problem, problem.holdout, predictions)] if predictions else []
-        )
-    best_first = sorted(sides.values(), key=lambda side: -side.best.mean())
-    return Duel(problem.metric.name, bouts, [s.against(best_first[0], problem) for s in best_first])
+    """Rank the searchers of these `bouts` on a `problem`. `held` has their holdout predictions."""
+    sides = []
+    for searcher in dict.fromkeys(bout.searcher for bout in bouts):
+        own = [pair for pair in zip(bouts, held, strict=True) if pair[0].searcher == searcher]
+        sides.append(_Searcher(problem, *zip(*own, strict=True)))
+    sides.sort(key=lambda side: -side.best.mean())
+    return Duel(problem.metric.name, bouts, [side.against(sides[0], problem) for side in sides])
 
 
-@dataclass(frozen=True)
-class _Side:
-    bouts: list[Bout]
-    blocks: list[Contributions]
+class _Searcher:
+    """One searcher's scores by seed, and its mean contributions to the holdout's score."""
 
-    @property
-    def best(self) -> np.ndarray:
-        return np.array([bout.best[-1] for bout in self.bouts])
+    def __init__(
+        self, problem: Problem, bouts: Sequence[Bout], held: Sequence[Predictions | None]
+    ) -> None:
+        self.name, self.seconds = bouts[0].searcher, fmean(bout.seconds[-1] for bout in bouts)
+        self.best = np.array([bout.best[-1] for bout in bouts])
+        self.holdout = np.array([bout.holdout for bout in bouts], dtype=float)
+        blocks = [contributions(problem, problem.holdout, one) for one in held if one]
+        self.blocks = Contributions(*np.mean(blocks, axis=0)) if blocks else None
 
-    @property
-    def holdout(self) -> np.ndarray:
-        return np.array([bout.holdout for bout in self.bouts], dtype=float)
-
-    @property
-    def mean_blocks(self) -> Contributions:
-        return Contributions(np.mean([b.totals for b in self.blocks], axis=0), self.blocks[0].sizes)
-
-    def against(self, leader: "_Side", problem: Problem) -> Standing:
+    def against(self, leader: "_Searcher", problem: Problem) -> Standing:
         holdout = behind = behind_on_holdout = None
         if self is not leader:
             behind, _ = corrected_t_test((leader.best - self.best).tolist(), overlap=1)
         if self.blocks:
-            error = standard_error(self.mean_blocks)
+            error = standard_error(self.blocks)
             holdout = around_score(problem, problem.holdout, fmean(self.holdout), error)
-        if self.blocks and self is not leader:
+        if leader.blocks and self is not leader:
             gaps = leader.holdout - self.holdout
-            by_rows = standard_error(leader.mean_blocks, self.mean_blocks)
+            by_rows = standard_error(leader.blocks, self.blocks)
             size = math.sqrt(by_rows.size**2 + gaps.var(ddof=1) / len(gaps))
             behind_on_holdout = around(fmean(gaps), Error(size, by_rows.blocks))
-        name, seconds = self.bouts[0].searcher, fmean(bout.seconds[-1] for bout in self.bouts)
-        return Standing(name, fmean(self.best), seconds, holdout, behind, behind_on_holdout)
+        best = fmean(self.best)
+        return Standing(self.name, best, self.seconds, holdout, behind, behind_on_holdout)
