@@ -144,12 +144,8 @@ def _worst_predictions(view: Subject) -> pd.DataFrame:
     if not target.classes:
         extra["actual - predicted"] = y - predictions.values
         badness = np.abs(predictions.values - y)
-    elif (
-        predictions.probabilities is None
-        and predictions.margins is not None
-        and predictions.margins.ndim == 1
-    ):
-        badness = np.abs(predictions.margins)
+    elif predictions.probabilities is None and np.ndim(predictions.margins) == 1:  # type: ignore[arg-type]
+        badness = np.abs(predictions.evidence)
     else:
         on_truth = opinion(predictions, target)[np.arange(len(y)), y]
         extra = {} if predictions.probabilities is None else {"p(actual)": on_truth}

@@ -124,12 +124,9 @@ def calibration(view: Subject) -> Iterator[Panel]:
 def cutoff_curve(view: Subject) -> Iterator[Panel]:
     """Plot what each cutoff between two classes would give."""
     scored = view.out_of_fold
-    predictions = scored.predictions
-    if view.target.task != "binary" or (
-        predictions.probabilities is None and predictions.margins is None
-    ):
+    predictions, by_margin = scored.predictions, scored.predictions.probabilities is None
+    if view.target.task != "binary" or (by_margin and predictions.margins is None):
         return
-    by_margin = predictions.probabilities is None
     ends = (predictions.evidence.min(), predictions.evidence.max()) if by_margin else (0, 1)
     rates = rates_at(np.linspace(ends[0], ends[1], CUTOFFS), scored.y == 1, predictions.evidence)
     used = view.model.cutoff
