@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit, stdtr, stdtrit
@@ -57,7 +58,8 @@ def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error)
         return around(score, error)
     if (worst, best) == (0, 1):
         tosses = _effective_rows(problem, rows, score, error)
-        return _wilson(score, Error(1, error.blocks).reach ** 2 / tosses)
+        low, high = map(float, wilson(score, Error(1, error.blocks).reach ** 2 / tosses))
+        return Interval(score, max(0.0, min(low, score)), min(1.0, max(high, score)))
     loss = best - score
     if math.isfinite(worst) or not 0 < loss < math.inf:
         return Interval(score, max(worst, score - reach), min(best, score + reach))
@@ -135,11 +137,10 @@ def _effective_rows(problem: Problem, rows: np.ndarray, share: float, error: Err
     return min(worth, 4 / float((1 / counts).sum())) if metric == "roc_auc" else worth
 
 
-def _wilson(share: float, slack: float) -> Interval:
-    """Return Wilson's interval; `slack` is the squared quantile over the effective row count."""
-    centre, reach = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
-    low, high = (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
-    return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))
+def wilson(share: Any, slack: Any) -> tuple[Any, Any]:
+    """Return Wilson's limits for a `share`; `slack` is the squared quantile over the row count."""
+    centre, reach = share + slack / 2, np.sqrt(slack * share * (1 - share) + slack**2 / 4)
+    return (centre - reach) / (1 + slack), (centre + reach) / (1 + slack)
 
 
 def over_periods(

@@ -12,6 +12,7 @@ from harness.report.canvas import COLOURS_AND_GREY, legend, name_x, new_axes, ro
 from harness.report.explore.view import View, grouped
 from harness.report.sampling import FEWEST_ROWS
 from harness.report.text import shorten, shown_note
+from harness.stats.intervals import wilson
 
 MOST_FEATURES, MOST_SPLIT = 24, 6
 RANGES, LEVELS, SPLIT_LEVELS, CLASSES = 6, 10, 3, 4
@@ -61,15 +62,10 @@ def relations(view: View) -> Iterator[Panel]:
 def means(values: pd.Series, groups: pd.Series) -> pd.DataFrame:
     """Average `values` by `groups`, with 95% limits: Wilson's for a share, else Student's."""
     table = values.groupby(groups, observed=False).agg(["mean", "sem", "count"])
-    centre, count = table["mean"], table["count"]
-    if values.dtype == bool:
-        half = (
-            Z * np.sqrt(centre * (1 - centre) / count + (Z / 2 / count) ** 2) / (1 + Z**2 / count)
-        )
-        centre = (centre * count + Z**2 / 2) / (count + Z**2)
-    else:
-        half = table["sem"] * stats.t.ppf(0.975, count - 1)
-    return table[["mean", "count"]].assign(low=centre - half, high=centre + half)
+    mean, count = table["mean"], table["count"]
+    half = table["sem"] * stats.t.ppf(0.975, count - 1)
+    low, high = wilson(mean, Z**2 / count) if values.dtype == bool else (mean - half, mean + half)
+    return table[["mean", "count"]].assign(low=low, high=high)
 
 
 def _outcomes(view: View, rows: np.ndarray) -> tuple[dict[str, pd.Series], str]:
