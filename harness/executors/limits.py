@@ -1,7 +1,6 @@
 """The cores and memory that this process may use, in a container or out of one."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -53,17 +52,11 @@ def memory_left(group: Path) -> float:
 @cache
 def _groups(controller: str) -> tuple[Path, ...]:
     """List this process's control groups and their ancestors: a limit on any of them binds."""
-    return tuple(
-        folder
-        for group in _own_groups(controller)
-        for folder in (group, *group.parents)
-        if folder.is_relative_to(CGROUPS) and folder.is_dir()
-    )
-
-
-def _own_groups(controller: str) -> Iterator[Path]:
+    folders: list[Path] = []
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
-                yield CGROUPS / (controllers and controller) / path.lstrip("/")
+                group = CGROUPS / (controllers and controller) / path.lstrip("/")
+                folders += [group, *group.parents]
+    return tuple(one for one in folders if one.is_relative_to(CGROUPS) and one.is_dir())
