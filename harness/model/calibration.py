@@ -9,8 +9,9 @@ from sklearn.frozen import FrozenEstimator
 
 from harness.data.dataset import Dataset
 from harness.data.splits import inner_folds
-from harness.errors import ConfigError, suggest
+from harness.errors import ConfigError
 from harness.features.matrix import Matrix
+from harness.features.steps.base import require_choice
 from harness.model.fitting import fit_dataset
 from harness.space.recipe import Context, Recipe
 
@@ -26,8 +27,7 @@ def calibration_method(recipe: Recipe, context: Context) -> str | None:
     if context.task == "regression":
         raise ConfigError(f"{key}: the target is numeric, so there are no probabilities to adjust.")
     method = "sigmoid" if method is True else method
-    if method not in METHODS:
-        raise ConfigError(f"{key} cannot be '{method}'. {suggest(method, METHODS)}")
+    require_choice(key, method, METHODS)
     return str(method)
 
 

@@ -14,7 +14,7 @@ from harness.features.columns.category import MAX_LEVELS
 from harness.features.components import input_tags, library_of
 from harness.features.steps.adapters import OnColumns, OnMatrix, needs_non_negative, takes_sparse
 from harness.features.steps.auto import Auto
-from harness.features.steps.base import TableStep
+from harness.features.steps.base import TableStep, require_choice
 from harness.features.steps.catalogue import OURS, STEPS, step_arguments
 from harness.features.steps.encoding import TargetEncode, Vectorize
 from harness.features.steps.levels import Ordinal
@@ -199,9 +199,7 @@ def _selection_arguments(
             kind = "regression" if regression else "classif"
             function = f"sklearn.feature_selection.mutual_info_{kind}"
             return {"score_func": partial(find_factory(function, key), random_state=context.seed)}
-        if score not in SCORES:
-            options = [*SCORES, "mutual_info"]
-            raise ConfigError(f"{key}.score_func cannot be '{score}'. {suggest(score, options)}")
+        require_choice(f"{key}.score_func", score, [*SCORES, "mutual_info"])
         for_classes, for_numbers = SCORES[score]
         chosen = for_numbers if regression else for_classes
         if chosen is None:
