@@ -15,14 +15,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from harness.config.catalog import config_files, groups, model_called
-from harness.config.hydra_state import (
-    app_folders,
-    check_hydra_setting,
-    is_hydra_key,
-    resolve,
-    separate_hydra,
-)
-from harness.config.overrides import Override, parse_override
+from harness.config.hydra_state import app_folders, resolve, separate_hydra
+from harness.config.overrides import Override, parse_overrides
 from harness.config.staging import Stage, read_config
 from harness.errors import ConfigError, suggest
 
@@ -47,9 +41,7 @@ def compose_experiment(
     """
     files = config_files(folders, app_folders())
     options = groups(files)
-    selection, changes = _split_groups_from_values(
-        [parse_override(word) for word in words], options
-    )
+    selection, changes = _split_groups_from_values(list(parse_overrides(words)), options)
     config = _compose(files, selection, changes)
     in_portfolio = _portfolio_models(config)
     if in_portfolio and set(_defined_models(config)) - in_portfolio:
@@ -75,9 +67,6 @@ def _split_groups_from_values(
     changes = []
     for override in overrides:
         key, value = override.key, override.value
-        if is_hydra_key(key):
-            check_hydra_setting(key, value)
-            continue
         _refuse_other_group_syntax(override, options)
         if key not in options or isinstance(value, dict):
             changes.append(override)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -14,6 +15,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from harness.config.hydra_state import check_hydra_setting, is_hydra_key
 from harness.errors import ConfigError, suggest
 
 WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)
@@ -73,6 +75,15 @@ def _merged(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict) and new) or "one_of" in {*old, *new}:
         return new
     return old | {key: _merged(old.get(key), item) for key, item in new.items()}
+
+
+def parse_overrides(words: Sequence[str]) -> Iterator[Override]:
+    """Parse command-line `words`. Hydra's own settings are checked, and left out."""
+    for override in map(parse_override, words):
+        if is_hydra_key(override.key):
+            check_hydra_setting(override.key, override.value)
+        else:
+            yield override
 
 
 def parse_override(word: str | Override) -> Override:

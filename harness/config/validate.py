@@ -36,15 +36,12 @@ def parse_settings(kind: type[S], words: Sequence["str | Override"]) -> S:
         kind: The settings class.
         words: The command's `key=value` words.
     """
-    from harness.config.hydra_state import check_hydra_setting, is_hydra_key, resolve
-    from harness.config.overrides import parse_override
+    from harness.config.hydra_state import resolve
+    from harness.config.overrides import parse_overrides
 
     config: dict[str, Any] = {}
-    for override in map(parse_override, words):
-        if is_hydra_key(override.key):
-            check_hydra_setting(override.key, override.value)
-        else:
-            override.apply(config)
+    for override in parse_overrides(words):
+        override.apply(config)
     return validate(kind, resolve(config))
 
 
