@@ -6,22 +6,10 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from importlib.machinery import PathFinder
+from pkgutil import iter_modules
 
 import harness
 
-FITTING_LIBRARIES = (
-    "catboost",
-    "formulaic",
-    "imbalanced-learn",
-    "lightgbm",
-    "numpy",
-    "pandas",
-    "scikit-learn",
-    "scipy",
-    "skrub",
-    "xgboost",
-    "xgboost-cpu",
-)
 # Distributions that are not called as their module is.
 DISTRIBUTIONS = {
     "PIL": ["pillow"],
@@ -30,6 +18,12 @@ DISTRIBUTIONS = {
     "xgboost": ["xgboost", "xgboost-cpu"],
 }
 
+# Those of the adapters are read from their files' names, since importing them takes a second.
+_ADAPTED = {module.name for module in iter_modules([f"{harness.__path__[0]}/model/adapters"])}
+_FITTING = {"formulaic", "imblearn", "numpy", "pandas", "scipy", "skrub"} | _ADAPTED
+FITTING_LIBRARIES = tuple(
+    name for m in sorted(_FITTING - {"base", "harness"}) for name in DISTRIBUTIONS.get(m, [m])
+)
 _providers = cache(metadata.packages_distributions)
 
 
