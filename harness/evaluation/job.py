@@ -48,10 +48,6 @@ class FoldResult:
         """By the deciding metric, which is the first."""
         return next(iter(self.validation.values()))
 
-    @property
-    def train_score(self) -> float:
-        return next(iter(self.train.values()))
-
 
 @dataclass(frozen=True)
 class Output:

@@ -46,7 +46,7 @@ class Trial:
 
     @property
     def train_score(self) -> float:
-        return fmean(result.train_score for result in self.results)
+        return fmean(next(iter(result.train.values())) for result in self.results)
 
     @property
     def fit_time(self) -> float:

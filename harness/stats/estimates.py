@@ -38,7 +38,7 @@ MOST_CUTOFF_ROWS = 10_000
 LEAST_DISAGREEMENT = 0.1  # as a share of the distance to a perfect score
 
 
-@dataclass(frozen=True)
+@dataclass
 class Selection:
     """A winner, and all that it was chosen from."""
 
@@ -47,6 +47,10 @@ class Selection:
     trials: Sequence[Trial]
     ensembles: Sequence[Trial]
     oof: OutOfFold
+
+    def __post_init__(self) -> None:
+        self._winner = ranked(self.ensembles or self.trials)[0]
+        self._uncut = self.oof(self._winner)
 
     def estimate(self, holdout: Predictions | None = None) -> Interval:
         """Return the winner's expected score on new rows.
@@ -103,21 +107,13 @@ class Selection:
         )
 
     @cached_property
-    def _winner(self) -> Trial:
-        return ranked(self.ensembles or self.trials)[0]
-
-    @cached_property
-    def _uncut(self) -> Predictions:
-        return self.oof(self._winner)
-
-    @cached_property
     def _blocks(self) -> Contributions:
         return contributions(self.problem, self.problem.scored_rows, self._cut or self._uncut)
 
     @cached_property
     def _score(self) -> float:
-        problem, scores = self.problem, self._winner.folds
-        if cut := self._cut:
+        problem, scores, cut = self.problem, self._winner.folds, self._cut
+        if cut:
             parts = zip(problem.folds, fold_slices(problem), strict=True)
             scores = [problem.score(fold.validation, cut.take(own)) for fold, own in parts]
         return expected_score(problem, scores)
