@@ -6,7 +6,7 @@ from harness.commands.explore import ExploreSettings, explore
 from harness.config.compose import compose_experiment
 from harness.evaluation.problem import Problem
 from harness.io.table import read_table
-from harness.report.relevance import relevance
+from harness.report.sampling import relevance
 
 
 def test_the_holdout_is_left_out_and_planted_structure_is_found(cli, read):

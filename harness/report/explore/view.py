@@ -10,8 +10,7 @@ import pandas as pd
 
 from harness.evaluation.problem import Problem
 from harness.report.canvas import COLOURS
-from harness.report.relevance import relevance
-from harness.report.sampling import FEWEST_ROWS, sample_rows
+from harness.report.sampling import FEWEST_ROWS, relevance, sample_rows
 from harness.report.text import tick
 
 SAMPLE_ROWS = 20_000

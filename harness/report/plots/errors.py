@@ -9,7 +9,7 @@ import pandas as pd
 from harness.model.predictors import opinion
 from harness.report.blocks import Panel, heat_map, is_wide, table
 from harness.report.canvas import BLUE, ORANGE, new_axes, svg
-from harness.report.relevance import relevance
+from harness.report.sampling import relevance
 from harness.report.subject import ScoredRows, Subject
 from harness.report.text import cell, exact, shown_note
 

@@ -15,8 +15,7 @@ from harness.model.adapters import adapt
 from harness.model.predictors import Fitted
 from harness.report.blocks import Panel, bars, macro
 from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, legend, new_axes, svg
-from harness.report.relevance import relevance
-from harness.report.sampling import sample_rows
+from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject, label
 from harness.report.text import cell, shorten, shown_note
 
