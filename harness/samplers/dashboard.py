@@ -18,8 +18,8 @@ from harness.search.study import Study
 from harness.settings.location import Location, sqlite_file
 from harness.settings.secrets import redact
 from harness.space.space import Space
-from harness.storage.databases import drafted, prepare_sqlite, reach
 from harness.storage.faults import explained
+from harness.storage.files import drafted, prepare_sqlite, reach
 
 MOST_TRIALS = 2**24
 STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}

@@ -9,9 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from harness.settings.location import Location, sqlite_file
-from harness.storage.databases import is_whole, open_sqlite, prepare_sqlite
 from harness.storage.faults import explained
-from harness.storage.files import drafting
+from harness.storage.files import drafting, is_whole, open_sqlite, prepare_sqlite
 
 
 def back_up(location: Location) -> None:

@@ -14,8 +14,8 @@ from filelock import FileLock
 from harness.errors import StoreError
 from harness.evaluation.trial import Trial
 from harness.settings.search import SearchSettings
-from harness.storage.databases import open_sqlite, prepare_sqlite
 from harness.storage.faults import explained
+from harness.storage.files import open_sqlite, prepare_sqlite
 from harness.storage.migration import migrate
 from harness.storage.records import as_type, from_json, to_json
 

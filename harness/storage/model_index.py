@@ -12,8 +12,7 @@ from pathlib import Path
 
 from harness.settings.location import Location, sqlite_file
 from harness.storage.backup import back_up
-from harness.storage.databases import has_log
-from harness.storage.files import write_atomically
+from harness.storage.files import has_log, write_atomically
 
 INDEX = "model_index.json"
 

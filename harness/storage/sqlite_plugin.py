@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import URL, Engine, event
 from sqlalchemy.engine import CreateEnginePlugin
 
-from harness.storage.databases import open_sqlite
+from harness.storage.files import open_sqlite
 
 
 class SQLitePlugin(CreateEnginePlugin):

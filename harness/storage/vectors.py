@@ -15,7 +15,7 @@ from filelock import FileLock
 from harness.errors import StoreError
 from harness.features.media.encoder import Encoded, carrying
 from harness.features.schema import Schema
-from harness.storage.databases import open_sqlite
+from harness.storage.files import open_sqlite
 
 FILE = "vectors-1.db"  # raise the number with any change to what an encoder computes
 TABLES = """

@@ -21,9 +21,8 @@ from harness.errors import ConfigError, InputError, StoreError
 from harness.settings.location import Location, sqlite_file
 from harness.settings.secrets import redact
 from harness.storage.backup import back_up, restore_if_lost
-from harness.storage.databases import drafted, open_sqlite, prepare_sqlite, reach
 from harness.storage.faults import explained
-from harness.storage.files import write_atomically
+from harness.storage.files import drafted, open_sqlite, prepare_sqlite, reach, write_atomically
 
 DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 SHARE_ARTIFACTS = (
