@@ -22,7 +22,7 @@ from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.run import load_problem
 from harness.tracking.entries import study_metrics, study_tags
-from harness.tracking.past import Past, recall
+from harness.tracking.inventory import Past, recall
 
 TOLERANCE = 1e-9
 MOST_SHOWN = 5
