@@ -15,9 +15,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from harness.config.catalog import config_files, groups, model_called
-from harness.config.hydra_state import app_folders, resolve, separate_hydra
 from harness.config.overrides import Override, parse_overrides
-from harness.config.staging import Stage, read_config
+from harness.config.staging import Stage, app_folders, read_config, resolve, separate_hydra
 from harness.errors import ConfigError, suggest
 
 if TYPE_CHECKING:

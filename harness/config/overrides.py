@@ -15,7 +15,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from harness.config.hydra_state import check_hydra_setting, is_hydra_key
+from harness.config.staging import check_hydra_setting, is_hydra_key
 from harness.errors import ConfigError, suggest
 
 WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)

@@ -36,8 +36,8 @@ def parse_settings(kind: type[S], words: Sequence["str | Override"]) -> S:
         kind: The settings class.
         words: The command's `key=value` words.
     """
-    from harness.config.hydra_state import resolve
     from harness.config.overrides import parse_overrides
+    from harness.config.staging import resolve
 
     config: dict[str, Any] = {}
     for override in parse_overrides(words):
