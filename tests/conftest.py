@@ -44,7 +44,7 @@ def store(tmp_path, monkeypatch, empty_databases):
 
 @pytest.fixture(scope="session")
 def workers():
-    from harness.executors.local import LocalExecutor
+    from harness.executors.worker import LocalExecutor
 
     with LocalExecutor(2) as executor:
         yield executor

@@ -9,8 +9,8 @@ from threading import Lock
 from time import time
 
 from harness.errors import HarnessError
-from harness.executors.local import LocalExecutor
 from harness.executors.start import start_executor
+from harness.executors.worker import LocalExecutor
 from harness.search.scheduler import Executor
 from harness.settings.experiment import ExecutorSettings, Experiment
 from harness.storage.own_code import named_modules, own_sources, source_files

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from harness.errors import ConfigError
-from harness.executors.local import LocalExecutor
+from harness.executors.worker import LocalExecutor
 from harness.settings.experiment import Experiment
 
 if TYPE_CHECKING:
