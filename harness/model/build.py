@@ -1,20 +1,46 @@
-"""From a recipe to a fitted transformer and estimator. The rest of the package starts here."""
+"""From a recipe to a fitted transformer and estimator, after refusing one that cannot work."""
 
+import warnings
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+
 from harness.data.dataset import Dataset
+from harness.errors import ConfigError, suggest
+from harness.features.components import library_of
+from harness.features.steps.adapters import refuse_negative
+from harness.features.transformer import Features, blaming
 from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS
 from harness.model.calibration import calibrate, calibration_method
-from harness.model.estimators import make_estimator
-from harness.model.fitting import fit_dataset
-from harness.model.plan import NATIVE_CODES, has_auto, input_needs, plan_features
+from harness.model.estimators import make_estimator, role_of
+from harness.model.fitting import class_weight_of, fit_dataset, stopping_share
+from harness.model.plan import NATIVE_CODES, has_auto, input_needs, model_needs, plan_features
 from harness.model.predictions import Floor
-from harness.model.resampling import resample, sampler_name
+from harness.model.resampling import make_sampler, resample, sampler_name
 from harness.model.trend import Trend
 from harness.space.recipe import Context, Recipe
+
+ENTRY_KEYS = (
+    "classifier",
+    "regressor",
+    "params",
+    "classifier_params",
+    "regressor_params",
+    "needs",
+    "curve",
+    "class_weight",
+    "calibrate",
+    "stopping_share",
+)
+SAMPLE_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -102,3 +128,94 @@ def stage_parameter(recipe: Recipe, context: Context) -> str | None:
 
 def _selects_by_model(recipe: Recipe) -> bool:
     return "'estimator': 'model'" in repr(recipe.features)
+
+
+def check(recipe: Recipe, context: Context, X: pd.DataFrame, y: Any) -> None:
+    """Raise ConfigError for whatever can be known to be wrong without fitting the model.
+
+    Args:
+        recipe: The model, steps and resampler to check.
+        context: The task, the kind of each column, and the seed.
+        X: The training rows, on a sample of which the quick steps are tried.
+        y: Their target.
+    """
+    with warnings.catch_warnings(action="ignore"):  # the real fits will repeat any that matter
+        estimator = _check_model(recipe, context)
+        adapt(make_sampler(recipe, context)).check_params("resample")
+        y = np.asarray(y)
+        sample = _sample_rows(X)
+        try:
+            _try_steps(recipe, context, estimator, X.iloc[sample], y[sample])
+        except ConfigError:
+            if len(sample) == len(X):
+                raise
+            _try_steps(recipe, context, estimator, X, y)  # the sample may have been to blame
+
+
+def _check_model(recipe: Recipe, context: Context) -> Any:
+    key = f"model.{recipe.family}"
+    for name in recipe.model:
+        if name not in ENTRY_KEYS:
+            raise ConfigError(
+                f"{key}.{name} is not a setting. {suggest(name, ENTRY_KEYS)} "
+                f"The estimator's own parameters go under {key}.params."
+            )
+    estimator, role = make_estimator(recipe, context), role_of(context)
+    name = type(estimator).__name__
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise ConfigError(f"{key}.{role}: {name} needs fit and predict methods to be a model.")
+    is_other = is_classifier if role == "regressor" else is_regressor
+    with suppress(AttributeError):  # a class of the user's own need not have tags
+        if is_other(estimator):
+            raise ConfigError(
+                f"{key}: {name} is not a {role}, which a {context.task} target needs. Choose "
+                "another model, or set data.task if the task was guessed wrongly."
+            )
+    adapt(estimator).check_params(f"{key}.params")
+    class_weight_of(recipe, context, adapt(estimator))
+    stopping_share(recipe)
+    if "categories" in model_needs(recipe, context) and not adapt(estimator).takes_categories:
+        raise ConfigError(f"{key}.needs: {name} cannot take categories as codes. Leave it out.")
+    scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    if calibration_method(recipe, context) and not scores:
+        raise ConfigError(f"{key}.calibrate: {name} gives only labels, no scores to calibrate.")
+    return estimator
+
+
+def _sample_rows(X: pd.DataFrame) -> np.ndarray:
+    """Pick rows from all over the table, with those that hold each column's lowest value."""
+    spread = np.linspace(0, len(X) - 1, min(len(X), SAMPLE_ROWS)).astype(int)
+    lowest = [X[name].fillna(np.inf).argmin() for name in X.select_dtypes("number")]
+    return np.union1d(spread, np.array(lowest, dtype=int))
+
+
+def _try_steps(
+    recipe: Recipe, context: Context, estimator: Any, X: pd.DataFrame, y: np.ndarray
+) -> None:
+    """Run the feature steps, as far as the first that is slow or the user's own code."""
+    features = plan_features(recipe, context)
+    for name, step in (features.on_table | features.on_matrix).items():
+        inner = getattr(step, "transformer", getattr(step, "vectorizer", None))
+        adapt(inner).check_params(f"features.{name}")
+    on_table, on_matrix = _while_quick(features.on_table), _while_quick(features.on_matrix)
+    if len(on_table) < len(features.on_table):
+        table = Features(on_table, None, {}, features.text).fit_transform(X, y)
+        name, step = list(features.on_table.items())[len(on_table)]
+        with blaming(f"features.{name}"):
+            step.choose_columns(table)
+        return
+    quick = Features(on_table, features.encoder, on_matrix, features.text)
+    matrix = quick.fit_transform(X, y)
+    if hasattr(estimator, "check_columns"):
+        estimator.check_columns(matrix)
+    if "non_negative" in model_needs(recipe, context) and on_matrix == features.on_matrix:
+        refuse_negative(matrix, quick.names_, f"model.{recipe.family}")
+
+
+def _while_quick(steps: Mapping[str, Any]) -> dict[str, Any]:
+    def is_quick(item: tuple[str, Any]) -> bool:
+        inner = getattr(item[1], "transformer", None)
+        slow = hasattr(inner, "estimator") or type(inner).__module__.startswith("sklearn.manifold")
+        return inner is None or (library_of(inner) == "sklearn" and not slow)
+
+    return dict(takewhile(is_quick, steps.items()))

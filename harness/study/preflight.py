@@ -10,7 +10,7 @@ from harness.evaluation.candidate import Candidate, short_key
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.model import build
-from harness.model.checks import check
+from harness.model.build import check
 from harness.model.predictions import Predictions
 from harness.samplers.portfolio import suited_to
 from harness.samplers.proposers import make_proposer, untuned

@@ -15,7 +15,7 @@ from harness.data.dataset import Dataset
 from harness.errors import ConfigError
 from harness.model.adapters import LIBRARIES, adapt, adapter_class
 from harness.model.adapters.base import METHODS, Adapter
-from harness.model.checks import check
+from harness.model.build import check
 from harness.model.estimators import make_estimator
 from harness.settings.importing import locate
 

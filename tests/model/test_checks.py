@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from harness.errors import ConfigError
-from harness.model.checks import check
+from harness.model.build import check
 
 
 def step(**entry):

@@ -10,8 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.svm import SVR
 
 from harness.data.dataset import Dataset
-from harness.model.build import fit_estimator, preparation_key, prepare, responses
-from harness.model.checks import check
+from harness.model.build import check, fit_estimator, preparation_key, prepare, responses
 from harness.space.recipe import Recipe
 
 FAMILIES = sorted(

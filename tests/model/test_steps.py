@@ -13,8 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, RobustScaler
 
 from harness.data.dataset import Dataset
-from harness.model.build import prepare
-from harness.model.checks import check
+from harness.model.build import check, prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
 AUTO = {"auto": {"step": "auto"}}
