@@ -13,8 +13,7 @@ from sklearn.feature_selection import RFECV
 from harness.data.dataset import Dataset
 from harness.data.splits import cross_fitting_folds
 from harness.errors import ConfigError
-from harness.features.matrix import Matrix, dense
-from harness.features.scale import find_scales, rescaled, rescaled_name
+from harness.features.matrix import Matrix, dense, find_scales, rescaled, rescaled_name
 from harness.features.steps.adapters import OnMatrix
 from harness.features.steps.auto import Auto
 from harness.features.steps.base import TableStep

@@ -15,7 +15,7 @@ from harness.data.dataset import Dataset
 from harness.data.splits import stopping_split
 from harness.errors import ConfigError
 from harness.features.labels import class_position
-from harness.features.scale import SMALLEST_TARGET_SPREAD, find_scale
+from harness.features.matrix import SMALLEST_TARGET_SPREAD, find_scale
 from harness.model.adapters import Adapter, adapt
 from harness.model.estimators import make_estimator
 from harness.model.plan import has_auto

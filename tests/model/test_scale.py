@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import r2_score
 
-from harness.features.scale import find_scales, rescaled
+from harness.features.matrix import find_scales, rescaled
 from harness.model.adapters import adapt
 from harness.model.build import stage_parameter
 from tests.model.test_models import FAMILIES
