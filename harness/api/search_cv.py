@@ -16,8 +16,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
 
-from harness.api.cv_results import cv_results
-from harness.api.parameters import Parameters
+from harness.api.parameters import Parameters, cv_results
 from harness.api.problem import DICT_PREFIX, EstimatorProblem, estimator_problem
 from harness.api.scoring import by_label, is_multimetric
 from harness.api.searching import log_best, search_trials
