@@ -127,8 +127,8 @@ def cv_results(
     results["params"] = params
     has_train = any(result.train for trial in trials for result in trial.results)
     for label, name in metric_by_label.items():
-        for side, field in (("test", "validation"), ("train", "train"))[: 1 + has_train]:
-            scores = by_fold(lambda r, f=field, n=name: getattr(r, f)[n], error_score)
+        for side, part in (("test", "validation"), ("train", "train"))[: 1 + has_train]:
+            scores = by_fold(lambda r, f=part, n=name: getattr(r, f)[n], error_score)
             results |= {f"split{fold}_{side}_{label}": scores[:, fold] for fold in range(folds)}
             results[f"mean_{side}_{label}"] = means = scores.mean(axis=1)
             results[f"std_{side}_{label}"] = scores.std(axis=1)
