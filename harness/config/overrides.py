@@ -77,7 +77,7 @@ def _merged(old: Any, new: Any) -> Any:
     return old | {key: _merged(old.get(key), item) for key, item in new.items()}
 
 
-def parse_overrides(words: Sequence[str]) -> Iterator[Override]:
+def parse_overrides(words: Sequence[str | Override]) -> Iterator[Override]:
     """Parse command-line `words`. Hydra's own settings are checked, and left out."""
     for override in map(parse_override, words):
         if is_hydra_key(override.key):
