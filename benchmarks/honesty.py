@@ -287,7 +287,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=names, help=", ".join(names))
     parser.add_argument("--seeds", type=int, default=80)
-    parser.add_argument("--first", type=int, default=2000, help="lower seeds settled the method")
+    parser.add_argument("--first", type=int, default=3000, help="lower seeds settled the method")
     parser.add_argument("--trials", type=int, help="in place of each case's own count")
     arguments = parser.parse_args()
     seeds, tables = range(arguments.first, arguments.first + arguments.seeds), []

@@ -20,6 +20,7 @@ from harness.study.run import load_problem
 
 Tables = tuple[pd.DataFrame, pd.DataFrame]  # the rows to learn from, and the next ones
 
+NEXT_ROWS_A_DAY = 20
 SCORES = {
     "neg_root_mean_squared_error": lambda y, said: -metrics.root_mean_squared_error(y, said),
     "neg_mean_absolute_error": lambda y, said: -metrics.mean_absolute_error(y, said),
@@ -39,10 +40,13 @@ def independent(random: np.random.Generator) -> Tables:
     return _rows(random, random.integers(400, 1200)), _rows(random, 4000)
 
 
-def _dated(table: pd.DataFrame, random: np.random.Generator) -> Tables:
-    """Keep the last 8% to 20% of the days back."""
-    table.insert(0, "date", pd.date_range("2020-01-01", periods=len(table)))
-    cut = int(len(table) * random.uniform(0.8, 0.92))
+def _dated(random: np.random.Generator, level, slope, noise) -> Tables:
+    """Draw a row for each day but the last 8% to 20%, which get many, so as to know their score."""
+    count = len(level)
+    cut = int(count * random.uniform(0.8, 0.92))
+    days = np.concatenate([np.arange(cut), np.repeat(np.arange(cut, count), NEXT_ROWS_A_DAY)])
+    table = _rows(random, len(days), level[days], slope[days], noise[days])
+    table.insert(0, "date", pd.date_range("2020-01-01", periods=count)[days])
     return table[:cut], table[cut:]
 
 
@@ -51,7 +55,7 @@ def drift(random: np.random.Generator) -> Tables:
     count = random.integers(700, 1500)
     level, slope, noise = random.normal(size=(3, count)).cumsum(axis=1) / np.sqrt(count)
     level = random.uniform(0.5, 3) * level + random.choice([0, 2]) * np.linspace(-1, 1, count)
-    return _dated(_rows(random, count, level, 1 + slope, np.exp(noise / 3)), random)
+    return _dated(random, level, 1 + slope, np.exp(noise / 3))
 
 
 def seasons(random: np.random.Generator) -> Tables:
@@ -60,7 +64,7 @@ def seasons(random: np.random.Generator) -> Tables:
     turns = random.choice([count / 365.25, random.uniform(0.5, 2)])
     season = np.sin(2 * np.pi * (np.linspace(0, turns, count) + random.random()))
     level, noise = random.uniform(0.5, 2) * season, np.exp(season * random.uniform(0, 0.5))
-    return _dated(_rows(random, count, level, noise=noise), random)
+    return _dated(random, level, np.ones(count), noise)
 
 
 def entities(random: np.random.Generator) -> Tables:

@@ -157,13 +157,21 @@ def over_periods(
     scores, weights = _period_scores(problem, oof, holdout)
     if len(scores) < 2 or estimate.low is None or estimate.high is None:
         return estimate
-    # Measured from the estimate, so that a score that drifts one way widens the range too.
-    scale = _Scale(*limits_of(problem), estimate)
-    centre = scale.unbound(estimate.score)
-    variance = np.average((scale.unbound(scores) - centre) ** 2, weights=weights)
     count = weights.sum() ** 2 / (weights**2).sum()
-    reach = stdtrit(count - 1, 0.975) * math.sqrt(variance * (count + 1) / (count - 1))
-    low, high = scale.bound(centre - reach), scale.bound(centre + reach)
+    factor = stdtrit(count - 1, 0.975) * math.sqrt((count + 1) / (count - 1))
+
+    def limits(values: np.ndarray, centre: float) -> tuple[float, float]:
+        """Reach out from the estimate and the latest periods, as a score may keep to either."""
+        reach = factor * math.sqrt(np.average((values - centre) ** 2, weights=weights))
+        latest = values[-PERIODS_PER_FOLD:].mean()
+        return min(centre, latest) - reach, max(centre, latest) + reach
+
+    worst, best = limits_of(problem)
+    scale = _Scale(worst, best, estimate)
+    centre = float(scale.unbound(estimate.score))
+    low, high = map(scale.bound, limits(scale.unbound(scores), centre))
+    # That scale never comes near a perfect score, which a class that takes over does bring.
+    high = max(high, min(best, limits(scores, estimate.score)[1]))
     return Interval(estimate.score, min(low, estimate.low), max(high, estimate.high))
 
 
