@@ -9,12 +9,12 @@ from harness.errors import InputError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.report.comparison import comparison_page
+from harness.report.saving import page_path, save_page
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.ranking import Comparison, Contender, Entry, rank
 from harness.storage.problems import same_rows
 from harness.study.loading import open_study
-from harness.study.report import page_path, save_page
 
 BEST_FEW = 5  # trials, when one study is named alone
 MOST_CONTENDERS = 20

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.data.fingerprint import fingerprint
 from harness.errors import ConfigError, SearchError, counted
 from harness.evaluation.problem import Problem
+from harness.report.saving import page_path
 from harness.report.wording import aligned, shown
 from harness.samplers.portfolio import DEFAULT_TRIALS
 from harness.search.cell import Cell
@@ -22,7 +23,6 @@ from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
 from harness.study.cells import CellRunner, CellTask
 from harness.study.progress import Progress
-from harness.study.report import page_path
 from harness.study.run import load_problem
 
 SAMPLERS = {"tpe": "optuna.samplers.TPESampler", "random": "optuna.samplers.RandomSampler"}

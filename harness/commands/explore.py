@@ -9,12 +9,12 @@ from pydantic import Field
 from harness.errors import ConfigError, suggest
 from harness.evaluation.problem import Problem
 from harness.io.table import read_table
+from harness.report.saving import page_path, save_page
 from harness.settings.base import Settings
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.stats.checks import check_table
 from harness.study.detection import pose
-from harness.study.report import page_path, save_page
 
 
 class ExploreSettings(Settings):

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from harness.errors import InputError
+from harness.report.saving import page_path, save_page
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
 from harness.study.loading import add_features, load_scored_model, open_study
-from harness.study.report import ARTIFACT, is_whole_page, page_path, save_page, write_study_page
+from harness.study.report import ARTIFACT, is_whole_page, write_study_page
 from harness.tracking.connection import connect, download
 
 NO_TABLE = "This store has no whole copy of the study's table"

@@ -46,7 +46,7 @@ class Learner:
             and not problem.target.classes
             and build.may_detrend(recipe, problem.context)
         ):
-            trend = find_trend(data.X, y, str(time))
+            trend = find_trend(data.X, y, str(time), data.weights)
         floor = floor_for(problem.metrics, data.y)
         data = replace(data, y=y - trend.at(data.X) if trend else y)
         return replace(build.prepare(recipe, problem.context, data), trend=trend, floor=floor)

@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from harness.errors import ConfigError, suggest
+import numpy as np
+import pandas as pd
+
+from harness.data.target import Target
+from harness.errors import ConfigError, DataError, suggest
 from harness.space.recipe import Context
 
 # YAML reads a bare yes or no as a boolean, whatever the table calls it.
@@ -26,6 +30,22 @@ def position_of(value: Any, options: Iterable[Any]) -> int | None:
         if spell(value) in spellings:
             return spellings.index(spell(value))
     return None
+
+
+def coded_labels(values: pd.Series, target: Target) -> np.ndarray:
+    """Code a new table's target `values`, none of them blank, as a trained `target` is coded."""
+    if not target.classes:
+        if not pd.api.types.is_numeric_dtype(values) or np.isinf(target.encode(values)).any():
+            raise DataError(f"'{values.name}' should hold finite numbers, as it did in training.")
+        return target.encode(values)
+    codes, labels = pd.factorize(values)
+    places = [position_of(found, target.classes) for found in labels]
+    if None in places:
+        raise DataError(
+            f"'{values.name}' holds '{labels[places.index(None)]}', but training had only "
+            f"{list(target.classes)}. Correct or remove those rows."
+        )
+    return np.array(places, dtype=int)[codes]
 
 
 def class_position(label: Any, context: Context, key: str) -> int:

@@ -9,7 +9,6 @@ from typing import Any
 
 import harness
 from harness.report.blocks import Panel, templates
-from harness.report.canvas import style
 from harness.settings.secrets import redact
 
 Plot = Callable[[Any], Iterable[Panel]]  # yields no panel where it does not apply
@@ -55,6 +54,8 @@ class Page:
             end: The monotonic time after which plots are left out.
             always: The plots that are drawn even after that time.
         """
+        from harness.report.canvas import style  # a page without plots need not load Matplotlib
+
         for section, plots in contents.items():
             for plot in plots:
                 name = plot.__name__.replace("_", " ")

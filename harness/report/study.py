@@ -21,6 +21,7 @@ from harness.report.plots.learning import boosting_rounds, class_balance, learni
 from harness.report.plots.probabilities import calibration, cutoff_curve, ranking_curves
 from harness.report.plots.reproduction import reproduction
 from harness.report.plots.search import parameter_importance, parameter_scores, search_progress
+from harness.report.plots.segments import weakest_segments
 from harness.report.subject import Subject, label
 from harness.report.summary import cv_score_label, ensemble_remarks, holdout_uses
 from harness.report.wording import cost_detail, trial_states
@@ -33,7 +34,7 @@ CONTENTS = {
     "Learning": (learning_curves, boosting_rounds, class_balance),
     "Predictions": (confusion, ranking_curves, calibration, cutoff_curve, residuals),
     "What the model uses": (permutation_importance, own_importance, decision_regions, tree),
-    "Worst rows": (worst_rows,),
+    "Worst rows": (weakest_segments, worst_rows),
     "Reproduce": (reproduction,),
 }
 # These take milliseconds, so a page has them even when the time budget is spent.

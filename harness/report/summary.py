@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 from harness.errors import counted
 from harness.evaluation.trial import Trial, ranked
-from harness.report.wording import aligned, trial_states
+from harness.report.wording import aligned, cost_detail, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.advice import read_curve
@@ -148,6 +148,8 @@ def _scores(study: Study) -> list[tuple[str, ...]]:
         rows.append(("Holdout score", f"{text(verdict.holdout)}; {holdout_uses(study)}"))
     if cutoff is not None:
         rows.append(("Cutoff", f"{cutoff:.4g}"))
+    if verdict.cost:
+        rows.append(("Cost per row", f"{number(verdict.cost.cv)} {cost_detail(verdict.cost)}"))
     baselines = (f"{label} {text(score)}" for label, score in study.baseline_scores.items())
     rows.append(("Baselines", ", ".join(baselines)))
     if verdict.gain:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.data.fingerprint import row_hashes
+from harness.model.record import LearntRows
 
 # Saving a table again may round its numbers, so a number is hashed by its cell on a grid. What
 # crosses a line of one grid is still found on the other.
@@ -15,6 +16,7 @@ GRID_OFFSETS = (0.23, 0.73)
 GRID_STEPS = (1e-1, 1e-3, 1e-6)  # of a column's spread: the widest that keeps rows apart is used
 APART = 0.999  # the share of different rows that must stay different
 COARSE = 0.5  # a table with a smaller share of different rows repeats them by chance
+MOST_LONG_HASHES = 50_000  # a model that learnt from more rows keeps half of each hash
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -81,6 +83,52 @@ class RowFingerprints:
         rate = (counts == 1).sum() / own
         fewest_novel = rows * rate - 3 * math.sqrt(rows * rate * (1 - rate) * (1 + rows / own))
         return marked & (marked.sum() == own or (learnt == 0).sum() < fewest_novel)
+
+
+def learnt_rows(X: pd.DataFrame) -> LearntRows:
+    """Fingerprint the typed rows `X` in a form that is small enough for a model to carry."""
+    found = RowFingerprints.of(X, np.zeros(len(X)))
+    hashes = found.features.astype(np.uint64 if len(X) <= MOST_LONG_HASHES else np.uint32)
+    _, first, counts = np.unique(hashes[:, 0], return_index=True, return_counts=True)
+    return LearntRows(found.steps, hashes[first], counts.astype(np.min_scalar_type(counts.max())))
+
+
+def hash_rows(learnt: LearntRows, X: pd.DataFrame) -> np.ndarray:
+    """Hash the typed rows `X` on the grids of the `learnt` ones."""
+    return _hash(X, np.zeros(len(X)), learnt.steps)[0]
+
+
+def mark_learnt(learnt: LearntRows, hashes: np.ndarray) -> np.ndarray:
+    """Mark the rows that a model has `learnt`, among those with these `hashes` from `hash_rows`.
+
+    New rows can equal old ones by chance, and leaving those out would bias a score. So none is
+    marked unless more rows match than chance explains, and a common row only in proportion.
+    """
+    known, counts = learnt.hashes, learnt.counts.astype(int)
+    kind = np.full(len(hashes), -1)
+    for ours, theirs in zip(known.T[::-1], hashes.astype(known.dtype).T[::-1], strict=True):
+        distinct = np.flatnonzero(~pd.Index(ours).duplicated())
+        found = pd.Index(ours[distinct]).get_indexer(theirs)
+        kind = np.where(found < 0, kind, distinct[found])
+    matched = np.flatnonzero(kind >= 0)
+    met = np.bincount(kind[matched], minlength=len(counts))
+    if (met >= counts).all():
+        share = 1.0
+    else:
+        # Good and Turing: a new row equals one that occurred once as often as rows occurred twice.
+        once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
+        rate = 2 * twice / counts.sum() + known.shape[1] * once / np.iinfo(known.dtype).max
+        by_chance = len(hashes) * rate
+        noise = math.sqrt(by_chance + by_chance**2 / max(twice, 1) * bool(twice))
+        excess = np.count_nonzero(met[counts == 1]) - by_chance
+        share = excess / once if excess > 3 * noise else 0.0
+    turn = pd.Series(kind[matched]).groupby(kind[matched]).cumcount().to_numpy()
+    marked = np.zeros(len(hashes), dtype=bool)
+    # Where rows hardly ever repeat, a second match is a copy of the first and no new row either.
+    marked[matched] = turn < share * counts[kind[matched]]
+    if share and np.mean(counts == 1) >= APART:
+        marked[matched] = True
+    return marked
 
 
 def _spread(column: pd.Series) -> float:

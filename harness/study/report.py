@@ -1,7 +1,6 @@
 """The callback that writes a study's page."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,10 +8,9 @@ from time import monotonic
 
 import harness
 from harness.data.fingerprint import fingerprint
-from harness.errors import InputError
+from harness.report.saving import page_path
 from harness.samplers.distributions import parameter_importances
 from harness.search.study import Study
-from harness.settings.location import Location
 from harness.space.space import Space
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
@@ -52,24 +50,9 @@ class Report(Callback):
             self.recorder.later(lambda runs: runs.log_files(study.links.run_id, files))
 
 
-def page_path(location: Location, name: str) -> Path:
-    """Return where the store keeps the page called `name`."""
-    return location.folder / "reports" / (re.sub(r"[^\w.-]+", "_", name) + ".html")
-
-
 def is_whole_page(page: bytes) -> bool:
     """Tell whether a stored `page` reaches its end."""
     return page.rstrip().endswith(b"</html>")
-
-
-def save_page(html: str, path: Path) -> Path:
-    """Write a page where the user asked, and return its full path."""
-    path = path.expanduser().resolve()
-    try:
-        write_atomically(path, html.encode(errors="replace"))
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Set another output=.") from error
-    return path
 
 
 def write_study_page(
