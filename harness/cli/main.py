@@ -26,6 +26,8 @@ from harness.settings.secrets import redact
 COMMANDS = (
     "run",
     "predict",
+    "evaluate",
+    "retrain",
     "explore",
     "report",
     "ui",
@@ -39,7 +41,8 @@ COMMANDS = (
     "complete",
     "reproduce",
 )
-FITTING = ("run", "complete", "reproduce", "benchmark", "duel", "audit")  # these start workers
+# These start workers.
+FITTING = ("run", "retrain", "complete", "reproduce", "benchmark", "duel", "audit")
 INTERRUPTED = 130
 STORE_LIBRARIES = ("mlflow", "optuna", "psycopg2", "sqlalchemy", "sqlite3")
 

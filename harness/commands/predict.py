@@ -1,96 +1,102 @@
-"""Predicting a table's rows with a stored model, a batch at a time."""
+"""Predicting a table's rows with a stored model."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from harness.commands.new_rows import answered, input_batches, schema_for
 from harness.errors import ConfigError, DataError, suggest
-from harness.executors.limits import usable_cores
 from harness.features.columns.cells import as_series, as_text
 from harness.features.columns.files import PATH
-from harness.features.columns.names import find_names
+from harness.features.columns.names import clean_names, find_names
 from harness.features.columns.notes import Notes
-from harness.features.schema import Schema
-from harness.io.request import Request
-from harness.io.sources.folder import file_folders, is_folder
+from harness.io.sources.folder import is_folder
 from harness.io.sources.location import local_file
-from harness.io.table import native, read_batches
 from harness.io.writing import check_output, write_batches, writes_text
 from harness.model.model import Model
-from harness.model.profile import FEWEST_ROWS, RowSample
+from harness.model.profile import FEWEST_ROWS, Profile, RowSample
+from harness.settings.location import Location
 from harness.settings.prediction import InputSettings, PredictSettings
+from harness.tracking.loading import load_model
 
-MOST_THREADS = 4  # each holds a batch, and one reader cannot feed more
-ENCODED_ROWS = 1024  # in a batch whose cells each carry a vector
+UNLIKE = "Unlike training"
 MOST_NAMED = 10  # columns that are unlike their training
+EXPLAINED_ROWS = 250  # in a batch, so that a short table still uses every core
 
 
-def predict_table(
-    settings: PredictSettings, load_model: Callable[[], Model]
-) -> tuple[int, tuple[str, ...]]:
-    """Write the predictions, and return their number with notes on how the input was read.
-
-    Args:
-        settings: The command's keys.
-        load_model: Fetches the model, once the paths have been checked.
-    """
-    output = Path(settings.output).expanduser()
+def predict_table(settings: PredictSettings) -> tuple[int, tuple[str, ...]]:
+    """Write the predictions that `settings` ask for. Return their number, and any notes."""
+    output, notes = Path(settings.output).expanduser(), Notes()
     check_output(output, local_file(settings.input, "input"))
-    model, notes = load_model(), Notes()
-    if settings.probabilities and not model.target.classes:
-        raise ConfigError(
-            f"probabilities=true needs classes, but '{model.target.name}' is a number."
-        )
+    model = load_for(settings)
+    batches = answers(model, settings, None, notes)
+    if model.target.classes and model.classes_.dtype != object and writes_text(output):
+        name, spelt = model.target.name, {c: model.schema.spelt(c) for c in model.classes_}
+        batches = (batch.assign(**{name: batch[name].map(spelt)}) for batch in batches)
     try:
-        rows = write_batches(_answers(model, settings, notes), output, notes)
+        rows = write_batches(batches, output, notes)
     except DataError as error:
         # How the file was read often explains a missing column.
         raise DataError("\n  ".join([str(error), *notes.lines()])) from error
     return rows, notes.lines()
 
 
-def _answers(model: Model, settings: PredictSettings, notes: Notes) -> Iterator[pd.DataFrame]:
-    schema, target = _for_input(model.schema, settings.data), model.target.name
-    schema = replace(schema, folders=file_folders(settings.input))
-    id_name = settings.data.id or (PATH if is_folder(settings.input) else model.id_column)
-    ids = [id_name] if id_name else []
-    written = [name for name, column in schema.columns.items() if column and column.needs_text]
-    request = Request(
-        settings.data,
-        expected=[*schema.features, *ids],
-        as_written=[*written, *ids],
-        streaming=True,
-        notes=notes,
-    )
-    batches = read_batches(settings.input, "input", request, id_name)
-    if schema.encoders:
-        batches = (
-            batch.iloc[start : start + ENCODED_ROWS]
-            for batch in batches
-            for start in range(0, len(batch), ENCODED_ROWS)
+def load_for(settings: PredictSettings) -> Model:
+    """Load the model that `settings` name, with its training record if they need that."""
+    location = Location.of(settings)
+    model = load_model(location, settings.model)
+    if model.record or not (settings.interval or settings.explain):
+        return model
+    from harness.study.record import with_record  # slow to import
+
+    return with_record(model, location, settings.model)
+
+
+def answers(
+    model: Model, settings: PredictSettings, frame: pd.DataFrame | None, notes: Notes
+) -> Iterator[pd.DataFrame]:
+    """Yield the output's rows in batches, and raise at the end if the input is unlike training.
+
+    Args:
+        model: The model.
+        settings: The command's keys.
+        frame: Rows to use in place of `settings.input`.
+        notes: Receives what the user should know about the input.
+    """
+    if settings.probabilities and not model.target.classes:
+        raise ConfigError(
+            f"probabilities=true needs classes, but '{model.target.name}' is a number."
         )
+    model = answering = replace(model, schema=schema_for(model.schema, settings))
+    id_name = settings.data.id or (PATH if is_folder(settings.input) else model.id_column)
+    most_rows = EXPLAINED_ROWS if settings.explain else None
+    batches = input_batches(model.schema, settings, frame, notes, id_name, most_rows=most_rows)
+    if settings.explain and not model.profile:
+        first = next(batches)
+        batches, X = chain([first], batches), model.schema.conform(first)
+        profile = Profile.of(model.schema, X, False, model.predictions, np.arange(len(X)))
+        answering = replace(model, profile=profile)
+        notes.add("The model has no profile, so the input's first rows stand as typical", "explain")
+    answer = partial(
+        answering.answer_conformed, interval=settings.interval, explain=settings.explain
+    )
+    probabilities = [f"p_{label}" for label in model.classes_]
     sample = RowSample()
-    for batch, X, answers in _answered(replace(model, schema=schema), batches):
+    for batch, X, table in answered(model.schema, batches, answer):
         sample.add(X)
         if not settings.probabilities:
-            answers = answers[[target]]
-        elif answers.shape[1] == 1:
+            table = table.drop(columns=probabilities, errors="ignore")
+        elif probabilities[0] not in table:
             raise ConfigError("This model gives no probabilities. Leave out probabilities=true.")
-        if (
-            model.target.classes
-            and model.classes_.dtype != object
-            and writes_text(Path(settings.output))
-        ):
-            answers[target] = answers[target].map({c: schema.spelt(c) for c in model.classes_})
         found = _ids(batch, id_name, settings.data, notes) if id_name else None
         if found is not None:
-            answers.insert(0, id_name, found, allow_duplicates=True)
-        yield answers
+            table.insert(0, id_name, found, allow_duplicates=True)
+        yield table
     _check_against_training(model, sample, settings, notes)  # before the output is put in place
 
 
@@ -112,44 +118,12 @@ def _check_against_training(
     is_small = sample.rows < FEWEST_ROWS
     why = "too few rows to judge" if is_small else "the model relies little on it"
     for line in lines:
-        notes.add(f"Unlike training, {line}", "unlike=allow" if is_serious else why)
-
-
-def _answered(
-    model: Model, batches: Iterable[pd.DataFrame]
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
-    """Yield each batch in order, with its typed rows and their answers.
-
-    A stored model uses one core, so several batches are predicted at once.
-    """
-
-    def answer(model: Model, batch: pd.DataFrame, rows: pd.DataFrame) -> Any:
-        X = model.schema.conform(rows)
-        return batch, X, model.answer_conformed(X)
-
-    threads = min(usable_cores(), MOST_THREADS)
-    waiting: deque[Future] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for batch in batches:
-            rows = pd.DataFrame({name: native(cells) for name, cells in batch.items()}, copy=False)
-            model = replace(model, schema=model.schema.following(rows))
-            waiting.append(pool.submit(answer, model, batch, rows))
-            if len(waiting) > threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
-
-
-def _for_input(schema: Schema, given: InputSettings) -> Schema:
-    return replace(
-        schema,
-        missing=tuple({*schema.missing, *given.missing} - set(given.keep) | {""}),
-        given_decimal=given.decimal_mark,
-        given_dayfirst=given.dayfirst,
-    )
+        notes.add(f"{UNLIKE}, {line}", "unlike=allow" if is_serious else why)
 
 
 def _ids(batch: pd.DataFrame, name: str, given: InputSettings, notes: Notes) -> pd.Series | None:
     """Return the ids as they are written, so that 007 stays 007."""
+    batch = batch.set_axis(clean_names(batch.columns), axis="columns")
     found = find_names([name], batch.columns)
     if found:
         ids = batch[found[name]]

@@ -13,6 +13,7 @@ from harness.data.fingerprint import fingerprint, label_hashes
 from harness.data.ordering import can_order, moments
 from harness.data.splits import group_codes, split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
+from harness.data.weights import row_weights
 from harness.errors import DataError
 from harness.evaluation.learner import Learner
 from harness.evaluation.metric import DEFAULTS, Metric, with_task_of
@@ -76,6 +77,7 @@ class Problem:
         data = Dataset(
             X=frame[schema.features],
             y=target.encode(values),
+            weights=row_weights(frame[table.weight]) if table.weight else None,
             groups=group_codes(frame[by.group]) if by.group else None,
             group_hashes=label_hashes(frame[by.group]) if by.group else None,
             time=moments(timed, by.time) if by.time else None,
@@ -156,8 +158,7 @@ class Problem:
         """
         metric = metric or self.metric
         X = self.X.iloc[rows] if metric.custom else None
-        weights = None if self.data.weights is None else self.data.weights[rows]
-        return metric.score(self.y[rows], predictions, X, weights)
+        return metric.score(self.y[rows], predictions, X, self.data.weights_at(rows))
 
     def scores(self, rows: np.ndarray, predictions: Predictions) -> dict[str, float]:
         return {metric.name: self.score(rows, predictions, metric) for metric in self.metrics}

@@ -51,7 +51,7 @@ class TypedColumns:
     ) -> None:
         self.raw, self.roles, self.notes = raw, roles, notes
         self.expression = "" if roles.target else settings.target or ""
-        set_aside = {roles.id, roles.group, *roles.drop}
+        set_aside = {roles.id, roles.group, roles.weight, *roles.drop}
         self.reading = Reading(
             [cells for _, cells in raw.items()],
             missing=(MISSING | set(settings.missing)) - set(settings.keep) | {""},
@@ -131,9 +131,9 @@ class TypedColumns:
     def _set_aside(self, cells: pd.Series) -> pd.Series:
         """Read a column that is no feature, but may serve the split, the output or the target."""
         roles, name = self.roles, cells.name
-        key = {roles.group: "data.group", roles.id: "data.id"}.get(name, "data.drop")
-        self.notes.add("Not used as a feature", key, name)
-        if name == roles.time or columns_in(self.expression, [name]):
+        keys = {roles.weight: "data.weight", roles.group: "data.group", roles.id: "data.id"}
+        self.notes.add("Not used as a feature", keys.get(name, "data.drop"), name)
+        if name in (roles.time, roles.weight) or columns_in(self.expression, [name]):
             return (self._detect(cells, _VALUES) or self._labels(cells))[1]
         if name == roles.group:
             return self._labels(cells)[1]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.data.ordering import is_time_name
-from harness.errors import ConfigError, suggest
+from harness.errors import ConfigError, DataError, suggest
 from harness.features.columns.cells import holds_numbers, sample
 from harness.features.columns.names import find_names, is_unnamed
 from harness.settings.data import DataSettings
@@ -29,6 +29,7 @@ class Roles:
     id: str | None
     group: str | None
     time: str | None
+    weight: str | None
     drop: list[str]
     exact: list[str]
     types: dict[str, str]
@@ -55,6 +56,7 @@ class Roles:
             id=one("id", settings.id),
             group=one("group", settings.group),
             time=one("time", settings.time),
+            weight=one("weight", settings.weight),
             drop=every("drop", settings.drop),
             exact=every("exact", settings.exact),
             types=dict(zip(every("types", settings.types), settings.types.values(), strict=True)),
@@ -64,6 +66,17 @@ class Roles:
                 f"data.target: '{roles.target}' cannot also be in data.id, data.group or data.drop."
             )
         return roles
+
+
+def weight_column(name: str, columns: Iterable[str]) -> str:
+    """Find among a new table's `columns` the one called `name`, by which a model weighs rows."""
+    found = find_names([name], columns)
+    if not found:
+        raise DataError(
+            f"The model's scores weigh rows by '{name}', which this table lacks. Add it, name "
+            "another column with data.weight, or count all rows alike with data.weight=none."
+        )
+    return found[name]
 
 
 def is_leftover_index(name: str, column: pd.Series, place: int) -> bool:

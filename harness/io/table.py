@@ -49,6 +49,7 @@ class Table:
     # Dates that have UTC offsets, in UTC. The frame has local times, which can repeat or go back.
     instants: dict[str, np.ndarray] = field(default_factory=dict)
     lines: np.ndarray | None = None  # where each row is in a text file or sheet, counted from 1
+    weight: str | None = None  # the column that data.weight names
 
     def row_labels(self) -> pd.DataFrame:
         """Return what a user would find each row by: its line or else its number, and its id."""
@@ -102,7 +103,17 @@ def read_table(
     id_column, instants = next(iter(typed.ids), None), typed.reading.instants
     if roles.time in instants:
         instants[str(settings.time)] = instants[roles.time]
-    return Table(values, schema, notes.lines(), source, id_column, roles.target, instants, lines)
+    return Table(
+        values,
+        schema,
+        notes.lines(),
+        source,
+        id_column,
+        roles.target,
+        instants,
+        lines,
+        roles.weight,
+    )
 
 
 def read_batches(

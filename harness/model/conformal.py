@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from harness.data.target import Target
 from harness.errors import ConfigError
-from harness.model.bins import Bins
+from harness.model.binning import Binning
 from harness.model.predictions import Predictions
 
 
@@ -18,7 +18,7 @@ class Term:
     """How one column, or the prediction itself, changes the logarithm of a row's usual error."""
 
     column: str | None
-    bins: Bins
+    bins: Binning
     by_bin: tuple[float, ...]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.model.bins import Bins
+from harness.model.binning import Binning
 from harness.model.conformal import Conformal
 
 
@@ -13,7 +13,7 @@ from harness.model.conformal import Conformal
 class Histogram:
     """A training column's counts by bin."""
 
-    bins: Bins
+    bins: Binning
     counts: np.ndarray
     likeness: float = 0.0  # the correlation of two rows of one group, or of one stretch of time
     block_rows: float = 1.0  # the size of a row's group or stretch, on average

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from harness.errors import DataError
+from harness.errors import DataError, InputError
 from harness.model.model import Model
 
 
@@ -14,12 +14,13 @@ class Served:
     model: Model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        rows = pd.DataFrame(model_input)
+        rows, params = pd.DataFrame(model_input), params or {}
+        interval, explain = params.get("interval"), int(params.get("explain") or 0)
         # Whoever sends a request must not be able to make the server read its own files.
         schema = replace(self.model.schema, folders=())
         try:
-            return replace(self.model, schema=schema).answer(rows)
-        except DataError as error:
+            return replace(self.model, schema=schema).answer(rows, interval, explain)
+        except InputError as error:
             # MLflow has dropped the columns that it does not know; here, that was all of them.
             raise _bad_request(str(error) if len(rows.columns) else self._unknown()) from error
 

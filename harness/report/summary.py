@@ -26,6 +26,7 @@ def as_data(study: Study) -> dict[str, Any]:
         "name": study.name,
         "seed": problem.seed,
         "model": study.experiment.models,
+        "retrained_from": study.experiment.recipe and study.experiment.recipe.origin,
         "run_id": study.links.run_id,
         "study": study.optuna_name,
         "storage": Location.of(study.experiment).optuna,
@@ -57,6 +58,8 @@ def as_data(study: Study) -> dict[str, Any]:
 def as_text(study: Study) -> str:
     """Return what the terminal shows of a finished `study`."""
     trials = f"{counted(len(study.trials), 'trial')} ({trial_states(study)})"
+    if study.experiment.recipe:
+        trials = f"the recipe of {study.experiment.recipe.origin}, fitted again"
     sections = [
         [f"{study.name}: {trials}, by {_display(study)}"],
         _leaderboard(study),

@@ -34,13 +34,17 @@ class FinalModel:
 
     key: str  # stands for its content
     scored: Model  # has not seen the holdout
-    served: Model  # the same, unless refit=all
-    packed: Packed  # the served one
+    served: Model  # predicts the same, unless refit=all
+    has_probabilities: bool
     jobs: list[Job]
 
     @cached_property
+    def packed(self) -> Packed:
+        return pack(self.served, self.has_probabilities)
+
+    @cached_property
     def packed_as_scored(self) -> bytes:
-        return (self.packed if self.scored is self.served else pack(self.scored, False)).content
+        return pack(self.scored, False).content
 
 
 @dataclass(eq=False)

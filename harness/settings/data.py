@@ -74,6 +74,7 @@ class DataSettings(ReadingSettings):
     drop: Names = ()
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
     detect: Annotated[tuple[Role, ...], BeforeValidator(as_list)] = ("time", "group")
     types: dict[str, Kind] = Field(default_factory=dict)
     exact: Names = ()  # columns in which every spelling is a label of its own
@@ -91,6 +92,11 @@ class DataSettings(ReadingSettings):
         off = [role for role in get_args(Role) if value.get(role) in ("none", "None", False)]
         detect = [role for role in as_list(value.get("detect", get_args(Role))) if role not in off]
         return value | dict.fromkeys(off) | {"detect": detect} if off else value
+
+    @field_validator("weight")
+    @classmethod
+    def _none_is_no_column(cls, value: str | None) -> str | None:
+        return None if value == "none" else value
 
     @field_validator("types", mode="before")
     @classmethod

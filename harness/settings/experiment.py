@@ -10,6 +10,7 @@ from harness.settings.base import Names, Settings, as_list
 from harness.settings.data import DataSettings
 from harness.settings.encoder import EncoderSettings
 from harness.settings.portfolio import StartingPoint
+from harness.settings.recipe import RecipeSettings
 from harness.settings.search import SearchSettings
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
@@ -63,6 +64,7 @@ class Experiment(StoreSettings):
     resample: dict[str, Any] | None = None
     model: dict[str, dict[str, Any]] = Field(default_factory=dict)
     portfolio: tuple[StartingPoint, ...] = ()  # the first candidates of `model=auto`
+    recipe: RecipeSettings | None = None  # what `retrain` fits, in place of a search
 
     search: SearchSettings = SearchSettings()
     threshold: float | str | ErrorCosts | None = None
@@ -88,6 +90,13 @@ class Experiment(StoreSettings):
     def models(self) -> str:
         """Name the families to search, as `model=` would."""
         return "auto" if self.portfolio else ",".join(self.model)
+
+    @property
+    def cutoff_rule(self) -> float | str | ErrorCosts | None:
+        """Return `threshold`, or the cutoff that it gave when the recipe was found."""
+        if self.recipe and self.recipe.cutoff is not None:
+            return self.recipe.cutoff
+        return self.threshold
 
     def public(self) -> dict[str, Any]:
         """Return the settings as plain data that is safe to print or log."""

@@ -8,7 +8,7 @@ from scipy.special import fdtrc
 
 from harness.evaluation.contributions import Contributions, blocks_of, standard_error
 from harness.evaluation.problem import Problem
-from harness.model.bins import Bins
+from harness.model.binning import Binning
 from harness.model.conformal import Conformal, Term, doubts
 from harness.model.predictions import Predictions
 
@@ -70,7 +70,7 @@ def _scaled(
     names = [name for name in problem.X if name != time][:MOST_COLUMNS]
     columns = {None: pd.Series(centre)} | dict(problem.X[names].iloc[rows].items())
     bins = {
-        name: Bins.of(values, kinds[name] if name else "numeric", count)
+        name: Binning.of(values, kinds[name] if name else "numeric", count)
         for name, values in columns.items()
     }
     codes = {name: bins[name].codes(values) for name, values in columns.items()}
@@ -97,7 +97,7 @@ def _scaled(
 
 
 def _terms(
-    bins: dict[str | None, Bins],
+    bins: dict[str | None, Binning],
     codes: dict[str | None, np.ndarray],
     sizes: np.ndarray,
     usable: np.ndarray,

@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 
 from harness.evaluation.contributions import blocks_of
 from harness.evaluation.problem import Problem
-from harness.model.bins import BLANK, Bins
+from harness.model.binning import BLANK, Binning
 from harness.model.model import Model
 from harness.model.record import Histogram
 
@@ -35,7 +35,7 @@ def histograms_of(problem: Problem) -> dict[str, Histogram]:
         if kind == "category" and values.nunique() > MOST_BINS:
             # The commonest labels are so partly by luck, so they are counted on other rows.
             naming, values, rows = values.iloc[::2], values.iloc[1::2], rows[1::2]
-        bins = Bins.of(naming, kind, MOST_BINS)
+        bins = Binning.of(naming, kind, MOST_BINS)
         codes = bins.codes(values)
         counts = np.bincount(codes, minlength=bins.count)
         is_blocked = problem.ordered or problem.groups is not None
@@ -72,7 +72,7 @@ def _sample(X: pd.DataFrame) -> np.ndarray:
     return np.random.default_rng(0).choice(len(X), min(len(X), most), replace=False)
 
 
-def _cuts(bins: Bins, counts: np.ndarray) -> np.ndarray:
+def _cuts(bins: Binning, counts: np.ndarray) -> np.ndarray:
     """Count the rows on one side of each cut: blank, and below an edge or with a label."""
     if not bins.edges:
         return counts
@@ -103,7 +103,7 @@ def _block_rows(blocks: np.ndarray) -> float:
     return float(sizes @ sizes / sizes.sum())
 
 
-def _likeness(bins: Bins, codes: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:
+def _likeness(bins: Binning, codes: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:
     """Return the correlation of two rows of one block, and the mean size of a row's block."""
     counts = np.bincount(blocks * bins.count + codes, minlength=(blocks.max() + 1) * bins.count)
     by_block = counts.reshape(-1, bins.count)

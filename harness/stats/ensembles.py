@@ -46,12 +46,21 @@ def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]
 
 
 def build_ensemble(
-    settings: EnsembleSettings, problem: Problem, members: list[Trial], oof: list[Predictions]
+    settings: EnsembleSettings,
+    problem: Problem,
+    members: list[Trial],
+    oof: list[Predictions],
+    fixed: Vote | None = None,
 ) -> Ensemble:
-    """Combine the members, given each one's predictions for `problem.scored_rows`."""
+    """Combine the members, given each one's predictions for `problem.scored_rows`.
+
+    A `fixed` vote is used as it is, and nothing is learnt.
+    """
     rows = problem.scored_rows
 
     def combiner_from(usable: np.ndarray) -> Vote | Stack:
+        if fixed:
+            return fixed
         if settings.method.startswith("vote"):
             weights = tuple(settings.weights.get(member.family, 1.0) for member in members)
             return Vote(weights, hard=settings.method == "vote_hard")

@@ -99,6 +99,8 @@ class _QuickModel:
     def __init__(self, problem: Problem, rows: np.ndarray) -> None:
         self._problem, self._rows = problem, rows
         y, self._classes = problem.y[rows], len(problem.target.classes)
+        weights = problem.data.weights_at(rows)
+        self._weights = None if weights is None else weights / (weights.mean() or 1)
         self._centre, self._spread = y.mean(), np.abs(y - y.mean()).mean() or 1.0
         scaled = ((y - self._centre) / self._spread)[:, None]
         self.truth = np.eye(self._classes)[y] if self._classes else scaled
@@ -112,7 +114,9 @@ class _QuickModel:
             forest = ExtraTreesRegressor(
                 TREES, min_samples_leaf=2, max_features=min(X.shape[1], 8), random_state=0
             )
-            forest.fit(X[train], self.truth[train].squeeze())
+            weights = None if self._weights is None else self._weights[train]
+            usable = weights is not None and weights.any()
+            forest.fit(X[train], self.truth[train].squeeze(), weights if usable else None)
             answers[scored] = forest.predict(X[scored]).reshape(len(scored), -1)
         return answers
 
@@ -142,7 +146,7 @@ class _QuickModel:
         residuals = self.truth - answers
         commonest = self.truth.sum(axis=0).argmax()
         slopes = (residuals * (answers - answers.mean(axis=0))).sum(axis=1)
-        for values in (residuals[:, commonest], self._losses(answers), slopes):
+        for values in (residuals[:, commonest], self._errors(answers), slopes):
             values = values.clip(*np.quantile(values, [0.01, 0.99]))
             parts = [part for _, part in pd.Series(values).groupby(blocks)]
             if not (1 < len(parts) < len(values) and np.ptp(values)):
@@ -156,6 +160,9 @@ class _QuickModel:
         return bool(p < LEVEL and slope**2 > LEAST_EXPLAINED)
 
     def _losses(self, answers: np.ndarray) -> np.ndarray:
+        return self._errors(answers) * (1 if self._weights is None else self._weights)
+
+    def _errors(self, answers: np.ndarray) -> np.ndarray:
         """Return Brier's score, or the absolute error, which a few wild rows cannot drown."""
         return (abs(answers - self.truth) ** (2 if self._classes else 1)).sum(axis=1)
 
@@ -168,7 +175,7 @@ class _QuickModel:
             said = Predictions(answers[:, 0] * self._spread + self._centre)
         try:
             return self._problem.score(self._rows[scored], said)
-        except ValueError:  # the metric needs a class, or a range, that these rows lack
+        except (ValueError, ZeroDivisionError):  # these rows lack a class, a range or any weight
             return math.nan
 
 

@@ -56,5 +56,6 @@ def study_id(scope: str, experiment: Experiment, attempt: int) -> str:
         attempt: How many studies with this content have failed in every trial.
     """
     decisive = {"features", "resample", "model", "portfolio", "threshold", "ensemble", "refit"}
+    decisive |= {"recipe"} if experiment.recipe else set()  # without one, ids stay as they were
     settings = experiment.model_dump(include=decisive), experiment.search.identity()
     return fingerprint(experiment.title, scope, optional_libraries(experiment), settings, attempt)

@@ -15,7 +15,7 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.model.fitting import ROUNDS
 from harness.model.model import Model
-from harness.model.packing import pack, unpack
+from harness.model.packing import unpack
 from harness.model.predictors import Blend, Fitted, Stack, Vote
 from harness.model.profile import Profile
 from harness.search.study import FinalModel, Study
@@ -30,11 +30,12 @@ MORE_ROUNDS = 1.1  # than the folds chose, since a fit on every row has more to 
 
 def combine(session: Session) -> None:
     """Add each ensemble that was asked for, as a trial of its own."""
-    study = session.study
+    study, recipe = session.study, session.study.experiment.recipe
+    vote = Vote(**recipe.vote.model_dump()) if recipe and recipe.vote else None
     for settings in study.experiment.ensemble:
-        members = eligible(settings, study.trials)
+        members = _every_trial(study) if recipe else eligible(settings, study.trials)
         predictions = [study.kept.out_of_fold(member) for member in members]
-        ensemble = build_ensemble(settings, study.problem, members, predictions)
+        ensemble = build_ensemble(settings, study.problem, members, predictions, vote)
         trial = _as_trial(study, settings.method, ensemble, members)
         if study.experiment.portfolio and settings.method == "greedy" and _trails(study, trial):
             study.remarks.append("No blend improved on the best trial, so it is served alone.")
@@ -91,7 +92,7 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
     key = fingerprint(trial.candidate.key, refit, cutoff)
     first_fold = study.kept.predictions(trial.candidate, 0)
     has_probabilities = first_fold.probabilities is not None or isinstance(served.predictor, Blend)
-    return FinalModel(key, scored, served, pack(served, has_probabilities), jobs)
+    return FinalModel(key, scored, served, has_probabilities, jobs)
 
 
 def _fit(session: Session, fits: list[list[Job]], meanwhile: Sequence[Job] = ()) -> list[Job]:
@@ -105,7 +106,7 @@ def _fit(session: Session, fits: list[list[Job]], meanwhile: Sequence[Job] = ())
 
 
 def _cutoff(study: Study, trial: Trial) -> float | None:
-    rule, problem = study.experiment.threshold, study.problem
+    rule, problem = study.experiment.cutoff_rule, study.problem
     if rule is None:
         return None
     return choose_cutoff(rule, problem, problem.scored_rows, study.kept.out_of_fold(trial))
@@ -117,6 +118,14 @@ def _assemble(session: Session, trial: Trial, fits: list[list[Job]], cutoff: flo
     is_blend = trial.family == ENSEMBLE
     predictor = Blend(parts, session.combiners[trial.number]) if is_blend else parts[0]
     return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
+
+
+def _every_trial(study: Study) -> list[Trial]:
+    """Return a fixed recipe's members. Raise SearchError if one of them failed."""
+    for trial in study.trials:
+        if trial.state != "complete":
+            raise SearchError(f"The ensemble's {trial.family} failed: {trial.reason}")
+    return study.trials
 
 
 def _trails(study: Study, ensemble: Trial) -> bool:

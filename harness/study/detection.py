@@ -66,7 +66,8 @@ def _flattered_by(
     """Return the role, the name and the probe of the column that shuffling gives away."""
     data = experiment.data
     sources = target_values(table.frame, table.target or data.target)[1]
-    frame = table.frame.drop(columns=[*sources, *table.schema.files]).loc[problem.X.index]
+    unusable = [name for name in (*sources, *table.schema.files, table.weight) if name]
+    frame = table.frame.drop(columns=unusable).loc[problem.X.index]
 
     def rows_outside_holdouts(**by: np.ndarray) -> np.ndarray:
         """Whichever split is chosen, its holdout has then had no say."""

@@ -13,10 +13,11 @@ from harness.storage.identity import study_id
 from harness.storage.ledger import Ledger
 from harness.study.assess import assess, check_data
 from harness.study.combine import combine, fit_winner
+from harness.study.record import add_record
 from harness.study.search import HOPELESS, search
 from harness.study.session import Callback, Session, open_session
 
-STAGES = (check_data, search, combine, fit_winner, assess)
+STAGES = (check_data, search, combine, fit_winner, assess, add_record)
 
 
 def optimize(

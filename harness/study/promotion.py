@@ -13,12 +13,14 @@ from harness.data.fingerprint import label_hashes
 from harness.data.ordering import can_order, moments
 from harness.data.splits import group_codes
 from harness.data.target import target_values
+from harness.data.weights import row_weights
 from harness.errors import ConfigError, DataError, InputError, StoreError, counted
 from harness.evaluation.contributions import FEWEST_ROWS
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.features.columns.names import find_names
-from harness.features.labels import position_of
+from harness.features.labels import coded_labels
+from harness.io.roles import weight_column
 from harness.io.table import read_table
 from harness.model.model import Model
 from harness.model.packing import DamagedModelError, unpack
@@ -243,11 +245,12 @@ def _fresh_table(
     if when is not None:
         order = np.argsort(when, kind="stable")
         frame, typed, when = frame.iloc[order], typed.iloc[order], when[order]
-    X, y = typed[schema.features], _coded(values[frame.index], champion.model)
+    X, y = typed[schema.features], coded_labels(values[frame.index], target)
     hashes, everything = labelled_hashes(X, y), np.arange(len(y))
     rows = Dataset(
         X,
         y,
+        weights=_weights(frame, given, champion.version),
         groups=group_codes(frame[group]) if group else None,
         copies=None if group else originals(X, y, hashes, schema.texts, schema.files),
         time=when,
@@ -256,17 +259,8 @@ def _fresh_table(
     return Problem(rows, schema, target, None, everything[:0], everything, [], (), 0, hashes), frame
 
 
-def _coded(values: pd.Series, model: Model) -> np.ndarray:
-    target = model.target
-    if not target.classes:
-        if not pd.api.types.is_numeric_dtype(values):
-            raise DataError(f"'{values.name}' should hold numbers, as it did in training.")
-        return target.encode(values)
-    codes, labels = pd.factorize(values)
-    places = [position_of(found, target.classes) for found in labels]
-    if None in places:
-        raise DataError(
-            f"'{values.name}' holds '{labels[places.index(None)]}', but the models know only "
-            f"{list(target.classes)}. Correct or remove those rows."
-        )
-    return np.array(places, dtype=int)[codes]
+def _weights(frame: pd.DataFrame, given: DataSettings, champion: Version) -> np.ndarray | None:
+    """Return the weights in the column that is given, or else in the champion's, if it has one."""
+    usual = champion.params.get("config.data.weight", "None")
+    name = given.weight if "weight" in given.model_fields_set or usual == "None" else usual
+    return row_weights(frame[weight_column(name, frame.columns)]) if name else None

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_KEY, STUDY = "harness.model_key", "harness.study"
 EFFORT = "harness.effort"
+ORIGIN = "harness.retrained_from"
 VERSIONS = "mlflow.modelVersions"
 FIRST_ALIAS = "harness.first_alias"  # once a version has this tag, only people move its aliases
 
@@ -51,6 +52,8 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
     run_id = runs.child(study.winner).run_id
     with registry_lock(location):
         tags = {MODEL_KEY: key, STUDY: study.id}
+        if study.experiment.recipe:
+            tags[ORIGIN] = redact(study.experiment.recipe.origin)
         if runs.is_superseded():
             version = _version_of(client, study.name, run_id, key)
             if version is None:

@@ -10,7 +10,7 @@ ORDERED_KINDS = ("numeric", "date", "time", "text")  # text is binned by its len
 
 
 @dataclass(frozen=True)
-class Bins:
+class Binning:
     """Codes a cell as blank, or by its range or label. The last code is for all other labels."""
 
     kind: str
@@ -18,7 +18,7 @@ class Bins:
     labels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, values: pd.Series, kind: str, most: int) -> "Bins":
+    def of(cls, values: pd.Series, kind: str, most: int) -> "Binning":
         """Find ranges that hold equal shares of a column, or its commonest labels.
 
         Args:
