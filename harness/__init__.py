@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from harness.api.result import Result
     from harness.api.running import run
     from harness.api.search_cv import HarnessSearchCV
+    from harness.api.using import evaluate, predict, retrain
 
 __version__ = "0.2.0"
 __all__ = [
@@ -24,11 +25,15 @@ __all__ = [
     "SearchError",
     "StoreError",
     "benchmark",
+    "evaluate",
+    "predict",
+    "retrain",
     "run",
 ]
 
 _HOMES = {"run": "running", "Result": "result", "HarnessSearchCV": "search_cv"}
 _HOMES |= {"benchmark": "benchmarking", "BenchmarkResult": "benchmarking"}
+_HOMES |= dict.fromkeys(("evaluate", "predict", "retrain"), "using")
 
 
 def __getattr__(name: str) -> Any:

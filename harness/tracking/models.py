@@ -14,7 +14,7 @@ from mlflow.entities import LoggedModel
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 import harness
 from harness.evaluation.trial import Trial
@@ -188,7 +188,8 @@ def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
     outputs = [
         ColSpec(OUTPUT_TYPES.get(kind, "string"), name) for name, kind in packed.outputs.items()
     ]
-    return ModelSignature(Schema(inputs), Schema(outputs))  # type: ignore[arg-type]
+    params = [ParamSpec("interval", "double", 0.0), ParamSpec("explain", "long", 0)]  # 0 is off
+    return ModelSignature(Schema(inputs), Schema(outputs), ParamSchema(params))  # type: ignore[arg-type]
 
 
 @cache
