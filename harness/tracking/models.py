@@ -146,7 +146,8 @@ def _log(
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         save(folder, MlflowModel(model.artifact_location, run_id, model_id=model.model_id))
-        for uri in {model.artifact_location, *damaged}:
+        client.log_model_artifacts(model.model_id, str(folder))
+        for uri in set(damaged) - {model.artifact_location}:
             upload_model(client, uri, folder)
         total = sum(file.stat().st_size for file in folder.rglob("*") if _counts(file))
     if is_new:
