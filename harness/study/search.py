@@ -8,8 +8,7 @@ from contextlib import ExitStack
 from harness.errors import SearchError, counted
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.trial import Trial, ranked
-from harness.samplers.listed import Listed
-from harness.samplers.proposers import make_proposer, trial_limit
+from harness.samplers.proposers import Listed, make_proposer, trial_limit
 from harness.search.loop import Proposer, Search
 from harness.space.recipe import Recipe
 from harness.study.session import Session
