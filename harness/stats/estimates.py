@@ -100,8 +100,9 @@ class Selection:
         problem, rows, costs = self.problem, self.problem.scored_rows, self.experiment.threshold
         if not isinstance(costs, ErrorCosts):
             return None
+        rule = self.experiment.cutoff_rule
         return Cost(
-            cv=mean_cost(costs, problem, rows, self._cross_cut(costs)),
+            cv=mean_cost(costs, problem, rows, self._cross_cut(costs if rule is None else rule)),
             holdout=mean_cost(costs, problem, problem.holdout, holdout) if holdout else None,
             uncut=mean_cost(costs, problem, rows, self._uncut),
         )
@@ -120,6 +121,8 @@ class Selection:
 
     @cached_property
     def _bias(self) -> float:
+        if self.experiment.recipe:  # nothing was picked
+            return 0.0
         problem, winner, error = self.problem, self._winner, standard_error(self._blocks).size
         hidden = hidden_noise(problem, winner, self._uncut, error, len(self.trials))
         bias = self._selection_bias(error, hidden)
@@ -153,7 +156,7 @@ class Selection:
     @cached_property
     def _cut(self) -> Predictions | None:
         """Return the winner's rows as `threshold` labels them; None if no cutoff matters."""
-        rule = self.experiment.threshold
+        rule = self.experiment.cutoff_rule
         if rule is None or not _reads_labels(self.problem, self._uncut):
             return None
         return self._cross_cut(rule)
