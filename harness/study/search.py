@@ -6,9 +6,11 @@ from collections import Counter
 from contextlib import ExitStack
 
 from harness.errors import SearchError, counted
+from harness.evaluation.candidate import Candidate
 from harness.evaluation.trial import Trial, ranked
-from harness.samplers.proposers import make_proposer, trial_limit
-from harness.search.loop import Search
+from harness.samplers.proposers import Listed, make_proposer, trial_limit
+from harness.search.loop import Proposer, Search
+from harness.space.recipe import Recipe
 from harness.study.session import Session
 
 FAILURES_BEFORE_GIVING_UP = 8
@@ -20,7 +22,7 @@ def search(session: Session) -> None:
     """Run trials until the budget is spent. Raise SearchError if none completes."""
     study, budget, ledger = session.study, session.budget, session.store.ledger
     settings = study.experiment.search
-    proposer = make_proposer(study.experiment, session.space, study.problem)
+    proposer = _proposer(session)
     asked = trial_limit(settings, session.space)
     stored, limit = ledger.trials(study.id), min(asked, proposer.size or math.inf)
     spent = max(ledger.spent_seconds(study.id, asked), _seconds_searching(stored))
@@ -55,6 +57,18 @@ def search(session: Session) -> None:
             f"The budget covered {len(study.trials)} of {proposer.size} grid cells."
         )
     study.remarks += _summarize_errors(study.trials)
+
+
+def _proposer(session: Session) -> Proposer:
+    """Return what the settings search with or, for a fixed recipe, the list of its members."""
+    experiment = session.study.experiment
+    if not experiment.recipe:
+        return make_proposer(experiment, session.space, session.study.problem)
+    members = [
+        Candidate(Recipe(m.family, m.model, m.features, m.resample), m.params, rows=m.rows)
+        for m in experiment.recipe.members
+    ]
+    return Listed(members, experiment.search)
 
 
 def _seconds_searching(trials: list[Trial]) -> float:
