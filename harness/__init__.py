@@ -8,36 +8,76 @@ from harness.errors import ConfigError, DataError, HarnessError, InputError, Sea
 
 if TYPE_CHECKING:
     from harness.api.benchmarking import BenchmarkResult, benchmark
+    from harness.api.commands import (
+        Output,
+        audit,
+        compare,
+        complete,
+        duel,
+        explore,
+        list_studies,
+        load,
+        load_model,
+        promote,
+        report,
+        reproduce,
+        rollback,
+        ui,
+    )
+    from harness.api.estimator import Estimator
     from harness.api.result import Result
     from harness.api.running import run
     from harness.api.search_cv import HarnessSearchCV
     from harness.api.using import evaluate, predict, retrain
+    from harness.api.workers import stop_workers
 
 __version__ = "0.2.0"
 __all__ = [
     "BenchmarkResult",
     "ConfigError",
     "DataError",
+    "Estimator",
     "HarnessError",
     "HarnessSearchCV",
     "InputError",
+    "Output",
     "Result",
     "SearchError",
     "StoreError",
+    "audit",
     "benchmark",
+    "compare",
+    "complete",
+    "duel",
     "evaluate",
+    "explore",
+    "list_studies",
+    "load",
+    "load_model",
     "predict",
+    "promote",
+    "report",
+    "reproduce",
     "retrain",
+    "rollback",
     "run",
+    "stop_workers",
+    "ui",
 ]
 
 _HOMES = {"run": "running", "Result": "result", "HarnessSearchCV": "search_cv"}
 _HOMES |= {"benchmark": "benchmarking", "BenchmarkResult": "benchmarking"}
 _HOMES |= dict.fromkeys(("evaluate", "predict", "retrain"), "using")
+_HOMES |= {"Estimator": "estimator", "stop_workers": "workers"}
 
 
 def __getattr__(name: str) -> Any:
     """The API loads on first use: the libraries behind it take seconds to import."""
-    if name not in _HOMES:
+    name = "list_studies" if name == "list" else name  # not in __all__, where it would hide `list`
+    if name not in __all__:
         raise AttributeError(f"module 'harness' has no attribute '{name}'")
-    return getattr(import_module(f"harness.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"harness.api.{_HOMES.get(name, 'commands')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -36,13 +36,14 @@ _HOMES = {
     "model.conformal": "Conformal Term",
     "model.estimators": "penalised_regression",
     "model.model": "Model",
-    "model.predictors": "Blend Fitted Stack Vote",
+    "model.predictors": "Blend Blueprint Fitted Stack Vote",
     "model.profile": "Profile",
     "model.record": "Histogram LearntRows TrainingRecord",
     "model.rules": "RuleClassifier RuleRegressor",
     "model.trend": "Trend",
     "model.wrappers": "Renumbered Rescaled",
-    "space.recipe": "Context",
+    "settings.objects": "StoredObject",
+    "space.recipe": "Context Recipe",
 }
 PATHS = {
     entry.partition("=")[0]: f"harness.{module}:{entry.rpartition('=')[2]}"

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from harness.api.result import framed
+from harness.api.workers import workers_for
 from harness.commands.benchmark import BenchmarkOutcome, run_benchmark
+from harness.commands.output import as_html
 from harness.config.plan import compose_plan, read_plan
-from harness.executors.start import start_executor
 from harness.settings.base import as_list
 from harness.settings.benchmark import BenchmarkSettings
 from harness.settings.secrets import redact
@@ -49,7 +49,7 @@ class BenchmarkResult:
         return redact(self._outcome.as_text())
 
     def _repr_html_(self) -> str:
-        return framed(self.report, repr(self))
+        return as_html(repr(self), self.report)
 
 
 def benchmark(
@@ -75,6 +75,6 @@ def benchmark(
     settings = BenchmarkSettings(output=fspath(output) if output else None, record=record)
     checked, home = read_plan(plan)
     experiments = compose_plan(checked, home, as_list(overrides))
-    with start_executor(next(iter(experiments.values()))) as executor:
+    with workers_for(next(iter(experiments.values()))) as executor:
         outcome = run_benchmark(checked, experiments, settings, executor, Progress(quiet))
     return BenchmarkResult(outcome)

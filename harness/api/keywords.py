@@ -56,6 +56,12 @@ def take(kind: type[S], keywords: dict[str, Any]) -> S:
     return settings_from(kind, own)
 
 
+def split_table(keywords: Mapping[str, Any]) -> tuple[pd.DataFrame | None, dict[str, Any]]:
+    """Return the DataFrame that `keywords` give as `data`, if they do, and the other keywords."""
+    others = dict(keywords)
+    return others.pop("data") if isinstance(others.get("data"), pd.DataFrame) else None, others
+
+
 def experiment_from(
     source: Source, target: str | None, keywords: Mapping[str, Any], overrides: Words = ()
 ) -> tuple[Experiment, pd.DataFrame | None]:

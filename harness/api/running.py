@@ -3,9 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from harness.api.keywords import Source, Words, experiment_from
 from harness.api.result import Result
 from harness.api.workers import workers_for
+from harness.settings.experiment import Experiment
+from harness.settings.location import Location
+from harness.storage.archive import save_index
 from harness.study.progress import Progress
 from harness.study.run import run_study
 
@@ -43,5 +48,14 @@ def run(
     progress = Progress(quiet)
     keys |= {"data": data, "model": model, "space": space, "cv": cv}
     settings, frame = experiment_from(experiment, target, keys, overrides)
+    return run_experiment(settings, frame, progress)
+
+
+def run_experiment(settings: Experiment, frame: pd.DataFrame | None, progress: Progress) -> Result:
+    """Run the study of these `settings`, on the `frame` if there is one, and show `progress`."""
     with workers_for(settings) as executor:
-        return Result(run_study(settings, executor, progress, frame))
+        study = run_study(settings, executor, progress, frame)
+    if frame is None:
+        return Result(study)
+    save_index(Location.of(settings), study.id, frame.index)
+    return Result(study, frame.index)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.api.keywords import Words, settings_from
 from harness.api.result import Result
-from harness.api.workers import workers_for
+from harness.api.running import run_experiment
 from harness.commands import evaluate as evaluating
 from harness.commands import predict as predicting
 from harness.commands.output import Output
@@ -20,7 +20,6 @@ from harness.report.evaluation import evaluation_text
 from harness.settings.prediction import EvaluateSettings, PredictSettings
 from harness.settings.retraining import RetrainSettings
 from harness.study.progress import Progress
-from harness.study.run import run_study
 
 Rows: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -90,12 +89,12 @@ def retrain(
     frame = data if isinstance(data, pd.DataFrame) else None
     keys |= {"data": data} if frame is None else {}
     experiment = retraining(model, settings_from(RetrainSettings, keys, overrides), frame)
-    with workers_for(experiment) as executor:
-        return Result(run_study(experiment, executor, Progress(quiet), frame))
+    return run_experiment(experiment, frame, Progress(quiet))
 
 
 def _sources(model: Any, rows: Rows) -> tuple[Model | None, pd.DataFrame | None, dict[str, str]]:
     """Return the model and the table where they are objects, and the keys that name the two."""
+    model = model.best_model if isinstance(model, Result) else model
     loaded = model if isinstance(model, Model) else getattr(model, "model", None)
     if not (isinstance(model, str | PathLike) or isinstance(loaded, Model)):
         raise InputError("Give a model's name, such as 'churn@champion', or a result's best_model.")

@@ -10,14 +10,12 @@ difference, the corrected resampled t-test, and a verdict: better, worse, or can
 """
 
 from harness.cli.arguments import Arguments
-from harness.commands.compare import compare, write_page
-from harness.report.comparison import comparison_text
+from harness.commands.compare import compare_with_page
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
 
 
 def main(arguments: Arguments) -> None:
     location = Location.of(arguments.settings(StoreSettings))
-    comparison = compare(location, arguments.names)
-    page = write_page(location, comparison)
-    arguments.show(vars(comparison) | {"report": page}, comparison_text(comparison, page))
+    output = compare_with_page(location, arguments.names)
+    arguments.show(output.to_dict(), repr(output))

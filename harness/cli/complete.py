@@ -9,9 +9,5 @@ from harness.commands.complete import CompleteSettings, complete_trial
 
 def main(arguments: Arguments) -> None:
     name = arguments.one_name("Name one study: python -m harness complete NAME trial=17")
-    study, trial, uri = complete_trial(name, arguments.settings(CompleteSettings))
-    arguments.show(
-        {"number": trial.number, "folds": trial.folds, "score": trial.score, "model_uri": uri},
-        f"Trial {trial.number} scores {trial.score:.5g} on all folds, against the winner's "
-        f"{study.winner.score:.5g}. Its model is {uri}.",
-    )
+    output = complete_trial(name, arguments.settings(CompleteSettings))
+    arguments.show(output.to_dict(), repr(output))

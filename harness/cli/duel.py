@@ -7,15 +7,9 @@ Takes a study's keys, and seeds= (5). Every searcher gets search.trials trials o
 once for each seed. Best-so-far bands and holdout scores go to a picture and to MLflow.
 """
 
-from pydantic import Field
-
 from harness.cli.arguments import Arguments
 from harness.executors.start import start_executor
-from harness.settings.base import Settings
-
-
-class DuelSettings(Settings):
-    seeds: int = Field(5, ge=2, le=100)
+from harness.settings.benchmark import DuelSettings
 
 
 def main(arguments: Arguments) -> None:
@@ -26,4 +20,4 @@ def main(arguments: Arguments) -> None:
             from harness.study.progress import Progress
 
             outcome = run_duel(experiment, seeds, executor, Progress())
-        arguments.show(vars(outcome) | {"remarks": outcome.duel.remarks}, outcome.as_text())
+        arguments.show(outcome.as_data(), outcome.as_text())

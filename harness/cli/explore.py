@@ -16,8 +16,5 @@ from harness.commands.explore import ExploreSettings, explore
 def main(arguments: Arguments) -> None:
     settings = arguments.take(ExploreSettings)
     for experiment in arguments.experiments():
-        path, problem = explore(experiment, settings)
-        rows, held, notes = len(problem.train), len(problem.holdout), problem.notes
-        data = {"report": path, "rows": rows, "holdout_rows": held, "notes": notes}
-        wrote = f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out."
-        arguments.show(data | {"columns": problem.schema.kinds}, "\n".join([*notes, "", wrote]))
+        output = explore(experiment, settings)
+        arguments.show(output.to_dict(), repr(output))

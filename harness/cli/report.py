@@ -13,6 +13,6 @@ from harness.commands.report import ReportSettings, rebuild_report
 
 def main(arguments: Arguments) -> int:
     name = arguments.one_name("Name one study: report NAME. The list command shows their names.")
-    path, notes, failed = rebuild_report(arguments.settings(ReportSettings), name)
-    arguments.show({"report": path, "notes": notes}, "\n".join([f"Wrote {path}", *notes]))
+    output, failed = rebuild_report(arguments.settings(ReportSettings), name)
+    arguments.show(output.to_dict(), repr(output))
     return int(failed)

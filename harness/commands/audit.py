@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
 from harness.data.dataset import Split
 from harness.data.fingerprint import fingerprint
@@ -65,15 +66,21 @@ class Audit:
         return "\n".join(["", *aligned(rows), "", closing])
 
 
-def run_audit(experiment: Experiment, executor: Executor, progress: Progress) -> Audit:
+def run_audit(
+    experiment: Experiment,
+    executor: Executor,
+    progress: Progress,
+    frame: pd.DataFrame | None = None,
+) -> Audit:
     """Run the study inside each of its own folds. The holdout is not consulted.
 
     Args:
         experiment: The study's settings.
         executor: The workers that fit.
         progress: Tells the user which fold is running.
+        frame: A table to use in place of the one that the settings name.
     """
-    table = with_vectors(read_table(experiment.data), experiment)
+    table = with_vectors(read_table(experiment.data, frame), experiment)
     problem, studies = Problem.of(table, experiment), list[Study]()
     if len(problem.folds) > MOST_FOLDS:
         raise ConfigError(

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
+from harness.commands.output import Output
 from harness.data.fingerprint import fingerprint
 from harness.errors import InputError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
-from harness.report.comparison import comparison_page
+from harness.report.comparison import comparison_page, comparison_text
 from harness.report.saving import page_path, save_page
 from harness.search.study import Study
 from harness.settings.location import Location
@@ -50,11 +50,13 @@ def compare(location: Location, references: Sequence[str]) -> Comparison:
     return rank(first.problem, [_contender(found, reference) for reference in references])
 
 
-def write_page(location: Location, comparison: Comparison) -> Path:
-    """Write the comparison's page in the store, and return its path."""
+def compare_with_page(location: Location, references: Sequence[str]) -> Output:
+    """Do as `compare` does, and write the comparison's page in the store."""
+    comparison = compare(location, references)
     names = sorted(entry.name for entry in comparison.entries)
     title = f"compare-{'-'.join(names)[:80]}-{fingerprint(names)[:6]}"
-    return save_page(comparison_page(comparison), page_path(location, title))
+    page = save_page(comparison_page(comparison), page_path(location, title))
+    return Output(vars(comparison) | {"report": page}, comparison_text(comparison, page), page)
 
 
 def _split(reference: str) -> tuple[str, int | None]:

@@ -5,11 +5,11 @@ from math import inf
 
 from pydantic import Field
 
+from harness.commands.output import Output
 from harness.errors import InputError, SearchError
 from harness.evaluation.job import Job
-from harness.evaluation.trial import Trial
 from harness.executors.start import start_executor
-from harness.search.study import Study
+from harness.search.scheduler import Starter
 from harness.settings.experiment import ExecutorSettings
 from harness.settings.location import Location
 from harness.settings.store import StoreSettings
@@ -27,15 +27,15 @@ class CompleteSettings(StoreSettings):
     workers: int | None = Field(None, ge=1)
 
 
-def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, Trial, str]:
+def complete_trial(
+    reference: str, settings: CompleteSettings, start: Starter = start_executor
+) -> Output:
     """Run a stopped trial on every fold, and log it. The study's own result stays as it was.
 
     Args:
         reference: The study's name, id or run id.
         settings: The trial's number, and where the store is.
-
-    Returns:
-        The study, the complete trial and its model's URI.
+        start: Starts the workers.
     """
     ledger, number = existing_ledger(Location.of(settings)), settings.trial
     study = load_study(ledger, find_study(ledger, reference))
@@ -66,7 +66,7 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
     recorder, progress = Recorder(), Progress()
     optuna = OptunaRecorder(recorder)
     with (
-        start_executor(study.experiment) as executor,
+        start(study.experiment) as executor,
         open_session(study, store, executor, [recorder, optuna], progress.started) as session,
     ):
         jobs = [Job(trial.candidate, fold) for fold in range(len(study.problem.folds))]
@@ -85,4 +85,9 @@ def complete_trial(reference: str, settings: CompleteSettings) -> tuple[Study, T
         )
         artifacts.log_curves(session, trial, fits, [fits.model])
         artifacts.log_model(session, trial, fits.model, [], room=inf)
-        return study, trial, recorder.now(lambda runs: runs.child(trial).tags["harness.model_uri"])
+        uri = recorder.now(lambda runs: runs.child(trial).tags["harness.model_uri"])
+    return Output(
+        {"number": trial.number, "folds": trial.folds, "score": trial.score, "model_uri": uri},
+        f"Trial {trial.number} scores {trial.score:.5g} on all folds, against the winner's "
+        f"{study.winner.score:.5g}. Its model is {uri}.",
+    )

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from harness.data.fingerprint import fingerprint
 from harness.errors import ConfigError, SearchError, counted
@@ -36,6 +39,9 @@ class DuelOutcome:
     run_id: str
     fits: int  # made by this command
 
+    def as_data(self) -> dict[str, Any]:
+        return vars(self) | {"remarks": self.duel.remarks}
+
     def as_text(self) -> str:
         duel, metric = self.duel, MetricDisplay(self.duel.metric)
         rows = [("", "best CV", "behind by", "seconds", "holdout", "behind by")]
@@ -52,7 +58,11 @@ class DuelOutcome:
 
 
 def run_duel(
-    experiment: Experiment, seeds: int, executor: Executor, progress: Progress
+    experiment: Experiment,
+    seeds: int,
+    executor: Executor,
+    progress: Progress,
+    frame: pd.DataFrame | None = None,
 ) -> DuelOutcome:
     """Run each searcher once for each seed, and compare them.
 
@@ -61,10 +71,11 @@ def run_duel(
         seeds: How many seeds, from the experiment's own.
         executor: The workers.
         progress: Tells the user how it is going.
+        frame: A table to use in place of the one that the settings name.
     """
     space, location = Space(experiment), Location.of(experiment)
     budget = _budget(experiment, space)
-    problem, experiment = load_problem(experiment)
+    problem, experiment = load_problem(experiment, frame)
 
     def load(settings: Experiment) -> tuple[Problem, Experiment]:
         return problem, settings  # the seed changes the search, and not the folds

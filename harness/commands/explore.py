@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic import Field
 
+from harness.commands.output import Output
 from harness.errors import ConfigError, suggest
-from harness.evaluation.problem import Problem
 from harness.io.table import read_table
 from harness.report.saving import page_path, save_page
 from harness.settings.base import Settings
@@ -25,8 +25,8 @@ class ExploreSettings(Settings):
 
 def explore(
     experiment: Experiment, settings: ExploreSettings, frame: pd.DataFrame | None = None
-) -> tuple[Path, Problem]:
-    """Write the page, and return its path and the problem, with a study's checks as notes.
+) -> Output:
+    """Write the page. The output has a study's checks of the table as notes.
 
     Args:
         experiment: The study whose training rows to look at.
@@ -46,4 +46,8 @@ def explore(
 
     page = explore_page(experiment.title, View(problem, settings.by, settings.k))
     usual = page_path(Location.of(experiment), f"{experiment.title}-explore")
-    return save_page(page.html(), Path(settings.output or usual)), problem
+    path = save_page(page.html(), Path(settings.output or usual))
+    rows, held, notes = len(problem.train), len(problem.holdout), problem.notes
+    data = {"report": path, "rows": rows, "holdout_rows": held, "notes": notes}
+    wrote = f"Wrote {path}\nIt shows {rows:,} rows; {held:,} holdout rows are left out."
+    return Output(data | {"columns": problem.schema.kinds}, "\n".join([*notes, "", wrote]), path)

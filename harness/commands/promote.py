@@ -1,17 +1,34 @@
-"""Promoting a version: the registry's side of it, joined to the gate."""
+"""Promoting a version, where the registry's side is joined to the gate, and undoing that."""
 
 from functools import partial
 
+import pandas as pd
+
+from harness.commands.output import Output
+from harness.settings.location import Location
 from harness.settings.promotion import PromoteSettings
 from harness.study.promotion import promotion_gate
+from harness.tracking.champions import roll_back
 from harness.tracking.promotion import Promotion, promote_if
 
 
-def promote(reference: str, settings: PromoteSettings) -> Promotion:
+def promote(
+    reference: str, settings: PromoteSettings, frame: pd.DataFrame | None = None
+) -> Promotion:
     """Make a version the champion, if it is better on rows that neither trained on.
 
     Args:
         reference: NAME/version, NAME@alias, or NAME for its challenger.
         settings: Where the store is, and the command's keys.
+        frame: Fresh rows, in place of `data.path`.
     """
-    return promote_if(reference, settings, partial(promotion_gate, settings))
+    return promote_if(reference, settings, partial(promotion_gate, settings, frame=frame))
+
+
+def rollback(location: Location, name: str) -> Output:
+    """Give the champion of the model `name` at `location` back to the version that had it."""
+    replaced, restored = roll_back(location, name)
+    return Output(
+        {"champion": f"{name}/{restored}", "replaced": f"{name}/{replaced}"},
+        f"{name}@champion is version {restored} again, in place of version {replaced}.",
+    )

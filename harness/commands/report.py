@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pandas as pd
+
+from harness.commands.output import Output
 from harness.errors import InputError
 from harness.report.saving import page_path, save_page
 from harness.search.study import Study
@@ -21,16 +24,18 @@ class ReportSettings(StoreSettings):
     data: DataSettings = DataSettings()  # the study's table, if the store does not keep it
 
 
-def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list[str], bool]:
-    """Write the page of the study named `reference`.
+def rebuild_report(
+    settings: ReportSettings, reference: str, frame: pd.DataFrame | None = None
+) -> tuple[Output, bool]:
+    """Write the page of the study named `reference`, whose table may be given as a `frame`.
 
     Returns:
-        Its path, notes for the user, and whether any part of the work failed.
+        The output, and whether any part of the work failed.
     """
     location = Location.of(settings)
     study = open_study(location, reference)
     path = page_path(location, study.optuna_name)
-    if add_features(location, study, settings.data):
+    if add_features(location, study, settings.data, frame):
         notes = _draw(location, study, path)
         failed = bool(notes)
     else:
@@ -42,7 +47,8 @@ def rebuild_report(settings: ReportSettings, reference: str) -> tuple[Path, list
         notes = [f"{NO_TABLE}, so this is its logged page. To draw it again, give data.path=FILE."]
     if settings.output:
         path = save_page(path.read_text(encoding="utf-8"), Path(settings.output))
-    return path, notes, failed
+    text = "\n".join([f"Wrote {path}", *notes])
+    return Output({"report": path, "notes": notes}, text, path), failed
 
 
 def _draw(location: Location, study: Study, path: Path) -> list[str]:

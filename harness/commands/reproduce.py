@@ -7,17 +7,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 from pydantic import Field
 
 from harness.config.validate import validate
 from harness.executors.start import start_executor
 from harness.report.wording import aligned
+from harness.search.scheduler import Starter
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
+from harness.settings.objects import NAME
 from harness.settings.store import StoreSettings
 from harness.storage.ledger import Ledger
+from harness.study.loading import open_study
 from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.run import load_problem
@@ -63,17 +67,26 @@ def _logged_experiment(past: Past, settings: ReproduceSettings) -> Experiment:
     return experiment.model_copy(update={"search": search})
 
 
-def reproduce(reference: str, settings: ReproduceSettings) -> Reproduction:
+def reproduce(
+    reference: str,
+    settings: ReproduceSettings,
+    frame: pd.DataFrame | None = None,
+    start: Starter = start_executor,
+) -> Reproduction:
     """Make every fit of a past study again, and compare data, versions and scores.
 
     Args:
         reference: A study's name or id, a run's id, NAME@alias or NAME/version.
         settings: Where the store is, and where the table is now.
+        frame: The table, if it is a DataFrame.
+        start: Starts the workers.
     """
     past = recall(Location.of(settings), reference)
-    problem, experiment = load_problem(_logged_experiment(past, settings))
+    if NAME.search(repr(past.config)):  # the study's record holds the objects of these names
+        open_study(Location.of(settings), past.run_id)
+    problem, experiment = load_problem(_logged_experiment(past, settings), frame)
     with (
-        start_executor(experiment) as executor,
+        start(experiment) as executor,
         TemporaryDirectory() as folder,
         closing(Ledger(Path(folder))) as ledger,  # empty, so that no kept fit is taken on trust
     ):

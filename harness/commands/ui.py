@@ -1,7 +1,6 @@
 """The MLflow UI and the Optuna dashboard for a store, and links into them."""
 
 import os
-import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +21,6 @@ from harness.tracking.connection import connect
 from harness.tracking.ui import mlflow_server, trials_view
 
 HOST = "127.0.0.1"
-STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 class DashboardSettings(StoreSettings):
@@ -37,10 +35,10 @@ class DashboardLinks:
     trials: str | None = None
     report: str | None = None
 
-    def describe(self) -> str:
+    def describe(self, ending: str = "Press Ctrl-C to stop.") -> str:
         names = {"mlflow": "MLflow", "trials": "Trials", "report": "Report", "optuna": "Optuna"}
         lines = [f"{name}  {vars(self)[key]}" for key, name in names.items() if vars(self)[key]]
-        return "\n".join([*lines, "Press Ctrl-C to stop."])
+        return "\n".join([*lines, ending])
 
 
 @contextmanager
@@ -56,7 +54,6 @@ def dashboards(
     location = Location.of(settings)
     study_id, summary = _find(location, reference)
     with (
-        _interruptible(),
         optuna_server(
             location.optuna, HOST, _free_port(settings, "optuna_port"), study_id
         ) as optuna,
@@ -101,20 +98,3 @@ def _free_port(settings: DashboardSettings, key: str) -> int:
             f"{key}: port {wanted} cannot be used ({os.strerror(error.errno or 0)}). "
             "Leave the key out to get a free one."
         ) from error
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Make `kill` and a closed terminal act as Ctrl-C does, so that no server is left behind."""
-
-    def interrupt(*_: object) -> None:
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)  # a second one must not cut the stopping short
-        raise KeyboardInterrupt
-
-    before = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

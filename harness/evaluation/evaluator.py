@@ -16,7 +16,7 @@ from harness.model.adapters import adapt
 from harness.model.build import Prepared
 from harness.model.model import Model
 from harness.model.packing import pack
-from harness.model.predictors import Fitted
+from harness.model.predictors import Blueprint, Fitted
 
 CACHE_BYTES = 512 * 2**20
 # A large fold is kept only if it was slow to prepare: a plain copy is cheaper to make again.
@@ -67,6 +67,8 @@ class FoldEvaluator:
         fitted = Fitted(prepared.transformer, estimator, prepared.trend, prepared.floor)
         outputs = self._score(job, fitted, fold, result) if fold.scored else [Output(result)]
         if job.keep_model:
+            blueprint = Blueprint(job.candidate.recipe, problem.context, problem.objects)
+            fitted = replace(fitted, blueprint=blueprint)
             model = Model(problem.schema, problem.target, fitted, problem.id_column)
             packed = pack(model, hasattr(estimator, "predict_proba"))
             sized = replace(outputs[0].result, model_bytes=len(packed.content))

@@ -13,6 +13,7 @@ from harness.data.fingerprint import fingerprint, label_hashes
 from harness.data.ordering import can_order, moments
 from harness.data.splits import group_codes, split_folds, split_holdout
 from harness.data.target import Target, infer_target, target_values
+from harness.data.users_folds import follows_row_order
 from harness.data.weights import row_weights
 from harness.errors import DataError
 from harness.evaluation.learner import Learner
@@ -22,6 +23,7 @@ from harness.io.table import Table
 from harness.model.predictions import Predictions
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
+from harness.settings.objects import StoredObject
 from harness.space.recipe import Context
 
 
@@ -50,6 +52,7 @@ class Problem:
     notes: tuple[str, ...] = ()
     split_columns: SplitColumns = SplitColumns()  # noqa: RUF009
     row_labels: pd.DataFrame | None = None  # lines and ids, by position in the user's table
+    objects: tuple[StoredObject, ...] = ()  # that the settings name; workers get them from here
 
     @classmethod
     def of(cls, table: Table, experiment: Experiment, by: SplitColumns | None = None) -> "Problem":
@@ -83,6 +86,8 @@ class Problem:
             time=moments(timed, by.time) if by.time else None,
             ids=frame.index.to_numpy(),
         )
+        if not by.time and follows_row_order(experiment.cv):
+            data = replace(data, time=np.arange(len(data)))
         hashes = labelled_hashes(data.X, data.y)
         data = _with_copies(data, hashes, schema, settings)
         names = dict.fromkeys([experiment.metric or DEFAULTS[target.task], *experiment.metrics])

@@ -61,10 +61,7 @@ class Model:
     ) -> pd.DataFrame:
         """Do as `answer` does, for rows that already conform to the schema."""
         predictions = self.predictions(X)
-        columns: dict[str, Any] = {self.target.name: self._decode(predictions)}
-        if predictions.probabilities is not None:
-            names = (f"p_{label}" for label in self.classes_)
-            columns |= zip(names, predictions.probabilities.T.astype(float), strict=True)
+        columns = self.as_columns(predictions)
         more = self._limits(X, predictions, interval) if interval else {}
         more |= self._reasons(X, explain) if explain else {}
         columns |= {name + "_" * (name in columns): values for name, values in more.items()}
@@ -97,6 +94,14 @@ class Model:
             columns[f"reason_{rank}"] = X.columns.to_numpy()[column]
             columns[f"effect_{rank}"] = effects[np.arange(len(X)), column]
         return columns | {"base": base}
+
+    def as_columns(self, predictions: Predictions) -> dict[str, Any]:
+        """Return `predictions` in the user's labels, with any probabilities as `p_<label>`."""
+        columns: dict[str, Any] = {self.target.name: self._decode(predictions)}
+        if predictions.probabilities is not None:
+            names = (f"p_{label}" for label in self.classes_)
+            columns |= zip(names, predictions.probabilities.T.astype(float), strict=True)
+        return columns
 
     def predictions(self, X: pd.DataFrame) -> Predictions:
         """Predict rows that already conform to the schema."""

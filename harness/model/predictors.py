@@ -10,6 +10,17 @@ import pandas as pd
 from harness.data.target import Target
 from harness.model.predictions import Floor, Predictions
 from harness.model.trend import Trend
+from harness.settings.objects import StoredObject
+from harness.space.recipe import Context, Recipe
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """What it takes to fit a model again."""
+
+    recipe: Recipe
+    context: Context
+    objects: tuple[StoredObject, ...]  # of its study; loading them is what makes their names known
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class Fitted:
     estimator: Any
     trend: Trend | None = None
     floor: Floor | None = None
+    blueprint: Blueprint | None = None  # from format 2 on
 
     def predictions(self, X: pd.DataFrame, target: Target) -> Predictions:
         own = Predictions.of(self.estimator, self.transformer.transform(X), target)

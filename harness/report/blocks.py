@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from harness.report.canvas import Drawing
 from harness.report.text import cell, same_decimals, shorten
 
 templates = Environment(
@@ -42,15 +43,17 @@ def table(frame: pd.DataFrame, marked: int | None = None) -> Markup:
     """Render `frame` as a table, with the row at position `marked` highlighted."""
     rows = [[cell(value) for value in row] for row in frame.itertuples(index=False, name=None)]
     numeric = [all(map(NUMBER.fullmatch, column)) for column in zip(*rows, strict=True)]
-    return macro("table", list(frame.columns), rows, numeric, marked)
+    header = list(frame.columns)
+    return Drawing.of(macro("table", header, rows, numeric, marked), "table", header, rows)
 
 
 def bars(values: pd.Series, labels: list[str] | None = None) -> Markup:
     """Render `values` as bars, with `labels` or their numbers. Negative ones are orange."""
     sizes = values.abs().fillna(0)
     widths = 100 * sizes / (sizes.max() or 1)
-    rows = zip(values.index, widths, values < 0, labels or same_decimals(values), strict=True)
-    return macro("bars", rows)
+    labels = labels or same_decimals(values)
+    rows = zip(values.index, widths, values < 0, labels, strict=True)
+    return Drawing.of(macro("bars", rows), "bars", values, labels)
 
 
 def is_wide(values: pd.DataFrame) -> bool:
@@ -73,7 +76,8 @@ def heat_map(
     cells = [zip(*pair, strict=True) for pair in zip(texts, np.nan_to_num(shades), strict=True)]
     letters = (110 if is_wide(values) else 26) // values.shape[1]
     upright = max(len(str(name)) for name in values.columns) > max(3, letters)
-    return macro("heat_map", corner, values.columns, zip(values.index, cells, strict=True), upright)
+    html = macro("heat_map", corner, values.columns, zip(values.index, cells, strict=True), upright)
+    return Drawing.of(html, "heat_map", values, np.nan_to_num(shades), texts, corner)
 
 
 def correlation_map(matrix: pd.DataFrame, shades: Any = None) -> Markup:

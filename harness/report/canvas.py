@@ -113,12 +113,26 @@ def legend(axes: Axes, handles: Sequence[Any], names: Sequence[object], **option
     axes.legend(handles, [shorten(name, 24) for name in names], **options)
 
 
+class Drawing(Markup):
+    """A part of a page that remembers what it shows, so that it can also be had as a Figure."""
+
+    source: tuple[str, tuple[Any, ...]]  # a kind that report/figures.py knows, and its arguments
+
+    @classmethod
+    def of(cls, html: str, kind: str, *parts: Any) -> "Drawing":
+        """Wrap `html`, which is safe, with the `kind` and the `parts` of what it shows."""
+        drawing = cls(html)
+        drawing.source = kind, parts
+        return drawing
+
+
 def svg(drawn: Any) -> Markup:
     """Render the `drawn` axes or figure as an element for a page. Matplotlib escapes text."""
     file, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
     drawn.figure.savefig(file, format="svg", metadata=no_metadata, dpi=130)
     box, body = re.findall(r'<svg[^>]*(viewBox="[^"]*")[^>]*>(.*)', file.getvalue(), re.S)[0]
-    return Markup(f'<svg role="img" {box}>' + re.sub(r'<g id="[^"]*"', "<g", body))
+    html = f'<svg role="img" {box}>' + re.sub(r'<g id="[^"]*"', "<g", body)
+    return Drawing.of(html, "svg", drawn.figure)
 
 
 def _make_room_below(axes: Axes, inches: float) -> None:

@@ -1,8 +1,9 @@
 """The Scheduler hands jobs to the workers, unless the store already has their results."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain
 from time import monotonic
@@ -50,6 +51,9 @@ class Executor(Protocol):
     def load(self, problem: Problem, experiment: Experiment) -> Any: ...
     def submit(self, job: Job, context: Any) -> Future[list[Output]]: ...
     def abandon(self, future: Future[list[Output]]) -> None: ...
+
+
+Starter = Callable[[Experiment], AbstractContextManager[Executor]]
 
 
 @dataclass

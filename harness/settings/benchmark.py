@@ -31,3 +31,7 @@ class Plan(Settings):
 class BenchmarkSettings(Settings):
     output: str | None = None  # the folder for the page, tables and figures
     record: bool = False  # also give each cell its curves, report and registered model
+
+
+class DuelSettings(Settings):
+    seeds: int = Field(5, ge=2, le=100)

@@ -139,6 +139,22 @@ def stored_table(folder: Path, fingerprint: str, schema: Schema) -> pd.DataFrame
     return None
 
 
+def save_index(location: Location, study_id: str, index: pd.Index) -> None:
+    """Keep at `location` the `index` of the DataFrame that the study `study_id` ran on."""
+    file = _index_file(location, study_id)
+    with suppress(OSError, TypeError, ValueError, NotImplementedError):  # positions will then do
+        file.unlink(missing_ok=True)
+        if not index.identical(pd.RangeIndex(len(index))):
+            write_atomically(file, pd.DataFrame(index=index).to_parquet(index=True))
+
+
+def read_index(location: Location, study_id: str) -> pd.Index | None:
+    """Return what `save_index` kept at `location` for the study `study_id`, if anything."""
+    with suppress(OSError, ValueError):
+        return pd.read_parquet(_index_file(location, study_id)).index
+    return None
+
+
 def model_file(ledger: Ledger, study_id: str) -> Path:
     """Return the file beside `ledger` that holds the winner of `study_id` as it was scored."""
     return ledger.folder / "studies" / f"{study_id}.model"
@@ -150,3 +166,7 @@ def _labels_file(ledger: Ledger, study_id: str) -> Path:
 
 def _table_file(folder: Path, fingerprint: str) -> Path:
     return folder / "problems" / f"{fingerprint}.parquet"
+
+
+def _index_file(location: Location, study_id: str) -> Path:
+    return location.private / "studies" / f"{study_id}.index"

@@ -28,6 +28,7 @@ def fit_scope(problem: Problem, experiment: Experiment) -> str:
         (names, problem.seed, problem.target.transform, problem.ordered, problem.id_column),
         (sys.version_info[:2], harness.__version__, module_versions(modules)),
         [source.hex() for source in code.values()],
+        *(one.name for one in problem.objects),  # a problem is stored with them, by its scope
         *(encoder.key for some in problem.schema.encoders.values() for encoder in some),
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.settings.importing import local_source
+from harness.settings.objects import KNOWN
 
 
 def own_files(settings: Any) -> dict[str, bytes]:
@@ -46,6 +47,8 @@ def source_files(source: Path) -> list[Path]:
 def named_modules(settings: Any) -> set[str]:
     """Return the top-level modules of the import paths and objects in nested `settings`."""
     if isinstance(settings, str):
+        if settings in KNOWN:
+            return set(KNOWN[settings].modules)
         return set(re.findall(r"^([^\W\d]\w*)[.:]\w", settings))
     if isinstance(settings, dict | list | tuple):
         items = settings.values() if isinstance(settings, dict) else settings

@@ -72,21 +72,28 @@ def load_scored_model(location: Location, study: Study) -> Model:
     return _unpack(location, study, content)
 
 
-def add_features(location: Location, study: Study, data: DataSettings | None = None) -> bool:
+def add_features(
+    location: Location,
+    study: Study,
+    data: DataSettings | None = None,
+    frame: pd.DataFrame | None = None,
+) -> bool:
     """Give a study the features that it lacks, and tell whether it has them now.
 
     Args:
         location: The store, whose folder and MLflow may each keep a copy of the table.
         study: A study from `open_study`.
         data: The user's `data.*` keys, which may say where the table is.
+        frame: The table itself.
     """
     problem = study.problem
     if has_features(problem):
         return True
-    if data and (data.path or data.loader):
+    data = data or DataSettings()
+    if frame is not None or data.path or data.loader:
         given = {"path": None, "loader": None} | data.model_dump(exclude_unset=True)
         settings = study.experiment.data.model_copy(update=given)
-        posed, _ = pose(read_table(settings), study.experiment)
+        posed, _ = pose(read_table(settings, frame), study.experiment)
         if posed.data_fingerprint != problem.data_fingerprint:
             raise DataError(f"data.path: that is not the table that '{study.name}' ran on.")
         X = posed.X

@@ -1,6 +1,7 @@
 """`optimize` runs a study and returns it. Whatever records the study subscribes as a callback."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from time import monotonic
 
@@ -8,6 +9,7 @@ from harness.evaluation.problem import Problem
 from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
+from harness.settings.objects import objects_in
 from harness.storage.fits import FitStore
 from harness.storage.identity import study_id
 from harness.storage.ledger import Ledger
@@ -40,6 +42,8 @@ def optimize(
         stages: What to run, for a caller that needs only part of a study.
         started: When `search.seconds` began, by `time.monotonic`. The default is now.
     """
+    objects = objects_in(experiment.model_dump())
+    problem = replace(problem, objects=objects) if objects else problem
     store = FitStore.of(ledger, problem, experiment)
     # A study whose every trial failed is not continued: what broke it may have been mended.
     ids = (study_id(store.scope, experiment, attempt) for attempt in count())

@@ -70,13 +70,19 @@ class Contender:
         return self.model, np.flatnonzero(self.record.learnt)
 
 
-def promotion_gate(settings: PromoteSettings, challenger: Version, champion: Version) -> Ruling:
+def promotion_gate(
+    settings: PromoteSettings,
+    challenger: Version,
+    champion: Version,
+    frame: pd.DataFrame | None = None,
+) -> Ruling:
     """Rule whether the challenger is better than the champion on rows that neither trained on.
 
     Args:
         settings: Where the store is, the margin, the metric, and any fresh rows.
         challenger: The version that would be promoted.
         champion: The version that it would replace.
+        frame: Fresh rows, in place of `data.path`.
     """
     location = Location.of(settings)
     new = Contender(location, challenger, load_model(location, challenger.label))
@@ -92,9 +98,12 @@ def promotion_gate(settings: PromoteSettings, challenger: Version, champion: Ver
     metric = Metric.named(champion.params.get("metric"), old.model.target)
     if settings.metric:
         metric = Metric.chosen(settings.metric, old.model.target)
-    source = settings.data.path or settings.data.loader
+    source = settings.data.path or settings.data.loader if frame is None else "a DataFrame"
     try:
-        ruling = (_on_fresh_rows if source else _as_scored)(new, old, metric, settings)
+        if source:
+            ruling = _on_fresh_rows(new, old, metric, settings, frame)
+        else:
+            ruling = _as_scored(new, old, metric, settings)
     except _UnlikeInputs as error:
         ruling = Ruling(False, f"the two do not accept the same rows: {error}")
     return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
@@ -137,7 +146,11 @@ def _as_scored(new: Contender, old: Contender, metric: Metric, settings: Promote
 
 
 def _on_fresh_rows(
-    new: Contender, old: Contender, metric: Metric, settings: PromoteSettings
+    new: Contender,
+    old: Contender,
+    metric: Metric,
+    settings: PromoteSettings,
+    given: pd.DataFrame | None,
 ) -> Ruling:
     """Judge the two versions on the user's table, less what either learnt from."""
     for one in (new, old):
@@ -147,7 +160,7 @@ def _on_fresh_rows(
                 f"the rows that {one.version.label} trained on are not known here. Set store= to "
                 "where its study ran or, if no row of data.path is among them, add fresh=true.",
             )
-    table, frame = _fresh_table(settings.data, old, new)
+    table, frame = _fresh_table(settings.data, old, new, given)
     seen, advice = [], "The other rows of data.path were trained on, so give newer ones."
     for one in (new, old):
         if one.record:
@@ -221,7 +234,7 @@ def _column(frame: pd.DataFrame, given: DataSettings, role: Role, usual: str | N
 
 
 def _fresh_table(
-    given: DataSettings, champion: Contender, challenger: Contender
+    given: DataSettings, champion: Contender, challenger: Contender, rows: pd.DataFrame | None
 ) -> tuple[Problem, pd.DataFrame]:
     """Read the user's table as a problem that is all holdout. Return all its columns too."""
     schema, target = champion.model.schema, champion.model.target
@@ -229,7 +242,7 @@ def _fresh_table(
     types = {name: schema.kinds[name].replace("date", "text") for name in schema.features}
     data = given.model_copy(update={"target": given.target or target.name, "types": types})
     try:
-        table = read_table(data, fill=False)
+        table = read_table(data, rows, fill=False)
     except ConfigError as error:
         cause = str(error).removeprefix("data.types: ")
         raise DataError(

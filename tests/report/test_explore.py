@@ -101,7 +101,8 @@ def test_any_size_gives_a_small_page_that_says_what_was_cut(store, read, rows, c
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("x")
     frame["y"] = frame.iloc[:, -1] > 0
     frame["nearly blank"] = [1.0, 2.0] + [np.nan] * (rows - 2)
-    path, _ = explore(compose_experiment(["data.target=y", "cv.folds=2"]), ExploreSettings(), frame)
+    experiment = compose_experiment(["data.target=y", "cv.folds=2"])
+    path = explore(experiment, ExploreSettings(), frame).report
     page = read(str(path))
     assert path.stat().st_size < 10e6
     assert ("From a sample of" in page.says("PCA")) == (rows > 10_000)

@@ -210,6 +210,19 @@ class TransformedTarget(StagedWrapper):
         return None if scaled is None else scaled * np.diff(self.translate(np.array([0.0, 1.0])))
 
 
+class Pipeline(Adapter):
+    """Row weights go to its last step."""
+
+    def takes_sample_weight(self) -> bool:
+        resamples = any(hasattr(step, "fit_resample") for _, step in self.estimator.steps)
+        return not resamples and adapt(self.estimator[-1]).takes_sample_weight()
+
+    def fit(self, data: Dataset) -> None:
+        last = self.estimator.steps[-1][0]
+        weighted = {} if data.weights is None else {f"{last}__sample_weight": data.weights}
+        self.estimator.fit(data.X.copy(), data.y.copy(), **weighted)
+
+
 FAMILIES = {
     "AdaBoost": AdaBoost,
     "Bagging": Bagging,
@@ -224,4 +237,8 @@ ADAPTERS = {
     family + role: adapter
     for family, adapter in FAMILIES.items()
     for role in ("Classifier", "Regressor")
-} | {"NuSVC": NuSupportVectors, "TransformedTargetRegressor": TransformedTarget}
+} | {
+    "NuSVC": NuSupportVectors,
+    "Pipeline": Pipeline,
+    "TransformedTargetRegressor": TransformedTarget,
+}

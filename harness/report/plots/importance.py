@@ -14,7 +14,7 @@ from sklearn.tree import BaseDecisionTree
 from harness.model.adapters import adapt
 from harness.model.predictors import Fitted
 from harness.report.blocks import Panel, bars, macro
-from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, legend, new_axes, svg
+from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, Drawing, legend, new_axes, svg
 from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject, label
 from harness.report.text import cell, shorten, shown_note
@@ -183,7 +183,8 @@ def tree(view: Subject) -> Iterator[Panel]:
     trial, fitted = found
     note = "Each box gives the prediction for the training rows that reach it."
     note += shown_note(MOST_LEVELS, _tree_of(fitted).get_depth(), "levels") + view.members_note
-    body = macro("tree", _node(view, fitted, 0, MOST_LEVELS))
+    root = _node(view, fitted, 0, MOST_LEVELS)
+    body = Drawing.of(macro("tree", root), "tree", root)
     yield Panel(f"The tree of {label(trial)}", body, note, wide=True)
 
 
