@@ -1,5 +1,6 @@
 """A Trial: a candidate, and how it did on the folds."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean, pstdev
@@ -9,13 +10,14 @@ from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult
 
 ENSEMBLE = "ensemble"  # the family of a trial that combines others
+State = Literal["complete", "stopped", "failed"]
 
 
 @dataclass(frozen=True, repr=False)
 class Trial:
     number: int
     candidate: Candidate
-    state: Literal["complete", "stopped", "failed"]
+    state: State
     results: tuple[FoldResult, ...]  # of the folds it finished, in order
     reason: str = ""  # why it stopped or failed
     projected: float | None = None  # what a stopped trial was heading for; samplers are told this
@@ -70,3 +72,14 @@ def ranked(trials: Iterable[Trial]) -> list[Trial]:
     """List the complete trials, best first; the earlier of two equals wins."""
     complete = (trial for trial in trials if trial.state == "complete")
     return sorted(complete, key=lambda trial: (-trial.score, trial.number))
+
+
+def family_bests(trials: Iterable[Trial], most: int = 1) -> list[Trial]:
+    """List the `most` best of each family's complete `trials`, best first."""
+    taken: Counter[str] = Counter()
+    bests = []
+    for trial in ranked(trials):
+        taken[trial.family] += 1
+        if taken[trial.family] <= most:
+            bests.append(trial)
+    return bests

@@ -11,7 +11,7 @@ import pandas as pd
 
 from harness.errors import ConfigError
 from harness.evaluation.job import TRAINING_ROWS, Job
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, family_bests
 from harness.model.estimators import make_estimator
 from harness.model.packing import unpack
 from harness.model.predictions import Predictions
@@ -53,6 +53,7 @@ class Subject:
         assert self.study.model, "only a finished study has a page"
         self.problem, self.model = self.study.problem, self.study.model
         self.target, self.metric = self.problem.target, MetricDisplay(self.problem.metric.name)
+        self.family_bests = family_bests(self.study.trials)
 
     @cached_property
     def out_of_fold(self) -> ScoredRows:
@@ -73,11 +74,6 @@ class Subject:
         chosen = sample(self.problem, scored.rows, count)
         predictions = scored.predictions.take(chosen)
         return ScoredRows(scored.name, scored.rows[chosen], scored.y[chosen], predictions)
-
-    @cached_property
-    def family_bests(self) -> list[Trial]:
-        """List the best trial of each family, best first."""
-        return ranked({t.family: t for t in reversed(ranked(self.study.trials))}.values())
 
     @cached_property
     def members(self) -> list[tuple[Trial, Fitted]]:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from harness.errors import counted
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, family_bests, ranked
 from harness.report.wording import aligned, cost_detail, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
@@ -128,9 +128,8 @@ def _trial_data(study: Study, trial: Trial) -> dict[str, Any]:
 
 def _leaderboard(study: Study) -> list[str]:
     """Tabulate the best few trials or, with several families, the best of each."""
-    best_first = ranked(study.trials)
-    by_family = {trial.family: trial for trial in reversed(best_first)}
-    shown = ranked(by_family.values()) if len(by_family) > 1 else best_first[:LEADERBOARD_ROWS]
+    bests = family_bests(study.trials)
+    shown = bests if len(bests) > 1 else ranked(study.trials)[:LEADERBOARD_ROWS]
     text = _display(study).text
     rows = [("trial", "model", "CV", "spread", "train", "fit s", "parameters")]
     for trial in (*ranked(study.ensembles), *(study.pareto_front() or shown)):

@@ -1,11 +1,10 @@
 """Sharing `search.seconds` between the search and all that must follow it."""
 
 import math
-from itertools import chain
 from time import monotonic
 
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, family_bests
 from harness.settings.experiment import Experiment
 
 CLOSING_SECONDS = 1.3  # to register, report and exit
@@ -27,12 +26,12 @@ class Budget:
         self._experiment, self._slots, self._folds = experiment, slots, len(problem.folds)
         self._holdout_folds = len(problem.holdout) / len(problem.folds[0].validation)
         fold_rows = len(problem.folds[-1].train)
-        self._train_share = len(problem.train) / fold_rows
-        self._all_share = len(problem.y) / fold_rows
+        train, every = len(problem.train) / fold_rows, len(problem.y) / fold_rows
+        self._refit_share = {"folds": 0, "train": train, "all": train + every}[experiment.refit]
         self._seconds = experiment.search.seconds or math.inf
         self.started, self.end = started, started + self._seconds
         self._closing = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
-        self._best: dict[str, list[Trial]] = {}  # by family
+        self._best: list[Trial] = []  # of each family
         self._members: list[Trial] = []  # that the winner is likely to be made of, best first
         self._for_others = 0.0
         self.ablations = 0  # how often the best trial is to be run again, without some columns
@@ -43,9 +42,8 @@ class Budget:
             return
         ensembles = self._experiment.ensemble
         is_greedy = any(ensemble.method == "greedy" for ensemble in ensembles)
-        rivals = ranked([*self._best.get(trial.family, ()), trial])
-        self._best[trial.family] = rivals[: GREEDY_MEMBERS if is_greedy else 1]
-        self._members = ranked(chain(*self._best.values()))[: None if ensembles else 1]
+        self._best = family_bests([*self._best, trial], GREEDY_MEMBERS if is_greedy else 1)
+        self._members = self._best[: None if ensembles else 1]
         if self._experiment.log.trials == "all":
             seconds = LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
             self._for_others += seconds / self._slots
@@ -77,13 +75,8 @@ class Budget:
     def _final_seconds(self, trial: Trial) -> float:
         """Estimate the time to fit the trial's final model and predict the holdout with it."""
         last = trial.results[-1]  # in time order, the fullest fold
-        shares = {
-            "folds": 0,
-            "train": self._train_share,
-            "all": self._train_share + self._all_share,
-        }
         models = self._folds if self._experiment.refit == "folds" else 1
-        fitting = FINAL_FIT_MARGIN * shares[self._experiment.refit] * last.fit_time
+        fitting = FINAL_FIT_MARGIN * self._refit_share * last.fit_time
         return fitting + models * self._holdout_folds * last.predict_time
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from statistics import fmean
 from time import monotonic, time
-from typing import Literal, Protocol
+from typing import Protocol
 
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.job import FoldResult, Job
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import State, Trial
 from harness.search.racing import Race
 from harness.search.rounds import Rounds
 from harness.search.scheduler import Scheduler
@@ -91,11 +91,7 @@ class RunningTrial:
             self._end(best, "complete")
 
     def _end(
-        self,
-        variant: Variant,
-        state: Literal["complete", "stopped", "failed"],
-        reason: str = "",
-        projected: float | None = None,
+        self, variant: Variant, state: State, reason: str = "", projected: float | None = None
     ) -> None:
         candidate, results = variant.candidate, tuple(variant.results)
         self.trial = Trial(

@@ -1,6 +1,5 @@
 """Combining finished trials by their out-of-fold predictions, with no new fits."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from harness.evaluation.metric import floor_for
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, family_bests
 from harness.model.predictions import Predictions
 from harness.model.predictors import Stack, Vote, opinion
 from harness.settings.experiment import EnsembleSettings
@@ -32,17 +31,10 @@ class Ensemble:
 
 def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]:
     """Pick the best trial of each family, or its best few where the method can drop members."""
-    best_first = ranked(trials)
     most = GREEDY_MEMBERS_PER_FAMILY if settings.method == "greedy" else 1
-    if len({trial.family for trial in best_first}) == 1:
+    if len(family_bests(trials)) == 1:
         most *= FEWEST_MEMBERS
-    taken: Counter[str] = Counter()
-    members = []
-    for trial in best_first:
-        taken[trial.family] += 1
-        if taken[trial.family] <= most:
-            members.append(trial)
-    return members
+    return family_bests(trials, most)
 
 
 def build_ensemble(

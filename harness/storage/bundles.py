@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from harness.evaluation.job import Job, Output
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, family_bests, ranked
 from harness.model.predictions import Predictions
 from harness.search.study import Study
 from harness.settings.secrets import redact
@@ -129,8 +129,7 @@ def unbundle_study(content: bytes) -> Study:
 
 def _bundled_trials(study: Study) -> Iterator[Trial]:
     best_first, problem = ranked(study.trials), study.problem
-    family_bests = ranked({trial.family: trial for trial in reversed(best_first)}.values())
-    wanted = [study.winner, *family_bests, *study.members(study.winner), *best_first]
+    wanted = [study.winner, *family_bests(best_first), *study.members(study.winner), *best_first]
     room = min(MOST_TRIALS, MOST_FITS // len(problem.folds), MOST_ROWS // len(problem.scored_rows))
     yield from list({trial.number: trial for trial in wanted}.values())[: max(1, room)]
 
