@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,14 +20,10 @@ from harness.io.layout import blank_cells, find_layout, without_margins
 from harness.io.limits import check_columns, check_size
 from harness.io.request import Request
 from harness.io.roles import Roles
-from harness.io.sources import loader, open_source
+from harness.io.sources import DelimitedFile, Sheet, loader, open_source
 from harness.io.sources.folder import LABEL, is_folder
 from harness.io.sources.location import describe_source
 from harness.settings.data import DataSettings
-
-if TYPE_CHECKING:
-    from harness.io.sources.delimited import DelimitedFile
-    from harness.io.sources.workbook import Sheet
 
 _DAMAGE = (OSError, EOFError, pa.ArrowException, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _NATIVE = {"integer": "Int64", "floating": "float64", "mixed-integer-float": "float64"}
@@ -151,7 +146,7 @@ def read_batches(
 
 
 def _laid_out(
-    source: "DelimitedFile | Sheet", request: Request, id_column: str | None
+    source: DelimitedFile | Sheet, request: Request, id_column: str | None
 ) -> Iterator[pd.DataFrame]:
     """Yield the table within a text file or a sheet, and note the lines that its rows were on."""
     layout, rows, kept = find_layout(source.head, request), 0, []
