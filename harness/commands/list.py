@@ -28,14 +28,8 @@ class Listing:
         for row in self.studies:
             metric = MetricDisplay(row.metric)
             facts = row.name, row.study, row.started, row.status, row.model, str(row.seed)
-            studies.append(
-                (
-                    *facts,
-                    str(row.trials or ""),
-                    metric.name,
-                    *(metric.text(getattr(row, score)) for score in SCORES),
-                )
-            )
+            scores = (metric.text(getattr(row, score)) for score in SCORES)
+            studies.append((*facts, str(row.trials or ""), metric.name, *scores))
         versions = [("name", "version", "aliases", "study", "history")]
         for one in self.versions:
             aliases = " ".join(f"@{alias}" for alias in one.aliases)

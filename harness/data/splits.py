@@ -72,8 +72,8 @@ def split_folds(data: Dataset, target: Target, cv: CVSettings, seed: int) -> lis
     # Classes in the order of their labels. scikit-learn would take 1.5 and 2.5 for amounts.
     labels = pd.factorize(target.decode(data.y), sort=True)[0] if target.classes else None
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # rare classes are named elsewhere
+        # Rare classes are named elsewhere.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             splits = list(splitter.split(np.arange(len(data)), labels, data.groups))
     except ValueError as error:
         raise DataError(

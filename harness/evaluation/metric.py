@@ -117,7 +117,8 @@ class Metric:
         # Only a model that was fitted for another metric is still outside the domain.
         predictions = predictions.above(floor_for([self], y))
         weighted = {} if weights is None else {"sample_weight": weights}
-        labels = self.target if self.custom else Target("", self.target.task, self._positions)
+        positions = tuple(range(len(self.target.classes)))
+        labels = self.target if self.custom else Target("", self.target.task, positions)
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore")
             if isinstance(self.scorer, OwnMetric):
@@ -137,10 +138,6 @@ class Metric:
         if is_defined(-5) or not is_defined(0.5):
             return "any"
         return "non_negative" if is_defined(0) else "positive"
-
-    @property
-    def _positions(self) -> tuple[int, ...]:
-        return tuple(range(len(self.target.classes)))
 
 
 def kind_of(name: str) -> Literal["amounts", "classes"] | None:

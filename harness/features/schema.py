@@ -64,12 +64,6 @@ class Schema:
         written = [old for name, old in self.written_names.items() if self.columns.get(name)]
         return list(dict.fromkeys(self.features + written))
 
-    @property
-    def blank_labels(self) -> dict[str, str]:
-        """Map each category in which a blank means a label to that label."""
-        labels = {name: getattr(one, "blank_label", None) for name, one in self.columns.items()}
-        return {name: label for name, label in labels.items() if label}
-
     def spelt(self, label: object) -> str:
         """Return one of the target's labels as the training file most often wrote it."""
         return self.spellings.get(spell(label) or "", str(label))

@@ -8,6 +8,7 @@ from time import sleep
 
 import optuna
 from filelock import FileLock
+from optuna.exceptions import ExperimentalWarning
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
@@ -70,8 +71,7 @@ class OptunaCopy:
         )
         self._id = self._storage.get_study_id_from_name(self._name)
         if not copy.metric_names:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
                 copy.set_metric_names(self._metrics)
         return copy
 

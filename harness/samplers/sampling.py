@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import optuna
+from optuna.exceptions import ExperimentalWarning
 from optuna.trial import TrialState
 
 from harness.errors import ConfigError
@@ -46,8 +47,7 @@ class Sampling:
         return [candidate.recipe.family if self._search.per_family else "all"]
 
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
             if number // EPOCH != self._epoch:
                 self._start_epoch(number // EPOCH, trials)
             while self._next < number:
@@ -137,8 +137,7 @@ class Sampling:
         if "seed" in inspect.signature(sampler).parameters:
             options.setdefault("seed", (self._seed + 1_000_003 * epoch) % 2**32)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
                 made = sampler(**options)
         except (TypeError, ValueError, ImportError) as error:
             raise ConfigError(f"search.sampler: {error}") from error

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -21,8 +21,7 @@ MOST_LOOKS = 10  # with many folds, looking after each would cost more than it s
 PROBE_BLEND = Vote((0.85, 0.15))  # the leader, and a little of the candidate
 
 
-@dataclass(frozen=True)
-class Defeat:
+class Pruned(NamedTuple):
     reason: str
     projected: float
 
@@ -39,7 +38,7 @@ class Race:
             128 * 2**20, getsizeof=lambda blocks: min(2 * blocks.totals.nbytes + 2**14, 2**26)
         )
 
-    def judge(self, candidate: Candidate, scores: Sequence[float], leader: Trial) -> Defeat | None:
+    def judge(self, candidate: Candidate, scores: Sequence[float], leader: Trial) -> Pruned | None:
         """Judge whether a candidate should stop, and return why, or None if it goes on.
 
         Args:
@@ -69,7 +68,7 @@ class Race:
             f"{'even in a blend with it, ' * blended}{gap:.3g} behind trial {leader.number} "
             f"after {done} of {folds} folds (standard error {error.size:.2g})"
         )
-        return Defeat(reason, leader.score - own_gap)
+        return Pruned(reason, leader.score - own_gap)
 
     def _blend(
         self, leader: Candidate, other: Candidate, fold: int

@@ -45,14 +45,10 @@ def read_curve(curve: Curve, metric: str) -> str:
 def read_edges(candidate: Candidate, space: Space) -> str | None:
     """Name, in one line, the candidate's parameters that lie at an end of their range."""
     found = []
-    for name, pick in candidate.picks.items():
+    for name in candidate.picks:
         dimension = space.dimensions[name]
         domain, value = dimension.domain, candidate.params[dimension.key]
-        end = (
-            _end_of_range(domain, pick)
-            if isinstance(domain, Range)
-            else _end_of_list(domain, value)
-        )
+        end = _end_of(domain, value)
         if end:
             found.append(f"{short_key(dimension.key)}={value:.4g} ({end} end)")
     if not found:
@@ -70,8 +66,10 @@ def _end_of_range(span: Range, value: float) -> str | None:
     return "high" if value >= span.at(1 - EDGE) and not is_share else None
 
 
-def _end_of_list(choice: Choice, value: float) -> str | None:
-    values = [option.shown for option in choice.options.values()]
+def _end_of(domain: Range | Choice, value: float) -> str | None:
+    if isinstance(domain, Range):
+        return _end_of_range(domain, value)
+    values = [option.shown for option in domain.options.values()]
     if len(values) < 3 or any(type(item) not in (int, float) for item in values):
         return None
     span = Range(min(values), max(values), all(isinstance(item, int) for item in values))

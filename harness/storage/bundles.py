@@ -76,10 +76,8 @@ class VersionRecord:
     def unbundle(cls, content: bytes) -> "VersionRecord":
         """Read the `content` that `bundle` wrote."""
         files = _unzip(content)
-        facts, arrays = (
-            from_json(files["version.json"]),
-            from_parquet(files["fingerprints.parquet"]),
-        )
+        facts = from_json(files["version.json"])
+        arrays = from_parquet(files["fingerprints.parquet"])
         held = read_predictions(files["holdout.parquet"]) if "holdout.parquet" in files else None
         learnt = arrays.pop("learnt")
         rows = RowFingerprints(facts["steps"], **arrays)

@@ -78,10 +78,8 @@ def trials_view(location: Location, key: str, summary: dict[str, Any]) -> dict[s
     """
     scores = [f"metrics.`{side}_{summary['metric']}`" for side in ("val", "train")]
     children = f"tags.mlflow.parentRunId = '{summary['run_id']}'"
-    listing, experiment = (
-        {"searchFilter": children, "orderByKey": scores[0]},
-        summary["experiment_id"],
-    )
+    listing = {"searchFilter": children, "orderByKey": scores[0]}
+    experiment = summary["experiment_id"]
     try:
         client = connect(location)
         best = client.search_runs(

@@ -34,13 +34,8 @@ def search_progress(view: Subject) -> Iterator[Panel]:
         if points:
             axes.plot(*zip(*points, strict=True), marker, color=colour, alpha=0.75, label=state)
     best = np.fmax.accumulate([t.score if t.state == "complete" else np.nan for t in trials])
-    axes.step(
-        [t.number for t in trials],
-        view.metric.value(best),
-        where="post",
-        color=ORANGE,
-        label="best so far",
-    )
+    numbers = [trial.number for trial in trials]
+    axes.step(numbers, view.metric.value(best), where="post", color=ORANGE, label="best so far")
     whole_numbers(axes.xaxis)
     axes.legend()
     any_stopped = any(trial.state == "stopped" for trial in trials)
@@ -92,13 +87,9 @@ def parameter_scores(view: Subject) -> Iterator[Panel]:
     varied = [key for key in keys if len({str(t.candidate.params[key]) for t in having[key]}) > 1]
     if len(view.family_bests) > 1:  # two or three points say nothing
         varied = [key for key in varied if key == FAMILY or len(having[key]) > 3]
+    more = shown_note(MOST_PARAMETERS, len(varied), "parameters")
     for place, key in enumerate(varied[:MOST_PARAMETERS], 1):
-        more = (
-            shown_note(MOST_PARAMETERS, len(varied), "parameters")
-            if place == MOST_PARAMETERS
-            else ""
-        )
-        yield _panel(view, key, having[key], more)
+        yield _panel(view, key, having[key], more if place == MOST_PARAMETERS else "")
 
 
 def _panel(view: Subject, key: str, trials: list[Trial], more: str) -> Panel:
