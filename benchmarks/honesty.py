@@ -95,12 +95,12 @@ CASES = {
 
 
 def draw(case: Case, rows: int, random: np.random.Generator) -> pd.DataFrame:
-    X, luck = random.normal(size=(rows, case.columns)), np.zeros(rows)
+    X, group_effect = random.normal(size=(rows, case.columns)), np.zeros(rows)
     roles = {"group": np.arange(rows) // GROUP_ROWS, "time": np.arange(rows)}
-    if case.role:  # neighbours share much of their features and of their luck
+    if case.role:  # neighbours share much of their features and of their noise
         X = (X + random.normal(size=X.shape)[roles["group"]]) / math.sqrt(2)
-        luck = 1.5 * random.normal(size=rows)[roles["group"]]
-    y = random.random(rows) < expit(case.signal * X[:, :3].sum(axis=1) + luck)
+        group_effect = 1.5 * random.normal(size=rows)[roles["group"]]
+    y = random.random(rows) < expit(case.signal * X[:, :3].sum(axis=1) + group_effect)
     frame = pd.DataFrame(X, columns=case.names).assign(y=y.astype(int))
     return frame.assign(**{case.role: roles[case.role]}) if case.role else frame
 
@@ -170,12 +170,12 @@ class Memory(dict):
         return Predictions.join([self[trial.candidate.key, k] for k in range(len(trial.results))])
 
 
-def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
+def search(case: Case, problem: Problem, store: Memory) -> list[Trial]:
     options = {"search_space": GRID} if case.sampler == "Grid" else {}
     sampler = getattr(optuna.samplers, f"{case.sampler}Sampler")(seed=problem.seed, **options)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     race, X, y = (
-        Race(problem, cast(FitStore, kept), RACE_Z),
+        Race(problem, cast(FitStore, store), RACE_Z),
         problem.X[case.names].to_numpy(),
         problem.y,
     )
@@ -189,8 +189,8 @@ def search(case: Case, problem: Problem, kept: Memory) -> list[Trial]:
         candidate = Candidate(Recipe(learner, {"params": params}), params, asked.params)
         leaders, scores, loss = ranked(trials) * case.race, [], None
         for k, (train, scored) in enumerate(problem.folds):
-            kept[candidate.key, k] = learn(candidate, X[train], y[train], X[scored])
-            scores.append(auc(y[scored], kept[candidate.key, k]))
+            store[candidate.key, k] = learn(candidate, X[train], y[train], X[scored])
+            scores.append(auc(y[scored], store[candidate.key, k]))
             if leaders and (loss := race.judge(candidate, scores, leaders[0])):
                 break
         results = tuple(FoldResult({"roc_auc": score}) for score in scores)
@@ -213,18 +213,18 @@ def run(case: Case, seed: int) -> Outcome:
     how = {"method": "grid"} if case.sampler == "Grid" else {"sampler": sampler}
     experiment = Experiment(data=data, seed=seed, search=how, ensemble=["greedy"] * case.greedy)
     problem = Problem.of(read_table(experiment.data, draw(case, case.rows, random)), experiment)
-    kept, X, y = Memory(), problem.X[case.names].to_numpy(), problem.y
-    trials, ensembles = search(case, problem, kept), []
+    store, X, y = Memory(), problem.X[case.names].to_numpy(), problem.y
+    trials, ensembles = search(case, problem, store), []
     members, combiner = ranked(trials)[:1], Vote((1.0,))
     for settings in experiment.ensemble:
         offered = eligible(settings, trials)
-        built = build_ensemble(settings, problem, offered, list(map(kept.out_of_fold, offered)))
+        built = build_ensemble(settings, problem, offered, list(map(store.out_of_fold, offered)))
         members, combiner = built.members, cast(Vote, built.combiner)
         numbers = [member.number for member in members]
         entry = {"method": "greedy", "members": numbers, "weights": combiner.weights}
         candidate, results = Candidate(Recipe("ensemble", entry)), []
         for k, (fold, predictions) in enumerate(zip(problem.folds, built.folds, strict=True)):
-            kept[candidate.key, k] = predictions
+            store[candidate.key, k] = predictions
             results.append(FoldResult({"roc_auc": auc(y[fold.validation], predictions)}))
         ensembles.append(replace(members[0], candidate=candidate, results=tuple(results)))
 
@@ -237,7 +237,7 @@ def run(case: Case, seed: int) -> Outcome:
     new, answers = fresh[case.names].to_numpy(), fresh["y"].to_numpy()
     truths = (auc(answers, final(m, new)) if case.signal else 0.5 for m in (members, trials[:1]))
     holdout = score_on(problem, problem.holdout, final(members, X[problem.holdout]))
-    selection = Selection(problem, experiment, trials, ensembles, kept.out_of_fold)
+    selection = Selection(problem, experiment, trials, ensembles, store.out_of_fold)
     return Outcome(selection, holdout, *truths)
 
 

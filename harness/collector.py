@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """For a process of our own: what exists at the end is never scanned again."""
+    """Pause the collector of our own process. What exists at the end is never scanned again."""
     gc.disable()
     try:
         yield

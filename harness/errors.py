@@ -31,7 +31,7 @@ class SearchError(HarnessError):
 
 
 def suggest(name: object, known: Iterable[object]) -> str:
-    """A sentence that points from a wrong name to the nearest valid one."""
+    """Return a sentence that points from a wrong `name` to the nearest `known` one."""
     by_folded = {str(option).casefold(): str(option) for option in known}
     if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[nearest[0]]}'?"

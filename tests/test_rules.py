@@ -66,11 +66,11 @@ def test_with_time_and_groups_scored_rows_are_later_and_of_new_groups():
 def test_a_smaller_fit_of_timed_rows_takes_the_latest(monkeypatch):
     problem, seen, prepare = pose({"time": "day"}), [], Learner.prepare
 
-    def watched(self, candidate, data):
+    def spied(self, candidate, data):
         seen.extend(data.ids)
         return prepare(self, candidate, data)
 
-    monkeypatch.setattr(Learner, "prepare", watched)
+    monkeypatch.setattr(Learner, "prepare", spied)
     FoldEvaluator(problem).run(Job(Candidate(RIDGE, rows=0.25), 4))
     train = problem.folds[4].train
     assert seen == list(train[-round(len(train) / 4) :])

@@ -42,7 +42,7 @@ class InThisProcess:
         """Do nothing: every job is over by the time it is submitted."""
 
 
-class KeepStudy(Callback):
+class StudyHolder(Callback):
     """Keeps hold of the study, whose trials are wanted even if they all fail."""
 
     def on_trial(self, session: Session, trial: Trial) -> None:
@@ -60,14 +60,18 @@ def search_trials(
         tracked: Whether to write to MLflow, Optuna and the store's ledger.
         quiet: Whether to hide the progress.
     """
-    kept, recorder = KeepStudy(), Recorder()
-    callbacks = [kept, Progress(quiet), *([recorder, OptunaRecorder(recorder)] if tracked else [])]
+    holder, recorder = StudyHolder(), Recorder()
+    callbacks = [
+        holder,
+        Progress(quiet),
+        *([recorder, OptunaRecorder(recorder)] if tracked else []),
+    ]
     workers = start_executor(experiment) if experiment.workers != 1 else None
     with workers or nullcontext(InThisProcess()) as executor, TemporaryDirectory() as scratch:
         ledger = Ledger(Location.of(experiment).private if tracked else Path(scratch))
         with closing(ledger), suppress(SearchError):
             optimize(problem, experiment, ledger, executor, callbacks, stages=[search])
-    return kept.study.trials, kept.study.links if tracked else None
+    return holder.study.trials, holder.study.links if tracked else None
 
 
 def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:

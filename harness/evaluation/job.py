@@ -23,7 +23,7 @@ class Job:
         return self.candidate.key, self.fold
 
     def answers(self, context: Context) -> list["Job"]:
-        """This job, then those that its fit settles on the way."""
+        """List this job, then those that its fit settles on the way."""
         if not self.candidate.smaller or self.fold < 0:
             return [self]
         name = str(self.candidate.stages(context))
@@ -45,7 +45,7 @@ class FoldResult:
 
     @property
     def score(self) -> float:
-        """By the deciding metric, which is the first."""
+        """Return the score by the deciding metric, which is the first."""
         return next(iter(self.validation.values()))
 
 

@@ -25,7 +25,7 @@ from harness.features.columns.cells import (
 from harness.features.columns.files import File
 from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
-from harness.io.roles import Roles, is_id, is_leftover_index
+from harness.io.roles import Roles, is_id, is_saved_index
 from harness.io.sources.folder import file_folders
 from harness.settings.data import DataSettings
 
@@ -117,7 +117,7 @@ class TypedColumns:
         parts = (column.iloc[:50], column)
         if len(column) > 1 and all(part.nunique(dropna=False) == 1 for part in parts):
             reason = "empty" if column.isna().all() else "constant"
-        elif is_leftover_index(name, column, place):
+        elif is_saved_index(name, column, place):
             reason = "a leftover index"
         elif not is_time and is_id(name, column, alone=self.raw.shape[1] <= 2):
             reason = "an id"

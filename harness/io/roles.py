@@ -79,7 +79,7 @@ def weight_column(name: str, columns: Iterable[str]) -> str:
     return found[name]
 
 
-def is_leftover_index(name: str, column: pd.Series, place: int) -> bool:
+def is_saved_index(name: str, column: pd.Series, place: int) -> bool:
     if not (name in _INDEX_NAMES or (is_unnamed(name) and place < 3)):
         return False
     # An index of joined tables repeats itself, but a column called "index" may be a measure.

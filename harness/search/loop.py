@@ -82,9 +82,9 @@ class RunningTrial:
 
     def _judge(self, best: Variant, race: Race | None) -> None:
         if len(best.results) < self.folds:
-            defeat = race and self.leader and race.judge(best.candidate, best.scores, self.leader)
-            if defeat:
-                self._end(best, "stopped", defeat.reason, defeat.projected)
+            pruned = race and self.leader and race.judge(best.candidate, best.scores, self.leader)
+            if pruned:
+                self._end(best, "stopped", pruned.reason, pruned.projected)
         elif best.candidate.provisional:
             self._end(best, "stopped", "a low rung of halving, on part of the resource")
         else:

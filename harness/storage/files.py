@@ -87,7 +87,7 @@ def is_whole(file: Path) -> bool:
         return False
     try:
         with closing(open_sqlite(file)) as db:
-            db.execute("SELECT count(*) FROM sqlite_master")
+            db.execute("SELECT count(*) FROM sqlite_master")  # opening alone reads nothing
     except sqlite3.OperationalError:  # locked or unreadable, which says nothing of its content
         raise
     except sqlite3.DatabaseError:
@@ -121,7 +121,7 @@ def drafted(create_tables: Callable[[str], object]) -> bytes:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         file = Path(folder, "draft.db")
         with closing(sqlite3.connect(file)) as db:
-            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA journal_mode = WAL")  # so that the file is born in that mode
             create_tables(reach(sqlite_url(file)))
             return db.serialize()
 

@@ -27,6 +27,7 @@ def write_index(location: Location, list_folders: Callable[[], dict[str, str]]) 
     database = sqlite_file(location.mlflow)
     if database and location.private.is_dir():
         with suppress(OSError, sqlite3.Error):
+            # Emptying the log lets the file alone show its state. MLflow has no call for that.
             with closing(sqlite3.connect(database, timeout=0.1)) as db:
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             index = {"state": _state(database), "folders": list_folders()}

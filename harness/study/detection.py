@@ -70,7 +70,7 @@ def _flattered_by(
     frame = table.frame.drop(columns=unusable).loc[problem.X.index]
 
     def rows_outside_holdouts(**by: np.ndarray) -> np.ndarray:
-        """Whichever split is chosen, its holdout has then had no say."""
+        """Return the rows in neither holdout, so that the chosen one has had no say."""
         rows = Dataset(None, problem.y, **by)  # type: ignore[arg-type]
         train = split_holdout(rows, problem.target, data, problem.seed).train
         return np.intersect1d(problem.train, train)

@@ -57,7 +57,7 @@ class Progress(Callback):
 
     def bar(self, label: str, total: float, done: int = 0, unit: str = "trial") -> Any:
         """Open a bar that counts from `done` to `total`, which may be infinite."""
-        watched = self._in_notebook or self._stream.isatty()
+        interactive = self._in_notebook or self._stream.isatty()
         return tqdm(
             desc=label,
             total=total,
@@ -65,7 +65,7 @@ class Progress(Callback):
             unit=unit,
             disable=self.quiet or done == total,
             file=self._stream,
-            mininterval=0.2 if watched else 10,  # a log file wants few lines
+            mininterval=0.2 if interactive else 10,  # a log file wants few lines
             miniters=1,
         )
 

@@ -28,7 +28,7 @@ BEFORE = "harness.champions_before"  # the versions that rollbacks return to, th
 PROMOTION, REFUSAL = "harness.promotion", "harness.refusal"
 
 
-def crown(
+def set_champion(
     client: MlflowClient,
     location: Location,
     name: str,

@@ -11,7 +11,13 @@ from harness.settings.location import Location
 from harness.settings.promotion import PromoteSettings
 from harness.stats.gate import Ruling
 from harness.storage.bundles import VersionRecord
-from harness.tracking.champions import REFUSAL, champion_of, crown, note_evidence, versions_of
+from harness.tracking.champions import (
+    REFUSAL,
+    champion_of,
+    note_evidence,
+    set_champion,
+    versions_of,
+)
 from harness.tracking.connection import connect
 from harness.tracking.inventory import study_run
 from harness.tracking.registry import (
@@ -79,9 +85,9 @@ def promote_if(
         if not (ruling.passed or settings.force):
             note_evidence(client, challenger, REFUSAL, evidence)
             return Promotion(False, reason, holder, evidence)
-        crowned = crown(client, location, name, challenger, champion, evidence)
-        if crowned:
-            return Promotion(True, reason, label(crowned), evidence)
+        promoted = set_champion(client, location, name, challenger, champion, evidence)
+        if promoted:
+            return Promotion(True, reason, label(promoted), evidence)
 
 
 def _version(client: MlflowClient, version: ModelVersion) -> Version:

@@ -19,7 +19,7 @@ RANDOM = np.random.default_rng(0)
 Y = RANDOM.integers(0, 2, 200)
 SHARES = np.clip(0.3 * Y + RANDOM.uniform(0, 0.7, 200), 0.01, 0.99)
 CALLED = SHARES.round().astype(int)
-KEPT = Predictions(CALLED, np.column_stack([1 - SHARES, SHARES]))
+PREDICTED = Predictions(CALLED, np.column_stack([1 - SHARES, SHARES]))
 AUC, F1 = metrics.roc_auc_score(Y, SHARES), metrics.f1_score(Y, CALLED)
 AMOUNT = Target("y", "regression")
 
@@ -58,24 +58,30 @@ def path_of(monkeypatch):
 )
 def test_a_function_gets_what_it_needs_and_the_right_sign(path_of, function, expected, classes):
     metric = Metric.chosen(path_of(function), Target("y", "binary", classes))
-    assert metric.score(Y, KEPT) == pytest.approx(expected)
+    assert metric.score(Y, PREDICTED) == pytest.approx(expected)
 
 
 def test_a_function_of_labels_sees_the_users_own(path_of):
     caught = path_of(lambda y_true, y_pred: np.sum((y_true == "no") & (y_pred == "no")))
-    assert Metric.chosen(caught, Target("y", "binary", ("yes", "no"))).score(Y, KEPT) == Y @ CALLED
+    assert (
+        Metric.chosen(caught, Target("y", "binary", ("yes", "no"))).score(Y, PREDICTED)
+        == Y @ CALLED
+    )
     profit = path_of(lambda y_true, y_pred: y_pred @ (5 * y_true - 1))
-    assert Metric.chosen(profit, Target("y", "binary", (0, 1))).score(Y, KEPT) == CALLED @ (
+    assert Metric.chosen(profit, Target("y", "binary", (0, 1))).score(Y, PREDICTED) == CALLED @ (
         5 * Y - 1
     )
 
 
 def test_many_classes_probabilities_reach_a_function(path_of):
     y, shares = RANDOM.integers(0, 3, 90), RANDOM.dirichlet([1, 1, 1], 90)
-    target, kept = Target("y", "multiclass", ("a", "b", "c")), Predictions(shares.argmax(1), shares)
+    target, out_of_fold = (
+        Target("y", "multiclass", ("a", "b", "c")),
+        Predictions(shares.argmax(1), shares),
+    )
     own = Metric.chosen(path_of(lambda y_true, y_pred: metrics.log_loss(y_true, y_pred)), target)
-    assert own.score(y, kept) == pytest.approx(-metrics.log_loss(y, shares))
-    area = Metric.chosen(path_of("roc_auc_score"), target).score(y, kept)
+    assert own.score(y, out_of_fold) == pytest.approx(-metrics.log_loss(y, shares))
+    area = Metric.chosen(path_of("roc_auc_score"), target).score(y, out_of_fold)
     assert area == pytest.approx(metrics.roc_auc_score(y, shares, multi_class="ovr"))
 
 

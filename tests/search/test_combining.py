@@ -34,13 +34,13 @@ def test_a_weighted_vote_is_scikit_learns(run, voting):
 
 def test_a_fold_does_not_set_the_weights_that_score_it(run):
     study = run(*PLAIN, THREE, "ensemble=[greedy,stack]", frame=TABLE)
-    problem, kept = study.problem, [study.kept.out_of_fold(trial) for trial in study.trials]
+    problem, out_of_fold = study.problem, [study.kept.out_of_fold(trial) for trial in study.trials]
     assert study.winner.score == max(trial.score for trial in study.ensembles)
     for method in ("greedy", "stack"):
         settings = EnsembleSettings(method=method)
-        before = build_ensemble(settings, problem, study.trials, kept)
+        before = build_ensemble(settings, problem, study.trials, out_of_fold)
         problem.y[problem.folds[0].validation] ^= 1
-        after = build_ensemble(settings, problem, study.trials, kept)
+        after = build_ensemble(settings, problem, study.trials, out_of_fold)
         assert np.array_equal(before.folds[0].probabilities, after.folds[0].probabilities)
         assert not np.array_equal(before.folds[1].probabilities, after.folds[1].probabilities)
 

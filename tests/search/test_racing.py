@@ -50,16 +50,16 @@ def test_contributions_give_the_standard_error_that_fresh_samples_show(metric):
     signal = random.normal(size=size * samples)
     chance = 1 / (1 + np.exp(-signal))
     if metric in ("neg_root_mean_squared_error", "r2"):
-        truth, kept = signal + random.normal(size=len(signal)), Predictions(signal)
+        truth, predicted = signal + random.normal(size=len(signal)), Predictions(signal)
     else:
         truth = (random.random(len(signal)) < chance).astype(int)
-        kept = Predictions((signal > 0).astype(int), np.column_stack([1 - chance, chance]))
+        predicted = Predictions((signal > 0).astype(int), np.column_stack([1 - chance, chance]))
     experiment = Experiment(data={"target": "y"}, metric=metric)
     frame = pd.DataFrame({"x": signal, "y": truth})
     problem = Problem.of(read_table(experiment.data, frame), experiment)
     scores, errors = [], []
     for rows in np.arange(len(signal)).reshape(samples, size):
-        totals, sizes = contributions(problem, rows, kept.take(rows))
-        scores.append(problem.score(rows, kept.take(rows)))
+        totals, sizes = contributions(problem, rows, predicted.take(rows))
+        scores.append(problem.score(rows, predicted.take(rows)))
         errors.append(np.std(totals / sizes, ddof=1) / np.sqrt(len(sizes)))
     assert np.mean(errors) == pytest.approx(np.std(scores), rel=0.25)

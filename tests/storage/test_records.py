@@ -69,8 +69,10 @@ def test_sqlite_and_pandas_alone_give_a_studys_scores(run, store):
     study = run(*QUICK, "data.path=gaps.csv", "model=logistic")
 
     def auc(content, read=pd.read_feather):
-        kept = read(io.BytesIO(content))
-        return roc_auc_score(table["diabetes"][kept["row"]], np.stack(kept["probabilities"])[:, 1])
+        predicted = read(io.BytesIO(content))
+        return roc_auc_score(
+            table["diabetes"][predicted["row"]], np.stack(predicted["probabilities"])[:, 1]
+        )
 
     with closing(sqlite3.connect(store / ".harness/ledger.db")) as db:
         query = "SELECT result, predictions FROM fits WHERE fold >= 0"

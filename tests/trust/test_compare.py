@@ -46,7 +46,7 @@ def test_different_problems_are_refused_with_the_reason(study, cli, table):
         assert reason in done.err
 
 
-def test_a_lead_that_search_luck_explains_is_not_believed(pose, table):
+def test_a_lead_that_selection_bias_explains_is_not_believed(pose, table):
     def contender(name, folds, estimate):
         return Contender(Entry(name, "", np.mean(folds), folds, Interval(estimate), None))
 

@@ -21,7 +21,7 @@ BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "honesty.py"
 
 def selection(problem, evidence, folds_run=None, parameters=0, **settings):
     """A search whose trials gave these margins for the problem's rows."""
-    trials, kept, picks = [], [], dict.fromkeys(map(str, range(parameters)))
+    trials, out_of_fold, picks = [], [], dict.fromkeys(map(str, range(parameters)))
     for number, margins in enumerate(evidence):
         whole = Predictions((margins > 0).astype(int), margins=margins)
         whole = whole if problem.target.classes else Predictions(margins)
@@ -31,11 +31,11 @@ def selection(problem, evidence, folds_run=None, parameters=0, **settings):
         state = "complete" if len(folds) == len(problem.folds) else "stopped"
         candidate = Candidate(Recipe("made", {"params": {"number": number}}), picks=picks)
         trials.append(Trial(number, candidate, state, tuple(map(FoldResult, scores))))
-        kept.append(Predictions.join(parts))
-    return Selection(problem, Experiment(**settings), trials, [], lambda t: kept[t.number])
+        out_of_fold.append(Predictions.join(parts))
+    return Selection(problem, Experiment(**settings), trials, [], lambda t: out_of_fold[t.number])
 
 
-def climbing(problem, columns, random, trials=50):
+def adaptive_search(problem, columns, random, trials=50):
     """Margins from ten blind draws of slopes, and then from small steps off the best so far."""
     slopes = list(random.normal(size=(10, columns.shape[1])))
     pull = (problem.y[problem.train] - 0.5) @ columns[problem.train]
@@ -51,7 +51,7 @@ def blind(found):
 
 
 @pytest.mark.parametrize("blocks", [5, 100])
-def test_the_bootstrap_recovers_the_luck_of_the_best_of_equals(blocks):
+def test_the_bootstrap_recovers_the_selection_bias_of_the_best_of_equals(blocks):
     random, left = np.random.default_rng(0), []
     for _ in range(100):
         totals = random.normal(size=(blocks, 30)) * np.sqrt(blocks)  # so a mean's error is 1
@@ -82,19 +82,19 @@ def test_trials_that_a_race_stopped_still_count_as_tickets(pose, table):
     assert np.mean(with_stopped) == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_sampler_that_climbs_noise_is_seen_through(pose, table):
+def test_a_sampler_that_fits_noise_is_corrected(pose, table):
     problem, random = pose(table(200, signal=0)), np.random.default_rng(0)
-    climbs = (climbing(problem, random.normal(size=(200, 11)), random) for _ in range(6))
-    searches = [selection(problem, evidence, parameters=11) for evidence in climbs]
+    sequences = (adaptive_search(problem, random.normal(size=(200, 11)), random) for _ in range(6))
+    searches = [selection(problem, evidence, parameters=11) for evidence in sequences]
     assert np.mean([blind(found).estimate().score for found in searches]) > 0.53
     assert np.mean([found.estimate().score for found in searches]) == pytest.approx(0.5, abs=0.03)
 
 
-def test_a_real_climb_is_kept(pose, table):
+def test_a_real_gain_is_not_taken_for_bias(pose, table):
     problem, random, errors = pose(table(200)), np.random.default_rng(0), []
     for _ in range(6):
         columns = random.normal(size=(200, 11)) + 0.4 * problem.y[:, None]
-        evidence = climbing(problem, columns, random)
+        evidence = adaptive_search(problem, columns, random)
         found = selection(problem, evidence, parameters=11)
         slopes = np.linalg.lstsq(columns, evidence[ranked(found.trials)[0].number])[0]
         truth = ndtr(0.4 * slopes.sum() / np.linalg.norm(slopes) / np.sqrt(2))

@@ -61,7 +61,8 @@ def test_standard_errors_are_near_the_spread_of_scores_over_fresh_draws(pose, me
     draws = [answers(2 * (metric == "roc_auc"), 200, random) for _ in range(100)]
     problem = pose(frame_of(draws[0][0]), metric=metric)
     scores = [
-        replace(problem, data=replace(problem.data, y=y)).score(rows, kept) for y, kept in draws
+        replace(problem, data=replace(problem.data, y=y)).score(rows, predicted)
+        for y, predicted in draws
     ]
     errors = [
         standard_error(
@@ -95,12 +96,12 @@ def test_holdout_intervals_cover_a_known_auc(pose, rows, shift):
     random, y = np.random.default_rng(0), np.arange(rows) % 2
     problem, truth = pose(frame_of(y)), stats.norm.cdf(shift / np.sqrt(2))
     draws = (from_evidence(random.normal(shift * y)) for _ in range(300))
-    intervals = [score_on(problem, np.arange(rows), kept) for kept in draws]
+    intervals = [score_on(problem, np.arange(rows), predicted) for predicted in draws]
     assert 0.92 <= np.mean([one.low <= truth <= one.high for one in intervals]) <= 0.995
 
 
 @pytest.mark.parametrize("role", ["group", "time"])
-def test_intervals_keep_their_coverage_when_neighbours_share_their_luck(pose, role):
+def test_intervals_keep_their_coverage_when_neighbours_share_their_noise(pose, role):
     random, rows = np.random.default_rng(0), np.arange(600)
     frame = frame_of(rows % 2, **{role: rows // 15})
     aware, naive = pose(frame, {role: role}, metric="accuracy"), pose(frame, metric="accuracy")

@@ -92,7 +92,7 @@ def test_models_that_learnt_from_every_row_are_judged_as_they_were_scored(study,
 
 
 @pytest.mark.parametrize("refit", ["all", "train"])
-def test_an_overfitted_tree_is_not_crowned_on_its_training_table(study, cli, table, store, refit):
+def test_an_overfitted_tree_is_not_promoted_on_its_training_table(study, cli, table, store, refit):
     whole = table(1200, signal=1.5)
     whole.to_csv("rows.csv", index=False)
     good = study("m", "logistic", f"refit={refit}")

@@ -40,7 +40,7 @@ _DURATION = r"-?\d+ days?,? \+?\d+:\d\d:\d\d(?:\.\d+)?|-?P\d+DT[\d.HM]+S"  # as 
 FAR = 10  # times larger or smaller than is usual
 _CODE = r"0\d+|\d{16,}"  # as a float, it would lose its leading zeros or its last digits
 
-_UNDRESS = (
+_SYMBOL_RULES = (
     (r"[\x{a0}\x{202f}\x{2009}]", " "),
     (r"[\x{2212}\x{2013}]", "-"),
     (rf"^(?:(?:{CURRENCY}) *-|- *(?:{CURRENCY}))$", "0"),  # an accountant's zero
@@ -178,7 +178,7 @@ class WrittenNumbers(Distinct):
 
     def __init__(self, cells: pd.Series, text: Strings) -> None:
         super().__init__(cells, text)
-        self.bare = _undress(self.text)
+        self.bare = _strip_symbols(self.text)
 
     def fits_both(self, mark: str) -> bool:
         """Tell whether, in some cell, `mark` could stand for either decimals or thousands."""
@@ -206,7 +206,7 @@ def _looks_numeric(cells: pd.Series, reading: Reading) -> bool:
         return True
     if isinstance(cells.dtype, pd.CategoricalDtype) or not any_match(text, r".*\d.*"):
         return False
-    if np.isnan(_parse(text, _undress(text), ".")).mean() > 0.5:
+    if np.isnan(_parse(text, _strip_symbols(text), ".")).mean() > 0.5:
         return False
     if any_match(text, _CODE):
         reading.notes.add("Digits that are codes, not amounts", f"{RETYPE}=numeric", cells.name)
@@ -263,9 +263,9 @@ def _with_exponent(cell: object) -> str | None:
     return f"{text}e0" if is_exact else text
 
 
-def _undress(text: Strings) -> Strings:
+def _strip_symbols(text: Strings) -> Strings:
     """Keep the digits, sign and marks alone: `$(1,200.50)` gives `-1,200.50`."""
-    for pattern, replacement in _UNDRESS:
+    for pattern, replacement in _SYMBOL_RULES:
         text = pc.replace_substring_regex(text, pattern, replacement)
     return _without(text, matches(text, GROUPED_BY[" "]), r"[ '\x{2019}]")
 
@@ -275,7 +275,7 @@ def _without(text: Strings, where: object, marks: str) -> Strings:
 
 
 def _proven_marks(bare: Strings) -> set[str]:
-    """Return the decimal marks that undressed values prove; 1,234 and 1.234 prove nothing."""
+    """Return the decimal marks that bare values prove; 1,234 and 1.234 prove nothing."""
     telling = bare.filter(pc.invert(matches(bare, "|".join(EITHER_WAY.values()))))
     proofs = {
         ".": rf"[+-]?\d*\.\d+|{GROUPED_BY[',']}",
@@ -289,7 +289,7 @@ def _marks_of_column(cells: pd.Series, missing: Collection[str]) -> set[str]:
     if holds_numbers(cells):
         return {"."} if (cells % 1 > 0).any() else set()
     text = _number_text(cells, {""}).drop_null()
-    bare = _undress(text)
+    bare = _strip_symbols(text)
     is_numeric = len(text) and np.isnan(_parse(text, bare, ".")).mean() < 0.5
     return _proven_marks(bare) if is_numeric else set()
 
