@@ -14,7 +14,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from harness.evaluation.trial import Trial
-from harness.samplers.distributions import directions, frozen, objectives
+from harness.samplers.sampling import directions, frozen, objectives
 from harness.search.study import Study
 from harness.settings.location import Location, sqlite_file
 from harness.settings.secrets import redact

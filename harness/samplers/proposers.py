@@ -15,9 +15,8 @@ from harness.errors import ConfigError
 from harness.evaluation.candidate import Candidate, sharing_fits
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial
-from harness.samplers.distributions import draw
 from harness.samplers.portfolio import DEFAULT_TRIALS, Portfolio
-from harness.samplers.sampling import Sampling
+from harness.samplers.sampling import Sampling, draw
 from harness.search.loop import Proposer
 from harness.settings.experiment import Experiment
 from harness.settings.search import SearchSettings

@@ -9,7 +9,7 @@ from time import monotonic
 import harness
 from harness.data.fingerprint import fingerprint
 from harness.report.saving import page_path
-from harness.samplers.distributions import parameter_importances
+from harness.samplers.sampling import parameter_importances
 from harness.search.study import Study
 from harness.space.space import Space
 from harness.storage.files import write_atomically

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import ParameterGrid
 
 from harness.errors import ConfigError
-from harness.samplers.distributions import draw
+from harness.samplers.sampling import draw
 from harness.settings.experiment import Experiment
 from harness.space.space import Space
 from harness.space.tree import Range
