@@ -12,8 +12,7 @@ import pandas as pd
 from harness.errors import DataError
 from harness.features.columns.cells import MISSING, PLACEHOLDERS, spell
 from harness.features.columns.names import clean_names, find_names, name_key
-from harness.io.limits import check_columns
-from harness.io.request import Request
+from harness.io.request import Request, check_columns
 
 Row = Sequence[str]
 _JUDGED_COLUMNS = 300

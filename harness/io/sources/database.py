@@ -11,8 +11,7 @@ import sqlalchemy as sql
 
 from harness.errors import ConfigError, DataError
 from harness.features.columns.notes import abridged
-from harness.io.limits import batch_rows
-from harness.io.request import Request
+from harness.io.request import Request, batch_rows
 from harness.io.sources.location import describe_source
 
 

@@ -18,8 +18,7 @@ from pyarrow import csv as arrow_csv
 from harness.errors import DataError
 from harness.features.columns.cells import MISSING, spell
 from harness.features.columns.names import find_names
-from harness.io.limits import LONGEST_LINE, batch_rows, check_shape
-from harness.io.request import HEAD_ROWS, Request
+from harness.io.request import HEAD_ROWS, LONGEST_LINE, Request, batch_rows, check_shape
 from harness.io.sources.textfile import TextFile
 from harness.settings.data import MARKS
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import ConfigError, DataError, HarnessError
-from harness.io.limits import check_shape
+from harness.io.request import check_shape
 from harness.settings.importing import locate
 
 TARGET = "target"

@@ -10,8 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.errors import DataError
-from harness.io.limits import batch_rows, check_shape, check_size
-from harness.io.request import Request
+from harness.io.request import Request, batch_rows, check_shape, check_size
 from harness.io.sources.textfile import TextFile
 
 _JSON_BATCH = 20_000

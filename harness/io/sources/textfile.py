@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from harness.errors import DataError
 from harness.features.columns.notes import abridged
-from harness.io.limits import LONGEST_LINE
+from harness.io.request import LONGEST_LINE
 
 _NOT_DECODED = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")

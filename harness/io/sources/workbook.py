@@ -15,8 +15,7 @@ from harness.errors import ConfigError, DataError, suggest
 from harness.features.columns.cells import spell
 from harness.features.columns.names import find_names, name_key
 from harness.features.columns.notes import abridged
-from harness.io.limits import WORKBOOK_SWELL, check_shape, check_size
-from harness.io.request import HEAD_ROWS, Request
+from harness.io.request import HEAD_ROWS, WORKBOOK_SWELL, Request, check_shape, check_size
 
 
 class Sheet:
