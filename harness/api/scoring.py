@@ -29,6 +29,7 @@ class Scoring:
 
 
 def is_multimetric(scoring: Any) -> bool:
+    """Tell whether `scoring` names several scorers."""
     return isinstance(scoring, Mapping | list | tuple | set)
 
 
@@ -88,6 +89,11 @@ def replayable_target(estimator: Any, y: Any, scorings: list[Scoring]) -> Target
 
     That takes one column of classes or numbers, and scorers that look at predictions alone and
     are all weighted alike.
+
+    Args:
+        estimator: The user's estimator.
+        y: The target, as the user gave it.
+        scorings: The scorers, with the one that decides first.
     """
     weights = scorings[0].params.get("sample_weight")
     for scoring in scorings:

@@ -75,7 +75,13 @@ def search_trials(
 
 
 def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:
-    """Log the estimator and return its URI. A failure only warns, to save the finished search."""
+    """Log the estimator and return its URI. A failure only warns, to save the finished search.
+
+    Args:
+        experiment: The settings.
+        run_id: The run of the best trial.
+        estimator: The refitted estimator.
+    """
     from harness.tracking.models import log_estimator
 
     try:

@@ -11,6 +11,7 @@ from harness.executors.start import start_executor
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     for experiment in arguments.experiments():
         with start_executor(experiment) as executor:
             from harness.commands.audit import run_audit

@@ -30,6 +30,7 @@ from harness.settings.benchmark import BenchmarkSettings
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     name = arguments.one_name("Name one plan: python -m harness benchmark paper.yaml. See --help.")
     settings, (plan, home) = arguments.take(BenchmarkSettings), read_plan(name)
     experiments = compose_plan(plan, home, arguments.words, arguments.folders)

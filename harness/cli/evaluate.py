@@ -21,6 +21,7 @@ BROKEN = 4
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     settings = arguments.settings(EvaluateSettings)
     with without_collecting():
         from harness.commands.evaluate import evaluate

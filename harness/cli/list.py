@@ -10,6 +10,7 @@ from harness.settings.store import StoreSettings
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     with without_collecting():  # this command is nearly all imports
         location = Location.of(arguments.settings(StoreSettings))
         from harness.commands.list import list_store

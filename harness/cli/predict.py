@@ -22,6 +22,7 @@ from harness.settings.prediction import PredictSettings
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     settings = parse_settings(PredictSettings, arguments.words)
     with without_collecting():
         from harness.commands.predict import predict_table

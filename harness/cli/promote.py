@@ -19,6 +19,7 @@ REFUSED = 3
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     name = arguments.one_name("Name one model: python -m harness promote NAME [to=OTHER]")
     settings = arguments.settings(PromoteSettings)
     from harness.commands.promote import promote

@@ -15,6 +15,7 @@ DIFFERENT = 3
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     name = arguments.one_name("Name one study or run: python -m harness reproduce NAME")
     outcome = reproduce(name, arguments.settings(ReproduceSettings))
     arguments.show(outcome.as_data(), outcome.as_text())

@@ -16,6 +16,7 @@ from harness.settings.retraining import RetrainSettings
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     name = arguments.one_name("Name one model: python -m harness retrain NAME data.path=FILE")
     settings = arguments.settings(RetrainSettings)
     from harness.commands.retrain import retraining

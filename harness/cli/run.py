@@ -32,6 +32,7 @@ from harness.executors.start import start_executor
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     sys.setswitchinterval(0.001)  # so that the recorder's thread never keeps a worker waiting
     for experiment in arguments.experiments():
         if "--cfg" in arguments.flags:

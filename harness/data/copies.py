@@ -35,6 +35,12 @@ def find_copies(
 
     Equal rows are not always copies: a table of a few coarse columns has many by chance, and
     one pattern, such as all zeros, may be common in the world. New data has those too.
+
+    Args:
+        X: The features.
+        y: The coded target.
+        hashes: Each row's hash.
+        texts: The columns of free text.
     """
     own = np.arange(len(hashes))
     first = first_alike(hashes)
@@ -76,6 +82,7 @@ def originals(
 
 
 def labelled_hashes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+    """Return one number a row, equal for rows with the same features `X` and target `y`."""
     return row_hashes(X) * np.uint64(31) + pd.util.hash_array(y)
 
 

@@ -131,6 +131,11 @@ def cross_fitting_folds(data: Dataset, folds: int, seed: int) -> list[Split] | N
 
     Each row is in one validation part, with its whole group or its stretch of time. Return None
     if the rows are independent, so that any folds will do.
+
+    Args:
+        data: A fold's training rows.
+        folds: The most folds to make.
+        seed: The seed of the shuffle.
     """
     if data.blocks is not None:
         splits = inner_folds(replace(data, time=None), False, folds, seed)

@@ -24,7 +24,13 @@ class Contributions(NamedTuple):
 
 
 def contributions(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Contributions:
-    """Share out the score of `predictions`, which are for `rows`, among those rows' blocks."""
+    """Share out the score of `predictions`, which are for `rows`, among those rows' blocks.
+
+    Args:
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        predictions: The predictions for those rows.
+    """
     blocks = blocks_of(problem, rows)
     by_row = influence_of(problem)
     if by_row:

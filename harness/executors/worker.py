@@ -125,7 +125,13 @@ class Worker:
 
 
 def take_idle(idle: list[Worker], context: JobContext, memory_mb: float | None) -> Worker:
-    """Take a worker out of `idle`, if possible one that holds the `context`; or start a new one."""
+    """Take a worker out of `idle`, if possible one that holds the `context`; or start a new one.
+
+    Args:
+        idle: The workers without a job.
+        context: What the job shares with its study's others.
+        memory_mb: The limit of a new worker.
+    """
     idle.sort(key=lambda worker: worker.context is context)
     return idle.pop() if idle else Worker(memory_mb)
 
@@ -143,6 +149,7 @@ def overuse(used: int, memory_mb: float | None) -> str | None:
 
 
 def outputs_of(reply: Reply) -> "list[Output]":
+    """Read a worker's `reply`: its outputs, or one output that holds the failure."""
     from harness.evaluation.job import FoldResult, Output
 
     return [Output(FoldResult(error=reply))] if isinstance(reply, str) else pickle.loads(reply)

@@ -49,7 +49,13 @@ def coded_labels(values: pd.Series, target: Target) -> np.ndarray:
 
 
 def class_position(label: Any, context: Context, key: str) -> int:
-    """Return the number by which estimators know one of the user's labels."""
+    """Return the number by which estimators know one of the user's labels.
+
+    Args:
+        label: The label, as a config spells it.
+        context: The task, the kind of each column, and the seed.
+        key: The setting, for the error message.
+    """
     position = position_of(label, context.classes)
     if position is None:
         raise ConfigError(

@@ -24,6 +24,7 @@ Scales = dict[int, tuple[float, float]]  # the offset and scale of each extreme 
 
 
 def dense(X: Matrix) -> Matrix:
+    """Return `X` as an array if it is sparse, and otherwise as it is."""
     return X.toarray() if sparse.issparse(X) else X
 
 
@@ -48,6 +49,7 @@ def medians(values: np.ndarray) -> np.ndarray:
 
 
 def fill_blanks(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
+    """Replace the blanks of `values`, in place, by each column's entry in `fills`."""
     np.copyto(values, fills, where=np.isnan(values))
     return values
 
@@ -102,7 +104,13 @@ def rescaled(X: Matrix, scales: Scales) -> Matrix:
 
 
 def rescaled_name(name: str, offset: float, scale: float) -> str:
-    """Return a column's name as the formula of its new values, for plots."""
+    """Return a column's name as the formula of its new values, for plots.
+
+    Args:
+        name: The column's name.
+        offset: What was subtracted from it.
+        scale: What it was then divided by.
+    """
     shifted = f"({name} - {offset:.15g})" if offset else name
     return shifted if scale == 1 else f"{shifted} / {scale:.4g}"
 

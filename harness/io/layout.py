@@ -173,7 +173,13 @@ def _is_subheader(body: Sequence[Row]) -> bool:
 def without_margins(
     batches: Iterator[pd.DataFrame], request: Request, id_column: str | None
 ) -> Iterator[pd.DataFrame]:
-    """Yield `batches` without their empty rows, and without a total or footnotes at the end."""
+    """Yield `batches` without their empty rows, and without a total or footnotes at the end.
+
+    Args:
+        batches: The rows below the header.
+        request: How to read them.
+        id_column: The column by which a streamed row is known, if there is one.
+    """
     held = None
     for batch in batches:
         # Predictions without ids are matched to rows by position, so there a gap is a row.
@@ -202,6 +208,7 @@ def without_margins(
 
 
 def blank_cells(column: pd.Series) -> np.ndarray:
+    """Mark the cells of a `column` that are missing or hold only spaces."""
     blank = column.isna()
     if pd.api.types.is_string_dtype(column.dtype):
         blank |= column.astype("str").str.strip() == ""

@@ -60,11 +60,13 @@ def check_size(size: float, what: str) -> None:
 
 
 def check_shape(rows: float, columns: int, text_bytes: float = 0) -> None:
+    """Refuse a table whose `rows` and `columns`, or whose `text_bytes`, would not fit in memory."""
     check_columns(columns)
     check_size(max(8 * rows * columns, text_bytes), f"{rows:,.0f} rows by {columns:,} columns")
 
 
 def check_columns(columns: int) -> None:
+    """Refuse a table with more `columns` than the limit."""
     if columns > MOST_COLUMNS:
         raise DataError(
             f"The table has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "

@@ -80,6 +80,7 @@ def weight_column(name: str, columns: Iterable[str]) -> str:
 
 
 def is_saved_index(name: str, column: pd.Series, place: int) -> bool:
+    """Tell whether the `column` with this `name` and `place` is an index that pandas saved."""
     if not (name in _INDEX_NAMES or (is_unnamed(name) and place < 3)):
         return False
     # An index of joined tables repeats itself, but a column called "index" may be a measure.
@@ -90,6 +91,11 @@ def is_id(name: str, column: pd.Series, alone: bool) -> bool:
     """Tell whether a typed column names its rows rather than measuring them.
 
     A column that is `alone` beside the target is there to be used, even if it counts 1, 2, 3.
+
+    Args:
+        name: The column's name.
+        column: Its typed values.
+        alone: Whether it is the only column beside the target.
     """
     is_called_id = _ID_WORD.search(name) or (
         _ID_NAME.search(name) and not _ENDS_LIKE_ID.search(name)

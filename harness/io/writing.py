@@ -64,6 +64,7 @@ def write_batches(batches: Iterable[pd.DataFrame], output: Path, notes: Notes) -
 
 
 def writes_text(output: Path) -> bool:
+    """Tell whether the file `output` is of a format with separated cells, such as CSV."""
     return _format(output) in SEPARATORS
 
 

@@ -32,7 +32,13 @@ def calibration_method(recipe: Recipe, context: Context) -> str | None:
 
 
 def class_scores(estimator: Any, X: Matrix, classes: np.ndarray) -> np.ndarray:
-    """Score each of `classes`. One that the estimator never saw gets each row's lowest score."""
+    """Score each of `classes`. One that the estimator never saw gets each row's lowest score.
+
+    Args:
+        estimator: A fitted classifier.
+        X: The transformed rows.
+        classes: The positions of all the classes.
+    """
     if hasattr(estimator, "decision_function"):
         scores = estimator.decision_function(X)
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores

@@ -87,7 +87,13 @@ def argument_names(factory: Callable[..., Any]) -> frozenset[str] | None:
 
 
 def construct(factory: Callable[..., Any], arguments: Mapping[str, Any], key: str) -> Any:
-    """Call `factory` with the arguments found under `key`, refusing those it does not know."""
+    """Call `factory` with the arguments found under `key`, refusing those it does not know.
+
+    Args:
+        factory: A class or a function.
+        arguments: Its keyword arguments, as a config spells them.
+        key: The setting that holds them.
+    """
     values = {name: _resolve(name, value, f"{key}.{name}") for name, value in arguments.items()}
     nested = {name: values.pop(name) for name in list(values) if "__" in name}
     _refuse_unknown(values, argument_names(factory), factory, key)
@@ -132,7 +138,14 @@ def _resolve(name: str, value: Any, key: str) -> Any:
 def penalised_regression(
     C: float = 1.0, l1_ratio: float = 0.0, fit_intercept: bool = True, max_iter: int = 1000
 ) -> Ridge | ElasticNet:
-    """Build least squares with logistic regression's parameters, so that one space serves both."""
+    """Build least squares with logistic regression's parameters, so that one space serves both.
+
+    Args:
+        C: The inverse of the penalty's strength.
+        l1_ratio: The share of the penalty that is L1.
+        fit_intercept: Whether to fit an intercept.
+        max_iter: The most iterations, where there is an L1 part.
+    """
     if not C > 0:
         raise TypeError(f"C must be above 0, got {C}")
     if l1_ratio == 0:

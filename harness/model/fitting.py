@@ -116,7 +116,13 @@ def _target_scale(recipe: Recipe, context: Context, y: np.ndarray) -> tuple[floa
 
 
 def class_weight_of(recipe: Recipe, context: Context, adapter: Adapter) -> ClassWeight:
-    """Return the recipe's class weights by class position; refuse any that cannot be used."""
+    """Return the recipe's class weights by class position; refuse any that cannot be used.
+
+    Args:
+        recipe: The model, its steps and its resampling.
+        context: The task, the kind of each column, and the seed.
+        adapter: The adapter of the recipe's estimator.
+    """
     in_params = recipe.params.get("class_weight") is not None
     weight = (recipe.params if in_params else recipe.model).get("class_weight")
     key = f"model.{recipe.family}.{'params.' if in_params else ''}class_weight"

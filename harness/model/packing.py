@@ -67,6 +67,7 @@ def unpickled(content: bytes) -> Any:
 
 
 def pack(model: Model, has_probabilities: bool) -> Packed:
+    """Write a `model` in its stored form; `has_probabilities` says whether it answers with any."""
     target = model.target
     outputs: dict[str, str] = {target.name: model.classes_.dtype.kind if target.classes else "f"}
     if has_probabilities:
@@ -75,6 +76,7 @@ def pack(model: Model, has_probabilities: bool) -> Packed:
 
 
 def unpack(content: bytes) -> Model:
+    """Load a model from the `content` that `pack` wrote, in this release or an earlier one."""
     file = io.BytesIO(content)
     try:
         version = pickle.load(file)

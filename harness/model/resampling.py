@@ -62,7 +62,13 @@ def make_sampler(recipe: Recipe, context: Context) -> Any:
 
 
 def resample(recipe: Recipe, context: Context, data: Dataset) -> Dataset:
-    """Return `data` as the recipe's sampler changes it."""
+    """Return `data` as the recipe's sampler changes it.
+
+    Args:
+        recipe: The model, its steps and its resampling.
+        context: The task, the kind of each column, and the seed.
+        data: The transformed training rows.
+    """
     sampler = make_sampler(recipe, context)
     if sampler is None:
         return data

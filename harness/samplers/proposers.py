@@ -34,7 +34,13 @@ TREES = "n_estimators"
 
 
 def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Proposer:
-    """Make the proposer that `experiment.search` asks for."""
+    """Make the proposer that `experiment.search` asks for.
+
+    Args:
+        experiment: The settings.
+        space: The search space.
+        problem: The rows, their split and the metric.
+    """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     search = experiment.search
     match search.method:
@@ -80,7 +86,14 @@ class Listed:
 def grid_cells(
     space: Space, search: SearchSettings, context: Context, seed: int
 ) -> list[Candidate]:
-    """List the grid's cells in a seeded random order, so that a part still spans the space."""
+    """List the grid's cells in a seeded random order, so that a part still spans the space.
+
+    Args:
+        space: The search space.
+        search: The `search.*` keys.
+        context: The task, the kind of each column, and the seed.
+        seed: The seed of the shuffle.
+    """
     count = space.count(search.resolution)
     if count > MOST_CELLS:
         raise ConfigError(

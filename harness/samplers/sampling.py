@@ -171,6 +171,7 @@ def draw(generator: random.Random, dimension: Dimension) -> Any:
 
 
 def directions(search: SearchSettings) -> list[Literal["maximize", "minimize"]]:
+    """List Optuna's direction for each objective of a `search`."""
     return ["maximize", "minimize"] if search.objective else ["maximize"]
 
 
@@ -192,7 +193,13 @@ def frozen(
 
 
 def parameter_importances(space: Space, trials: list[Trial], names: list[str]) -> dict[str, float]:
-    """Measure how far each of the dimensions `names` sets the best trials apart."""
+    """Measure how far each of the dimensions `names` sets the best trials apart.
+
+    Args:
+        space: The search space.
+        trials: The trials to judge by.
+        names: The dimensions to measure.
+    """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     copy = optuna.create_study(direction="maximize")
     for trial in trials:

@@ -39,7 +39,14 @@ class _Dashboard:
 
 @contextmanager
 def optuna_server(url: str, host: str, port: int, study_id: str | None) -> Iterator[str]:
-    """Serve the storage at `url`, and yield a link to the study's page or else the list of all."""
+    """Serve the storage at `url`, and yield a link to the study's page or else the list of all.
+
+    Args:
+        url: Optuna's database.
+        host: The address to listen on.
+        port: The port to listen on.
+        study_id: The study to link to, if any.
+    """
     app, link = _Dashboard(url), f"http://{host}:{port}/dashboard"
     for copy in app.storage.get_all_studies():
         if study_id and copy.study_name.endswith(f"-{study_id[:8]}"):

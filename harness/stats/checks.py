@@ -138,6 +138,7 @@ def _rare_classes(problem: Problem) -> list[str]:
 
 
 def listed(names: list[str]) -> str:
+    """Join `names` as in `a, b and c`, counting those past the first few."""
     more = [f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else []
     *most, last = names[:MOST_NAMED] + more
     return f"{', '.join(most)} and {last}" if most else last

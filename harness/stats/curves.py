@@ -54,6 +54,14 @@ class CurvePlan:
 def plan_curves(
     candidate: Candidate, space: Space, log: LogSettings, context: Context
 ) -> list[CurvePlan]:
+    """Plan a candidate's learning curve and, if it has a parameter to vary, its validation curve.
+
+    Args:
+        candidate: The trial's candidate.
+        space: The search space.
+        log: The `log.*` keys, which may name the parameter.
+        context: The task, the kind of each column, and the seed.
+    """
     alone = replace(candidate, smaller=())
     by_rows = [(share, replace(alone, rows=share * alone.rows)) for share in ROW_SHARES]
     plans = [CurvePlan("learning", "training rows", by_rows)]

@@ -33,18 +33,32 @@ FEWEST_ROWS = 30  # of a period
 
 
 def score_on(problem: Problem, rows: np.ndarray, predictions: Predictions) -> Interval:
-    """Score a fixed model's predictions for rows that it did not learn from."""
+    """Score a fixed model's predictions for rows that it did not learn from.
+
+    Args:
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        predictions: The predictions for those rows.
+    """
     error = standard_error(contributions(problem, rows, predictions))
     return around_score(problem, rows, problem.score(rows, predictions), error)
 
 
 def gap_on(problem: Problem, rows: np.ndarray, one: Predictions, other: Predictions) -> Interval:
-    """Measure how far one fixed model is ahead of another on the same rows."""
+    """Measure how far one fixed model is ahead of another on the same rows.
+
+    Args:
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        one: One model's predictions for those rows.
+        other: The other model's.
+    """
     error = standard_error(contributions(problem, rows, one), contributions(problem, rows, other))
     return around(problem.score(rows, one) - problem.score(rows, other), error)
 
 
 def around(value: float, error: Error) -> Interval:
+    """Put a symmetric 95% interval around a `value` with this standard `error`."""
     reach = error.reach
     return (
         Interval(value, value - reach, value + reach) if math.isfinite(reach) else Interval(value)
@@ -52,7 +66,14 @@ def around(value: float, error: Error) -> Interval:
 
 
 def around_score(problem: Problem, rows: np.ndarray, score: float, error: Error) -> Interval:
-    """Put an interval around a score, skewed away from the best that the metric can be."""
+    """Put an interval around a score, skewed away from the best that the metric can be.
+
+    Args:
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        score: The score on those rows.
+        error: The score's standard error.
+    """
     reach, (worst, best) = error.reach, limits_of(problem)
     if not math.isfinite(reach) or not worst <= score <= best:
         return around(score, error)

@@ -62,6 +62,7 @@ class Contender:
 
 
 def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
+    """Rank `contenders` by their CV score on a `problem`, and test every pair."""
     best_first = sorted(contenders, key=lambda contender: -contender.entry.score)
     pairs, overlap = list(combinations(best_first, 2)), overlap_factor(problem)
     gaps = [np.subtract(one.entry.folds, other.entry.folds) for one, other in pairs]

@@ -47,7 +47,16 @@ def selection_bias(
     hidden: float,
     picks: int = 1,
 ) -> float:
-    """Estimate by how much the mean CV score of the best `picks` trials flatters them."""
+    """Estimate by how much the mean CV score of the best `picks` trials flatters them.
+
+    Args:
+        problem: The rows, their split and the metric.
+        trials: The search's trials.
+        oof: Returns a trial's out-of-fold predictions.
+        error: The score's standard error.
+        hidden: What `hidden_noise` returns.
+        picks: How many trials are picked.
+    """
     chosen = ranked(trials)[:picks]
     others = [
         trial
@@ -73,6 +82,13 @@ def hidden_noise(
     A chance likeness between rows of two folds counts twice, as each is scored by a model that
     learnt from the other. That matters less as the winner's skill outgrows what bias could give.
     In time order, learning goes one way only.
+
+    Args:
+        problem: The rows, their split and the metric.
+        winner: The trial or ensemble that won.
+        predictions: Its out-of-fold predictions.
+        error: The score's standard error.
+        trials: How many trials there were.
     """
     if problem.ordered or trials < 2:
         return 1.0
@@ -100,6 +116,13 @@ def bootstrap_bias(
     """Bootstrap the bias of picking the best `picks` columns of `totals`, which come first.
 
     A block's `worth` weighs it when a pick is scored, but not when it is picked.
+
+    Args:
+        totals: The sum of contributions, by block and trial.
+        sizes: Each block's size.
+        picks: How many trials are picked.
+        random: The source of the draws.
+        worth: Each block's weight.
     """
     drawn = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), DRAWS)
     drawn = drawn[(drawn == 0).any(axis=1)]
@@ -186,7 +209,16 @@ def sampler_bias(
     hidden: float,
     seen: float,
 ) -> float:
-    """Estimate the bias in the winner's score beyond what the bootstrap has `seen`."""
+    """Estimate the bias in the winner's score beyond what the bootstrap has `seen`.
+
+    Args:
+        problem: The rows, their split and the metric.
+        trials: The search's trials.
+        winner: The trial or ensemble that won.
+        oof: Returns a trial's out-of-fold predictions.
+        hidden: What `hidden_noise` returns.
+        seen: The bias that the bootstrap found.
+    """
     scored = [trial for trial in trials if trial.state != "failed"]
     startup, members = scored[:STARTUP_TRIALS], [winner]
     if winner.family == ENSEMBLE:  # it has all its members' parameters

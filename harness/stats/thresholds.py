@@ -22,7 +22,14 @@ BY_RATES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, oof: Predictions) -> float:
-    """Choose the best cutoff by `rule`, given the out-of-fold predictions of `rows`."""
+    """Choose the best cutoff by `rule`, given the out-of-fold predictions of `rows`.
+
+    Args:
+        rule: A number, a rule's name, a metric or the errors' costs.
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        oof: Their out-of-fold predictions.
+    """
     if isinstance(rule, float):
         return rule
     y, weights = problem.y[rows], problem.data.weights_at(rows)
@@ -44,13 +51,21 @@ def choose_cutoff(rule: Rule, problem: Problem, rows: np.ndarray, oof: Predictio
 
 
 def mean_cost(costs: ErrorCosts, problem: Problem, rows: np.ndarray, called: Predictions) -> float:
-    """Return what the errors among the labels `called` for `rows` cost, for each row."""
+    """Return what the errors among the labels `called` for `rows` cost, for each row.
+
+    Args:
+        costs: The cost of each kind of error.
+        problem: The rows, their split and the metric.
+        rows: The positions of the rows.
+        called: The labels predicted for those rows.
+    """
     y = problem.y[rows]
     each = np.where(y == 1, costs.false_negative, costs.false_positive) * (called.values != y)
     return float(np.average(each, weights=problem.data.weights_at(rows)))
 
 
 def check_rule(rule: Rule, problem: Problem) -> None:
+    """Raise ConfigError unless the threshold `rule` suits the `problem`."""
     if problem.target.task != "binary":
         raise ConfigError(
             f"threshold cuts between two classes, but this task is {problem.target.task}. "

@@ -61,6 +61,7 @@ class Verdict:
 
 
 def number(score: float, signed: bool = False) -> str:
+    """Write a `score` with the digits that suit its size, and if `signed` with its sign."""
     if math.isnan(score):
         return ""
     digits = next(form for least, form in FORMS if abs(score) >= least) if score else ".4f"

@@ -44,7 +44,14 @@ def write_parts(
 
 
 def read_problem(description: str, rows: bytes, splits: bytes, X: pd.DataFrame | None) -> Problem:
-    """Build a problem from its `PARTS` and its features `X`, if those are at hand."""
+    """Build a problem from its `PARTS` and its features `X`, if those are at hand.
+
+    Args:
+        description: Its plain fields, as JSON.
+        rows: Its arrays with one value a row.
+        splits: Its holdout and folds.
+        X: The features, or None.
+    """
     plain, columns, sides = from_json(description), from_parquet(rows), from_parquet(splits)
     ids, hashes = pd.Index(columns.pop(ROW)), columns.pop("hashes")
     whole, *folds = (

@@ -76,7 +76,13 @@ def scoring_fits(study: Study, trial: Trial) -> list[list[Job]]:
 
 
 def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = ()) -> FinalModel:
-    """Fit a trial's model as `refit` asks. Workers that are left idle start on `meanwhile`."""
+    """Fit a trial's model as `refit` asks. Workers that are left idle start on `meanwhile`.
+
+    Args:
+        session: The running study.
+        trial: A complete trial, or an ensemble.
+        meanwhile: Fits for workers that would otherwise be idle.
+    """
     study, problem, refit = session.study, session.study.problem, session.study.experiment.refit
     scored_by = served_by = scoring_fits(study, trial)
     if refit == "all":

@@ -84,7 +84,13 @@ def _with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:
 
 
 def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
-    """Raise an InputError for any metric, model or ensemble that does not suit the problem."""
+    """Raise an InputError for any metric, model or ensemble that does not suit the problem.
+
+    Args:
+        experiment: The settings.
+        space: The search space.
+        problem: The rows, their split and the metric.
+    """
     if re.search(r"[/:@]", experiment.title):
         raise ConfigError(f"name: '{experiment.title}' names a model, so it cannot hold /, : or @.")
     _check_metrics(problem)

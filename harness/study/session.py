@@ -65,7 +65,15 @@ class Session:
 def open_session(
     study: Study, store: FitStore, executor: Executor, callbacks: Sequence[Callback], started: float
 ) -> Iterator[Session]:
-    """Lock the study, and attach the workers and callbacks to it."""
+    """Lock the study, and attach the workers and callbacks to it.
+
+    Args:
+        study: The study to run.
+        store: Its fits.
+        executor: The workers that fit.
+        callbacks: The subscribers, in order.
+        started: When the time budget began, by `time.monotonic`.
+    """
 
     def say(text: str) -> None:
         for callback in callbacks:

@@ -93,7 +93,14 @@ def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
 def note_evidence(
     client: MlflowClient, version: ModelVersion, outcome: str, evidence: dict[str, object]
 ) -> None:
-    """Keep `evidence` as the `version`'s tags under `outcome`, replacing an earlier attempt's."""
+    """Keep `evidence` as the `version`'s tags under `outcome`, replacing an earlier attempt's.
+
+    Args:
+        client: The open store.
+        version: The version that was judged.
+        outcome: The prefix of the tags.
+        evidence: The facts, by name.
+    """
     name, number = version.name, str(version.version)
     facts = {key: value for key, value in evidence.items() if value is not None} | {"at": _now()}
     tags = {f"{outcome}.{key}": redact(_text(value)) for key, value in facts.items()}

@@ -120,7 +120,13 @@ def local_folder(uri: str) -> Path | None:
 
 
 def search_runs(client: MlflowClient, experiment_id: str, query: str) -> Iterator[Run]:
-    """Yield every run of an experiment that matches the filter `query`."""
+    """Yield every run of an experiment that matches the filter `query`.
+
+    Args:
+        client: The open store.
+        experiment_id: The experiment.
+        query: A filter in MLflow's syntax.
+    """
     return every_page(client.search_runs, [experiment_id], query)
 
 

@@ -34,7 +34,13 @@ MLFLOW_VARIABLES = {
 def mlflow_server(
     location: Location, host: str, port: int
 ) -> Iterator[tuple[str, Callable[[], object]]]:
-    """Start the UI. Yield its address, and a function that waits while it runs."""
+    """Start the UI. Yield its address, and a function that waits while it runs.
+
+    Args:
+        location: The store.
+        host: The address to listen on.
+        port: The port to listen on.
+    """
     if location.mlflow.startswith("http"):
         yield location.mlflow, Event().wait  # a tracking server is its own UI
         return
@@ -75,6 +81,11 @@ def trials_view(location: Location, key: str, summary: dict[str, Any]) -> dict[s
     """Make the query that lists a study's trials, best first.
 
     Only a saved view can also choose columns, so one is saved under `key` where that is allowed.
+
+    Args:
+        location: The store.
+        key: The name of the saved view.
+        summary: The study's metric, run id and experiment id.
     """
     scores = [f"metrics.`{side}_{summary['metric']}`" for side in ("val", "train")]
     children = f"tags.mlflow.parentRunId = '{summary['run_id']}'"

@@ -193,7 +193,13 @@ def _learn_levels(
 
 
 def note_merged(name: object, meanings: dict[str, Any], reading: Reading) -> None:
-    """Name the spellings that mean one label. `meanings` lists the most common spelling first."""
+    """Name the spellings that mean one label. `meanings` lists the most common spelling first.
+
+    Args:
+        name: The column.
+        meanings: The label that each spelling means.
+        reading: Receives the note.
+    """
     usual: dict[Any, str] = {}
     merged = [
         f"{cell[:40]!r} as {usual[meaning][:40]!r}"

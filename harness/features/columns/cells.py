@@ -36,6 +36,7 @@ _ASCII |= {
 
 
 def holds_numbers(column: pd.Series) -> bool:
+    """Tell whether a `column` has a dtype of integers or floats."""
     return column.dtype.kind in "iuf"
 
 
@@ -66,6 +67,7 @@ def spell(cell: object) -> str | None:
 
 
 def as_series(text: Strings) -> pd.Series:
+    """Wrap Arrow's `text` as a pandas column, without copying it."""
     return pd.Series(pd.array(text, dtype="str"), copy=False)
 
 
@@ -130,15 +132,23 @@ def sample(column: pd.Series, size: int = 2000) -> pd.Series:
 
 
 def matches(text: Strings, pattern: str) -> Any:
+    """Mark the cells of `text` that the regular expression `pattern` matches in full."""
     return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
 
 
 def any_match(text: Strings, pattern: str) -> bool:
+    """Tell whether the regular expression `pattern` matches any cell of `text` in full."""
     return bool(pc.any(matches(text, pattern)).as_py())
 
 
 def refuse_cell(column: pd.Series, where: Any, problem: str) -> NoReturn:
-    """Raise an error at the first cell that `where` marks, saying where it is and what it holds."""
+    """Raise an error at the first cell that `where` marks, saying where it is and what it holds.
+
+    Args:
+        column: The raw cells.
+        where: A mask of the cells at fault.
+        problem: The rest of the message.
+    """
     place = int(np.argmax(np.asarray(where)))
     row = column.index[place] if isinstance(column.index, pd.RangeIndex) else place
     cell = str(column.iloc[place]).strip()[:60]

@@ -50,6 +50,7 @@ def as_written(written: Iterable[object], clean: Iterable[str]) -> dict[str, str
 
 
 def is_unnamed(name: str) -> bool:
+    """Tell whether `name` is the one that pandas gives a column without a header."""
     return re.fullmatch(r"Unnamed: \d+(\.\d+)?", name) is not None
 
 
@@ -59,6 +60,7 @@ def names_entities(name: object) -> bool:
 
 
 def name_key(name: object) -> str:
+    """Return what the spellings of a column's `name` share, whatever their case and spaces."""
     return re.sub(r"[ _]", "", tidy(name).casefold())
 
 

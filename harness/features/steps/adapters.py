@@ -26,6 +26,7 @@ MAX_POLYNOMIAL_WIDTH = 10_000
 
 
 def needs_non_negative(transformer: Any) -> bool:
+    """Tell whether a `transformer` refuses negative values."""
     uses_chi2 = getattr(transformer, "score_func", None) is chi2
     return uses_chi2 or input_tags(transformer).positive_only
 
@@ -39,6 +40,7 @@ def takes_sparse(transformer: Any) -> bool:
 
 
 def refuse_negative(X: Matrix, names: list[str], who: str) -> None:
+    """Raise ConfigError, blaming `who`, if `X`, whose columns are `names`, has a negative value."""
     negative = np.asarray((X < 0).sum(axis=0)).ravel() > 0
     if negative.any():
         raise ConfigError(
@@ -48,7 +50,13 @@ def refuse_negative(X: Matrix, names: list[str], who: str) -> None:
 
 
 def suit_to_input(transformer: Any, X: Matrix, names: list[str]) -> None:
-    """Refuse input that cannot work, and lower sizes that these rows cannot fill."""
+    """Refuse input that cannot work, and lower sizes that these rows cannot fill.
+
+    Args:
+        transformer: An unfitted transformer, which may be changed.
+        X: Its input.
+        names: The names of the input's columns.
+    """
     rows, width = X.shape
     if needs_non_negative(transformer):
         who = "chi-squared" if hasattr(transformer, "score_func") else type(transformer).__name__
@@ -78,6 +86,7 @@ def suit_to_input(transformer: Any, X: Matrix, names: list[str]) -> None:
 
 
 def output_names(transformer: Any, output: Matrix, names: list[str]) -> list[str]:
+    """Name the columns of a `transformer`'s `output`, given the `names` of its input."""
     if isinstance(output, pd.DataFrame):
         return [str(name) for name in output.columns]
     try:
@@ -89,6 +98,7 @@ def output_names(transformer: Any, output: Matrix, names: list[str]) -> list[str
 
 
 def fit_and_transform(transformer: Any, X: Matrix, y: Any) -> Matrix:
+    """Fit a `transformer` on `X` and `y`, and return its output, even if it lacks fit_transform."""
     if isinstance(transformer, SelectKBest):  # a constant column simply ranks last
         with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
             warnings.filterwarnings("ignore", "(?s)Features .* are constant")

@@ -13,12 +13,14 @@ ALL_KINDS = ("numeric", "category", "text", "date")
 
 
 def kind_of(column: pd.Series) -> str:
+    """Tell from its dtype whether a `column` is numeric, a date or a category."""
     if is_numeric_dtype(column):
         return "numeric"
     return "date" if is_datetime64_any_dtype(column) else "category"
 
 
 def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
+    """Raise ConfigError unless `table` has all the columns in `names`."""
     for name in names:
         if name not in table.columns:
             raise ConfigError(
@@ -28,6 +30,7 @@ def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
 
 
 def require_numbers(table: pd.DataFrame, names: Iterable[str]) -> None:
+    """Raise ConfigError unless the columns of `table` in `names` are numeric."""
     for name in names:
         if kind_of(table[name]) != "numeric":
             raise ConfigError(
@@ -37,6 +40,7 @@ def require_numbers(table: pd.DataFrame, names: Iterable[str]) -> None:
 
 
 def require_choice(argument: str, value: Any, options: Iterable[str]) -> None:
+    """Raise ConfigError, naming `argument`, unless `value` is one of `options`."""
     if value not in options:
         raise ConfigError(f"{argument} cannot be '{value}'. {suggest(value, options)}")
 

@@ -30,7 +30,14 @@ SENTENCE_LENGTH = 50  # shorter text is names and titles, where parts of words s
 def fit_encoders(
     encoders: dict[str, Any], table: pd.DataFrame, y: Any, data: Dataset | None
 ) -> dict[str, Matrix]:
-    """Fit each column's encoder and return its output. `data` has the rows' groups and time."""
+    """Fit each column's encoder and return its output. `data` has the rows' groups and time.
+
+    Args:
+        encoders: An unfitted encoder for each column, by name.
+        table: The training rows.
+        y: The coded target.
+        data: The same rows, with their groups and time.
+    """
     blocks = {}
     for name, encoder in encoders.items():
         extra = {"data": data} if isinstance(encoder, TargetMeans) else {}

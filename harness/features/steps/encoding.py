@@ -16,6 +16,7 @@ from harness.space.recipe import Context
 def replace_columns(
     table: pd.DataFrame, old: list[str], values: Matrix, names: list[str]
 ) -> pd.DataFrame:
+    """Return `table` without the columns `old`, and with `values` as the columns `names`."""
     new = pd.DataFrame(values, index=table.index, columns=names)
     return pd.concat([table.drop(columns=[*old, *names], errors="ignore"), new], axis=1)
 

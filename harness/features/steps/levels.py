@@ -19,10 +19,12 @@ def level_codes(column: pd.Series, levels: list[Any]) -> np.ndarray:
 
 
 def levels_of(column: pd.Series) -> list[Any]:
+    """List the distinct values of a `column`, sorted and without blanks."""
     return sorted(column.dropna().unique().tolist())
 
 
 def level_name(level: Any) -> str:
+    """Write a `level` as text, with 1.0 as 1."""
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 

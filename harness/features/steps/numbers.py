@@ -21,6 +21,7 @@ from harness.features.steps.levels import as_level
 
 
 def commonest(column: pd.Series) -> Any:
+    """Return the most frequent value of a `column`, or NaN if it is all blank."""
     modes = column.mode()
     return modes.iloc[0] if len(modes) else np.nan
 

@@ -16,6 +16,7 @@ from harness.io.sources.location import describe_source
 
 
 def query_batches(address: str, request: Request) -> Iterator[pd.DataFrame]:
+    """Yield in batches the rows that `request` asks of the database at `address`."""
     url = _url(address)
     try:
         engine = sql.create_engine(url, poolclass=sql.NullPool, connect_args=_timeout(url))

@@ -75,6 +75,7 @@ class Dialect:
 
 
 def find_dialect(head: list[str], request: Request) -> Dialect:
+    """Find a file's separator from the lines of its `head`, unless `request` sets one."""
     settings = request.settings
     if settings.sep:
         return Dialect(settings.sep, settings.quote)

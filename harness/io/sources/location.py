@@ -25,6 +25,7 @@ def local_file(path: str, key: str) -> Path | None:
 
 
 def locate_file(path: str, key: str) -> Path:
+    """Return the file or bundled table at `path`, which the user gave as `key`."""
     if path.startswith(BUNDLED):
         tables = {BUNDLED + file.stem: file for file in sorted(TABLES.glob("*.csv"))}
         if path not in tables:

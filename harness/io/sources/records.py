@@ -18,6 +18,7 @@ _JSON_SWELL = 3  # parsed objects take about this many times their text
 
 
 def parquet_batches(path: Path, request: Request) -> Iterator[pd.DataFrame]:
+    """Yield in batches the rows of the Parquet file at `path`, as `request` asks."""
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
@@ -43,6 +44,7 @@ def _counting_index(schema: pa.Schema) -> pd.RangeIndex | None:
 
 
 def json_batches(file: TextFile, request: Request) -> Iterator[pd.DataFrame]:
+    """Yield in batches the rows of a JSON or JSON Lines `file`, as `request` asks."""
     is_one_list = next((line for line in file.lines() if line.strip()), "").lstrip().startswith("[")
     if is_one_list or not request.streaming:
         check_size(_JSON_SWELL * file.expanded_size(), f"{file.path.name}, once parsed,")
