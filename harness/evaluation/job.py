@@ -48,6 +48,10 @@ class FoldResult:
         """Return the score by the deciding metric, which is the first."""
         return next(iter(self.validation.values()))
 
+    @property
+    def train_score(self) -> float:
+        return next(iter(self.train.values()))
+
 
 @dataclass(frozen=True)
 class Output:

@@ -48,7 +48,7 @@ class Trial:
 
     @property
     def train_score(self) -> float:
-        return fmean(next(iter(result.train.values())) for result in self.results)
+        return fmean(result.train_score for result in self.results)
 
     @property
     def fit_time(self) -> float:
