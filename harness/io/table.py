@@ -17,8 +17,7 @@ from harness.features.columns.notes import Notes
 from harness.features.schema import Schema
 from harness.io.columns import TypedColumns
 from harness.io.layout import blank_cells, find_layout, without_margins
-from harness.io.limits import check_columns, check_size
-from harness.io.request import Request
+from harness.io.request import Request, check_columns, check_size
 from harness.io.roles import Roles
 from harness.io.sources import DelimitedFile, Sheet, loader, open_source
 from harness.io.sources.folder import LABEL, is_folder
