@@ -48,8 +48,14 @@ model:
 # In order: cheapest and likeliest first. An entry applies to tables within its bounds on `rows`
 # and on `cells`, which is rows x columns x classes (1 for two classes or a number). With `sample`
 # it learns from that many rows. `cost` is a family's nominal cost, which rations its later trials.
+# `vectors` marks those for images, sound and embeddings, and `embedding` sets that of the auto step.
 portfolio:
   - {model: logistic, params: {C: 1.0}, sample: 100000}
+  - {model: svm, vectors: true, rows: [0, 5000], cost: 3, params: {C: 10.0}}
+  - {model: logistic, vectors: true, params: {C: 10.0}, sample: 100000}
+  - {model: logistic, vectors: true, params: {C: 0.2}, sample: 100000}
+  - {model: logistic, embedding: only, params: {C: 1.0}, sample: 100000}
+  - {model: logistic, embedding: without, params: {C: 1.0}, sample: 100000}
   - model: xgb
     cells: [2e6, .inf]
     rows: [100000, .inf]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
+from harness.features.steps.auto import EMBEDDING
 from harness.samplers.sampling import Sampling
 from harness.settings.experiment import Experiment
 from harness.settings.portfolio import StartingPoint
@@ -13,6 +14,8 @@ from harness.space.space import FAMILY, Space
 from harness.space.tree import Choice
 
 DEFAULT_TRIALS = 30
+VARIED = {"step": "auto", "embedding": {"one_of": list(EMBEDDING)}}
+VECTOR_COLUMNS = 100  # that a column of vectors costs about as much as
 
 
 class Portfolio(Sampling):
@@ -56,9 +59,19 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
     """Drop the portfolio's entries that are too slow for this table, and set a default budget."""
     if not experiment.portfolio:
         return experiment
-    rows, columns = len(problem.train), problem.X.shape[1]
+    encoders = [encoder for some in problem.schema.encoders.values() for encoder in some]
+    rows, columns = len(problem.train), problem.X.shape[1] + VECTOR_COLUMNS * len(encoders)
+    features = experiment.features
+    if any(encoder.model for encoder in encoders) and features.get("auto") == {"step": "auto"}:
+        features = features | {"auto": VARIED}
     outputs = len(problem.target.classes) if problem.target.task == "multiclass" else 1
-    entries = tuple(e for e in experiment.portfolio if e.suits(rows, rows * columns * outputs))
+    entries = tuple(
+        entry
+        for entry in experiment.portfolio
+        if entry.suits(rows, rows * columns * outputs)
+        and (encoders or not entry.vectors)
+        and (features.get("auto") == VARIED or not entry.embedding)
+    )
     families = {entry.model for entry in entries}
     search = experiment.search
     if search.method == "sampler" and not (search.trials or search.seconds or search.per_family):
@@ -67,13 +80,15 @@ def suited_to(problem: Problem, experiment: Experiment) -> Experiment:
     model = {name: entry for name, entry in experiment.model.items() if name in families}
     if not problem.target.classes:
         model = {name: entry | {"calibrate": None} for name, entry in model.items()}
-    return experiment.model_copy(update={"portfolio": entries, "model": model, "search": search})
+    changes = {"portfolio": entries, "model": model, "search": search, "features": features}
+    return experiment.model_copy(update=changes)
 
 
 def _starting_point(space: Space, entry: StartingPoint, problem: Problem) -> Candidate:
     """Make the entry's candidate, as far as the space, which the user may narrow, has it."""
     family, picks = entry.model, {FAMILY: entry.model}
     wanted = {f"{FAMILY}.{family}.params.{k}": v for k, v in entry.params.items()}
+    wanted["features.auto.embedding"] = entry.embedding or EMBEDDING[0]
     for dimension in space.dimensions.values():
         if dimension.key in wanted:
             value = wanted[dimension.key]

@@ -1,7 +1,7 @@
 """The entries of `portfolio`, which conf/model/auto.yaml explains."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -13,6 +13,8 @@ class StartingPoint(Settings):
     params: dict[str, Any] = Field(default_factory=dict)
     rows: tuple[float, float] = (0, math.inf)
     cells: tuple[float, float] = (0, math.inf)
+    vectors: bool = False  # it is only for tables with images, sound or embeddings of text
+    embedding: Literal["only", "without"] | None = None  # likewise, with a pretrained encoder
     sample: int | None = Field(None, ge=10)
     cost: float = Field(1, gt=0)
 
