@@ -46,7 +46,7 @@ def carrying(cells: Iterable[Any]) -> Any:
     return pd.array([wrapped(cell) for cell in cells], pd.StringDtype("python", np.nan))
 
 
-def shown(cell: Any) -> Any:
+def file_name(cell: Any) -> Any:
     """Return the folder and name of a cell's file, or any other cell as it is."""
     source = cell.source if isinstance(cell, Encoded) else None
     if not isinstance(source, Path):

@@ -5,7 +5,12 @@ from collections import Counter
 from threadpoolctl import threadpool_limits
 
 from harness.errors import counted
-from harness.report.explore.overview import column_summaries, distributions, target_distribution
+from harness.report.explore.overview import (
+    column_summaries,
+    distributions,
+    file_examples,
+    target_distribution,
+)
 from harness.report.explore.relations import correlations, pair_plot, relations
 from harness.report.explore.structure import clusters, profiles, projections
 from harness.report.explore.view import View
@@ -14,6 +19,7 @@ from harness.settings.secrets import redact
 
 CONTENTS = {
     "Overview": (target_distribution, column_summaries),
+    "Examples": (file_examples,),
     "Distributions": (distributions,),
     "Relation to the target": (relations,),
     "Between features": (correlations, pair_plot),

@@ -7,9 +7,11 @@ import pandas as pd
 from markupsafe import Markup
 from skrub import TableReport, config_context
 
+from harness.features.media.encoder import file_name
 from harness.report.blocks import Panel, bars, table
 from harness.report.canvas import new_axes, svg
 from harness.report.explore.view import View
+from harness.report.gallery import examples
 from harness.report.text import cell, shorten, shown_note
 
 MOST_CLASSES = 30
@@ -46,6 +48,8 @@ def column_summaries(view: View) -> Iterator[Panel]:
     note = "Share of the target's variance that each feature explains alone, cut into groups."
     if view.features("text"):
         note += " Text counts by its words, on rows held out."
+    if view.problem.schema.files:
+        note += " Files count by their features, on rows held out."
     yield from _ranking("Strongest features", view.relevance, note, "related features")
 
     problem, strongest = view.problem, set(view.relevance.index[:MOST_COLUMNS])
@@ -60,6 +64,11 @@ def column_summaries(view: View) -> Iterator[Panel]:
     yield Panel("Summary figures", body, note + view.sampled(rows), wide=True)
 
 
+def file_examples(view: View) -> Iterator[Panel]:
+    """Show some pictures or recordings of each class."""
+    return examples(view.problem)
+
+
 def _summary(column: pd.Series) -> dict[str, Any]:
     figures: dict[str, Any] = {"missing": column.isna().sum(), "distinct": column.nunique()}
     figures |= dict.fromkeys(["mean", "std", "min", "median", "max", "commonest"])
@@ -69,7 +78,7 @@ def _summary(column: pd.Series) -> dict[str, Any]:
         figures |= {"min": column.min(), "max": column.max()}
     elif column.notna().any():
         counts = column.value_counts()
-        figures["commonest"] = f"{shorten(counts.index[0], 40)} ({counts.iloc[0]:,})"
+        figures["commonest"] = f"{shorten(file_name(counts.index[0]), 40)} ({counts.iloc[0]:,})"
     return figures
 
 
@@ -83,7 +92,9 @@ def _ranking(title: str, shares: pd.Series, note: str, what: str) -> Iterator[Pa
 def distributions(view: View) -> Iterator[Panel]:
     """Show each feature's distribution, some rows and the strongest associations, by skrub."""
     problem, rows = view.problem, view.rows(DISTRIBUTION_ROWS)
-    strongest = set(view.relevance.index[:DISTRIBUTION_COLUMNS])
+    strongest = set(view.relevance.index[:DISTRIBUTION_COLUMNS]) - set(problem.schema.files)
+    if not strongest:
+        return
     X = problem.X[[name for name in problem.X if name in strongest]].iloc[rows]
     for name in strongest.intersection(view.features("text")):
         X[name] = X[name].str.slice(stop=MOST_LETTERS)
