@@ -6,6 +6,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from harness.evaluation.problem import Problem
+from harness.features.matrix import Matrix
+from harness.features.steps.vectors import Vectors
 
 FEWEST_ROWS = 8  # for a level to be a group of its own
 
@@ -49,7 +51,14 @@ def relevance(problem: Problem) -> pd.Series:
         shares[name] = _explained_by_groups(_groups(column), y)
         if name in texts:
             shares[name] = max(shares[name], _explained_by_words(column.iloc[few], y[few]))
+        elif name in problem.schema.files and column.iloc[few].count():
+            shares[name] = _explained_by_ridge(components(problem, column.iloc[few]), y[few])
     return pd.Series(shares).sort_values(ascending=False, kind="stable")
+
+
+def components(problem: Problem, column: pd.Series) -> np.ndarray:
+    """Return the principal components of the vectors in one of a `problem`'s columns of files."""
+    return Vectors(problem.schema.encoders[column.name], (), problem.seed).fit_transform(column)
 
 
 def _without_wild_values(y: np.ndarray) -> np.ndarray:
@@ -93,18 +102,23 @@ def _explained_by_groups(groups: np.ndarray, y: np.ndarray) -> float:
 
 
 def _explained_by_words(column: pd.Series, y: np.ndarray) -> float:
-    """Compute the R² of a ridge regression on TF-IDF, on a third of the rows held out."""
-    texts, held = column.fillna("").str.slice(stop=TEXT_LETTERS), len(y) // 3
-    if y.dtype.kind != "f":
-        y = (y[:, None] == np.argsort(-np.bincount(y))[:TEXT_CLASSES]).astype(float)
+    texts = column.fillna("").str.slice(stop=TEXT_LETTERS)
     vectorizer = TfidfVectorizer(token_pattern=WORD, min_df=2, sublinear_tf=True)
     try:
         words = vectorizer.fit_transform(texts)
     except ValueError:  # no word occurs twice
         return 0.0
+    return _explained_by_ridge(words, y)
+
+
+def _explained_by_ridge(X: Matrix, y: np.ndarray) -> float:
+    """Compute the R² of a ridge regression, on a third of the rows held out."""
+    held = len(y) // 3
     if held < FEWEST_ROWS:
         return 0.0
-    predicted = Ridge().fit(words[held:], y[held:]).predict(words[:held])
+    if y.dtype.kind != "f":
+        y = (y[:, None] == np.argsort(-np.bincount(y))[:TEXT_CLASSES]).astype(float)
+    predicted = Ridge().fit(X[held:], y[held:]).predict(X[:held])
     predicted, actual = ((v - v.mean(axis=0)).ravel() for v in (predicted, y[:held]))
     # As a squared correlation, which forgives a penalty that was not tuned.
     agreement = float(predicted @ actual)

@@ -4,7 +4,7 @@ import shlex
 
 from harness.errors import counted
 from harness.report.page import Headline, Page
-from harness.report.plots.errors import confusion, residuals, worst_rows
+from harness.report.plots.errors import confusion, files, residuals, worst_rows
 from harness.report.plots.importance import (
     decision_regions,
     own_importance,
@@ -38,7 +38,7 @@ CONTENTS = {
     "Reproduce": (reproduction,),
 }
 # These take milliseconds, so a page has them even when the time budget is spent.
-ALWAYS = (leaderboard, ensemble_weights, confusion, own_importance, reproduction)
+ALWAYS = (leaderboard, ensemble_weights, confusion, own_importance, files, reproduction)
 
 
 def study_page(view: Subject) -> Page:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.evaluation.problem import Problem
 from harness.report.canvas import COLOURS
-from harness.report.sampling import FEWEST_ROWS, relevance, sample_rows
+from harness.report.sampling import FEWEST_ROWS, components, relevance, sample_rows
 from harness.report.text import tick
 
 SAMPLE_ROWS = 20_000
@@ -77,9 +77,16 @@ class View:
 
     @cached_property
     def standardised(self) -> tuple[np.ndarray, pd.DataFrame]:
-        """Sample rows, and standardise their numeric features with blanks at the median."""
+        """Sample rows, and standardise their numeric features with blanks at the median.
+
+        A table of files with hardly any numbers gives the components of their features instead.
+        """
         rows = self.rows(MAP_ROWS)
-        X = self.numbers(rows, MAP_COLUMNS)
+        X, files = self.numbers(rows, MAP_COLUMNS), self.features("image", "audio")
+        if files and X.shape[1] < 2:
+            X = pd.DataFrame(components(self.problem, self.problem.X[files[0]].iloc[rows]))
+            X = X.add_prefix(f"{files[0]} ")
+            return rows, X / X.std().max()
         X = X.fillna(X.median())
         return rows, (X - X.mean()) / X.std()
 

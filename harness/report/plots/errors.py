@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from harness.features.media.encoder import file_name
 from harness.model.predictors import opinion
 from harness.report.blocks import Panel, heat_map, is_wide, table
 from harness.report.canvas import BLUE, ORANGE, new_axes, svg
+from harness.report.gallery import examples, gallery
 from harness.report.sampling import relevance
 from harness.report.subject import ScoredRows, Subject
 from harness.report.text import cell, exact, shown_note
@@ -129,12 +131,30 @@ def worst_rows(view: Subject) -> Iterator[Panel]:
     if problem.row_labels is not None:
         labels = problem.row_labels.loc[X.index]
     worst = worst.set_axis(X.index).assign(actual=worst["actual"].map(exact).to_numpy())
-    shown = pd.concat([labels.map(exact), worst, X.map(exact)], axis="columns")
+    cells = pd.concat([labels.map(exact), worst, X.map(file_name).map(exact)], axis="columns")
     note = "Out of fold. Rows are counted from 1, without the header and any empty rows."
     if labels.columns[0] == "line":
         note = "Out of fold. Lines are numbered as a text editor or a spreadsheet shows them."
     note += shown_note(X.shape[1], problem.X.shape[1], "columns, those most related to the target")
-    yield Panel("Worst-predicted rows", table(shown), note, wide=True)
+    yield Panel("Worst-predicted rows", table(cells), note, wide=True)
+
+
+def files(view: Subject) -> Iterator[Panel]:
+    """Show the pictures and recordings that were predicted worst, then some of each class."""
+    problem = view.problem
+    for name in problem.schema.files:
+        worst = _worst_predictions(view)
+        cards = [
+            (file, [f"is {cell(actual)}", f"predicted {cell(predicted)}"])
+            for file, actual, predicted in zip(
+                problem.X[name].iloc[worst.index], worst["actual"], worst["predicted"], strict=True
+            )
+            if pd.notna(file)
+        ]
+        if cards:
+            body = gallery(problem.schema.kinds[name], [("", cards)])
+            yield Panel(f"Worst mistakes on {name}", body, "Out of fold, worst first.", wide=True)
+    yield from examples(problem)
 
 
 def _worst_predictions(view: Subject) -> pd.DataFrame:
