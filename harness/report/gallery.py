@@ -15,6 +15,8 @@ from harness.features.media.encoder import Encoded, UnreadableError, decode, fil
 from harness.report.blocks import Panel, macro
 from harness.report.text import cell, shown_note
 
+Group = tuple[str, list[tuple[Encoded, list[str]]]]  # a title, and files with their captions
+
 MOST_COLUMNS, MOST_CLASSES, RANGES = 3, 24, 5
 PER_CLASS = {"image": 5, "audio": 2}
 SIDE, SPECTROGRAM = 128, (200, 64)  # pixels
@@ -30,7 +32,7 @@ def examples(problem: Problem) -> Iterator[Panel]:
         filled = cells.notna().to_numpy()
         groups = _groups(problem, rows[filled])
         cells = cells[filled]
-        galleries = [
+        galleries: list[Group] = [
             (title, [(file, []) for file in cells.iloc[places[: PER_CLASS[kind]]]])
             for title, places in groups[:MOST_CLASSES]
         ]
@@ -39,7 +41,7 @@ def examples(problem: Problem) -> Iterator[Panel]:
         yield Panel(f"Examples of {name}", gallery(kind, galleries), note, wide=True)
 
 
-def gallery(kind: str, groups: list[tuple[str, list[tuple[Encoded, list[str]]]]]) -> Markup:
+def gallery(kind: str, groups: list[Group]) -> Markup:
     """Render titled `groups` of files of one `kind`, each file with the lines of its caption."""
     cards = [
         (title, [(*_previews(file, kind), file_name(file), lines) for file, lines in files])

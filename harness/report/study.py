@@ -34,7 +34,7 @@ CONTENTS = {
     "Learning": (learning_curves, boosting_rounds, class_balance),
     "Predictions": (confusion, ranking_curves, calibration, cutoff_curve, residuals),
     "What the model uses": (permutation_importance, own_importance, decision_regions, tree),
-    "Worst rows": (weakest_segments, worst_rows),
+    "Worst rows": (weakest_segments, worst_rows, files),
     "Reproduce": (reproduction,),
 }
 # These take milliseconds, so a page has them even when the time budget is spent.
