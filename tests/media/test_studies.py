@@ -33,7 +33,7 @@ MINI = "sentence-transformers/all-MiniLM-L6-v2"
 def test_a_folder_is_learnt_predicted_reported_and_served(run, photos, store):
     study = run("data.path=photos/", *QUICK)
     settings = PredictSettings(model="photos@champion", input="photos/2", output="labels.csv")
-    predict_table(settings, lambda: study.model)
+    predict_table(settings)
     labels = pd.read_csv("labels.csv")
     assert list(labels) == ["path", "label"] and labels["path"][0] == "0.PNG"
     assert (labels["label"] == 2).all()
