@@ -1,7 +1,7 @@
 """Measure `evaluate`, `interval=`, `explain=` and `retrain`: their error rates, and their time.
 
-    python benchmarks/after_training.py rates FOLDER   false alarms; coverage and width against MAPIE
-    python benchmarks/after_training.py time ROWS      each command against plain `predict`
+    python benchmarks/after_training.py rates FOLDER   false alarms; coverage and width beside MAPIE
+    python benchmarks/after_training.py time ROWS      each command beside plain `predict`
 
 FOLDER holds CSV files whose last column is the target. `rates` needs `pip install mapie`.
 """
@@ -27,7 +27,7 @@ from harness.storage.ledger import Ledger
 from harness.study.optimize import optimize
 from harness.study.run import load_problem
 
-LEVEL, SEEDS, DRAWS = 0.9, 4, 4
+LEVEL, SEEDS, DRAWS = 0.9, 8, 5
 TRAINING_ROWS, TEST_ROWS, DRAWN_ROWS = 1000, 2000, 500
 
 
@@ -91,7 +91,9 @@ def rates(folder: Path) -> None:
             measured = against_mapie(study, rest[:TEST_ROWS]) | false_alarms(study, rest, seed)
             found[study.problem.target.task, file.stem, seed] = measured
     results = pd.DataFrame(found).T
-    print(results.groupby(level=[0, 1]).mean().round(3), results.mean().round(3), sep="\n")
+    print(
+        results.groupby(level=[0, 1]).mean().round(3).to_string(), results.mean().round(3), sep="\n"
+    )
     print(f"{len(results)} studies, {len(results) * DRAWS} evaluations")
 
 

@@ -16,6 +16,7 @@ exit status is 4.
 from harness.cli.arguments import Arguments
 from harness.collector import without_collecting
 from harness.settings.prediction import EvaluateSettings
+from harness.tracking.background import evaluation_logger
 
 BROKEN = 4
 
@@ -23,10 +24,11 @@ BROKEN = 4
 def main(arguments: Arguments) -> int:
     """Run the command with these `arguments`, and return its exit status."""
     settings = arguments.settings(EvaluateSettings)
-    with without_collecting():
-        from harness.commands.evaluate import evaluate
-        from harness.report.evaluation import evaluation_text
+    with evaluation_logger() as log:
+        with without_collecting():
+            from harness.commands.evaluate import evaluate
+            from harness.report.evaluation import evaluation_text
 
-    found = evaluate(settings)
+        found = evaluate(settings, log=log)
     arguments.show(found, evaluation_text(found))
     return BROKEN if found.holds is False else 0

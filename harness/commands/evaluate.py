@@ -1,6 +1,7 @@
 """Scoring a stored model on new rows, and measuring how those rows have drifted."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,15 +37,21 @@ from harness.stats.evaluation import Evaluation, promise_holds
 from harness.stats.segments import score_segments, segment, try_score
 from harness.stats.unseen import hash_rows, mark_learnt
 from harness.stats.verdict import Interval
+from harness.tracking.background import log_evaluation
 from harness.tracking.loading import load_model
 
 
-def evaluate(settings: EvaluateSettings, frame: pd.DataFrame | None = None) -> Evaluation:
+def evaluate(
+    settings: EvaluateSettings,
+    frame: pd.DataFrame | None = None,
+    log: Callable[..., str] = log_evaluation,
+) -> Evaluation:
     """Evaluate a model, write the page, and log the result as a run that is tied to the version.
 
     Args:
         settings: The command's keys.
         frame: Rows to use in place of `settings.input`.
+        log: Logs the run, and returns its id.
     """
     location = Location.of(settings)
     if settings.output and Path(settings.output).suffix.lower() not in (".html", ".htm"):
@@ -58,10 +65,7 @@ def evaluate(settings: EvaluateSettings, frame: pd.DataFrame | None = None) -> E
     name, key = model.require_record("evaluate").settings["name"], fingerprint(repr(found))
     path = Path(settings.output or page_path(location, f"{name}-evaluation-{key[:8]}"))
     path = save_page(evaluation_page(found).html(), path)
-
-    from harness.tracking.versions import log_evaluation  # MLflow takes a second to import
-
-    run_id = log_evaluation(location, name, found, path)
+    run_id = log(location, name, asdict(found), path)
     return replace(found, report=str(path), run_id=run_id)
 
 

@@ -1,12 +1,12 @@
 """Finding the registered version behind a reference, and tying an evaluation to it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness.data.fingerprint import fingerprint
 from harness.settings.location import Location
 from harness.settings.secrets import redact
-from harness.stats.evaluation import Evaluation
 from harness.tracking.auxiliary_runs import Entry, log_auxiliary_run
 from harness.tracking.connection import connect, set_tags
 from harness.tracking.registry import STUDY, find_version, index_models, label
@@ -32,34 +32,34 @@ def registered_version(location: Location, reference: str) -> RegisteredVersion 
     return RegisteredVersion(label(version), version.tags.get(STUDY, ""), str(version.run_id))
 
 
-def log_evaluation(location: Location, experiment: str, found: Evaluation, page: Path) -> str:
+def log_evaluation(location: Location, experiment: str, found: dict[str, Any], page: Path) -> str:
     """Log an evaluation once, tag its run and its version with each other, and return the run's id.
 
     Args:
         location: The store.
         experiment: The MLflow experiment, for a model that is not registered.
-        found: The evaluation.
+        found: The Evaluation as plain data, which another process can take without scikit-learn.
         page: Its page.
     """
-    version = registered_version(location, found.model)
-    model = version.label if version else redact(found.model)
+    version = registered_version(location, found["model"])
+    model = version.label if version else redact(found["model"])
     name, _, number = model.partition("/") if version else (experiment, "", "")
-    params = {"model": model, "input": found.input, "metric": found.metric, "holds": found.holds}
-    metrics: dict[str, float | None] = {
-        "rows": found.rows,
-        "drifted_columns": sum(one.drifted for one in found.drift),
-        "worse_segments": sum(one.worse for one in found.segments),
+    params = {"model": model} | {key: found[key] for key in ("input", "metric", "holds")}
+    metrics = {
+        "rows": found["rows"],
+        "drifted_columns": sum(one["drifted"] for one in found["drift"]),
+        "worse_segments": sum(one["worse"] for one in found["segments"]),
     }
-    for prefix, interval in (("evaluation", found.score), ("promised", found.promised)):
-        metrics |= {f"{prefix}_{k}": v for k, v in asdict(interval).items()} if interval else {}
-    entry, key = Entry(f"evaluate {model}", dict(params), metrics), fingerprint(model, repr(found))
+    for prefix, interval in (("evaluation", found["score"]), ("promised", found["promised"])):
+        metrics |= {f"{prefix}_{key}": value for key, value in (interval or {}).items()}
+    entry, key = Entry(f"evaluate {model}", params, metrics), fingerprint(model, found)
     location.private.mkdir(parents=True, exist_ok=True)
     run_id = log_auxiliary_run(location, name, key, entry, files=[page])
     if version:
         client = connect(location)
         set_tags(client, run_id, {EVALUATED: version.label})
         client.set_model_version_tag(name, number, EVALUATION, run_id)
-        if found.holds is not None:
-            client.set_model_version_tag(name, number, HOLDS, str(found.holds).lower())
+        if found["holds"] is not None:
+            client.set_model_version_tag(name, number, HOLDS, str(found["holds"]).lower())
         index_models(client, location)
     return run_id

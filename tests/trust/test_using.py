@@ -1,7 +1,9 @@
 """evaluate, retrain, and predict's interval and explain."""
 
 import json
+import shutil
 from itertools import permutations
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -35,7 +37,7 @@ def test_evaluate_scores_new_rows_and_finds_what_broke(study, cli, table):
     assert found["promised"] == vars(trained.verdict.promised)
     assert not any(s["worse"] for s in found["segments"])
     assert not any(d["drifted"] for d in found["drift"])
-    client = mlflow.MlflowClient("sqlite:///mlflow.db")
+    client = mlflow.MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
     assert client.get_model_version("m", "1").tags["harness.evaluation"] == found["run_id"]
 
     flipped = fresh.y.where(fresh.region != "S", fresh.y.map({"yes": "no", "no": "yes"}))
@@ -66,7 +68,7 @@ def test_a_set_and_reasons_are_the_same_in_a_file_in_python_and_served(study, cl
     assert np.allclose(said.filter(like="effect_").sum(axis=1) + said.base, said.p_yes)
     assert said.reason_1.mode()[0] == "a"
 
-    mlflow.set_tracking_uri("sqlite:///mlflow.db")
+    mlflow.set_tracking_uri(f"sqlite:///{Path.cwd()}/mlflow.db")
     served = mlflow.pyfunc.load_model("models:/m@champion")
     assert list(served.predict(fresh, params={"interval": 0.9})["set"]) == list(said["set"])
     assert "set" not in served.predict(fresh)
@@ -81,7 +83,7 @@ def test_retraining_keeps_the_recipe_and_can_be_promoted(study, cli, table):
     assert (new["retrained_from"], new["best"]["alias"], new["rows"]) == ("m/1", "challenger", 1500)
     assert sorted(t["model"] for t in new["trials"]) == ["ensemble", "logistic", "tree"]
     assert new["best"]["threshold"] == old.model.cutoff and new["columns"]["extra"] == "ignored"
-    version = mlflow.MlflowClient("sqlite:///mlflow.db").get_model_version("m", "2")
+    version = mlflow.MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db").get_model_version("m", "2")
     assert version.tags["harness.retrained_from"] == "m/1"
     assert cli("promote", "m", "margin=-0.1").status == 0
 
@@ -158,3 +160,19 @@ def test_segments_are_labels_periods_or_quartiles():
     assert list(segment(days).unique()) == ["2027-01", "2027-02", "2027-03", "2027-04", "(blank)"]
     assert list(segment(pd.Series(np.arange(100.0))).unique())[:2] == ["0 to 24", "25 to 49"]
     assert list(segment(pd.Series(list("aabbc")), most=2)) == [*"aabb", "(other)"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("model", "rows"), [("churn/1", "churn"), ("logged/1", "spend")])
+def test_a_model_of_format_1_gets_its_record_from_its_study(command, model, rows):
+    for database in ("mlflow.db", "optuna.db"):
+        Path(database).unlink()
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/store.tar.xz", filter="data")
+    new = f"model={model}", f"input={rows}_fresh.csv"
+    assert command("evaluate", *new, "--json").json["holds"]
+    old = command("evaluate", new[0], f"input={rows}.csv")
+    assert "learnt from" in old.out + old.err
+    assert command("predict", *new, "interval=0.8", "explain=1").status == 0
+    assert {"set", "low"} & set(pd.read_csv("predictions.csv"))
+    retrained = command("retrain", model, f"data.path={rows}_fresh.csv", "workers=1", "--json")
+    assert retrained.json["retrained_from"] == model
