@@ -2,21 +2,18 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import pandas as pd
 import pyarrow.parquet as pq
 
 from harness.errors import InputError, StoreError, suggest
-from harness.evaluation.trial import Trial
 from harness.features.schema import Schema
-from harness.search.study import Links, Study
+from harness.search.study import Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
-from harness.stats.curves import Curve
-from harness.stats.verdict import Verdict
 from harness.storage.files import write_atomically
 from harness.storage.fits import FitStore
 from harness.storage.ledger import Ledger
@@ -24,19 +21,8 @@ from harness.storage.problems import PARTS, read_problem, write_problem
 from harness.storage.records import as_type, from_json, read_predictions, to_json, write_predictions
 from harness.storage.vectors import restored
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """The fields of a Study that the ledger's fits and trials do not already hold."""
-
-    ensembles: list[Trial]
-    baselines: dict[str, Trial]
-    curves: list[Curve]
-    verdict: Verdict
-    notes: list[str]
-    remarks: list[str]
-    links: Links
-    report: str | None
+# The fields of a Study that the ledger's fits and trials do not already hold.
+OUTCOME = ("ensembles", "baselines", "curves", "verdict", "notes", "remarks", "links", "report")
 
 
 def save_study(study: Study, store: FitStore, scored_model: bytes) -> None:
@@ -71,7 +57,7 @@ def study_record(study: Study, store: FitStore) -> dict[str, Any]:
         "scope": store.scope,
         "libraries": store.libraries,
         "trials": len(study.trials),
-        "outcome": {field.name: getattr(study, field.name) for field in fields(Outcome)},
+        "outcome": {name: getattr(study, name) for name in OUTCOME},
     }
 
 
@@ -121,6 +107,7 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
     problem = read_problem(description, rows, splits, X)
     with suppress(OSError, ValueError):  # only the report uses them, and can do without
         problem = replace(problem, row_labels=pd.read_parquet(_labels_file(ledger, study_id)))
+    kinds = get_type_hints(Study)
     return Study(
         id=study_id,
         experiment=Experiment.model_validate(record["experiment"]),
@@ -128,7 +115,7 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
         kept=FitStore(ledger, problem, record["scope"], record["libraries"]),
         trials=ledger.trials(study_id)[: record["trials"]],
         holdout_predictions=held and read_predictions(held),
-        **vars(as_type(Outcome, record["outcome"])),
+        **{name: as_type(kinds[name], record["outcome"][name]) for name in OUTCOME},
     )
 
 
