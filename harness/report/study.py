@@ -68,18 +68,13 @@ def _headlines(view: Subject) -> list[Headline]:
     study, winner, verdict = view.study, view.study.winner, view.study.verdict
     metric, headlines = view.metric, []
     if verdict.holdout:
-        detail = f"{_limits(metric.interval(verdict.holdout))}; {holdout_uses(study)}"
-        headlines.append(Headline("Holdout score", metric.text(verdict.holdout.score), detail))
+        uses = f"; {holdout_uses(study)}"
+        headlines.append(_with_limits("Holdout score", metric.interval(verdict.holdout), uses))
     if verdict.estimate:
-        value, detail = (
-            metric.text(verdict.estimate.score),
-            _limits(metric.interval(verdict.estimate)),
-        )
-        headlines.append(Headline("Corrected estimate", value, detail))
+        headlines.append(_with_limits("Corrected estimate", metric.interval(verdict.estimate)))
     headlines.append(Headline(cv_score_label(study), metric.text(winner.score), label(winner)))
     if verdict.gain:
-        value, detail = number(verdict.gain.score, signed=True), _limits(verdict.gain, signed=True)
-        headlines.append(Headline("Gain over untuned", value, detail))
+        headlines.append(_with_limits("Gain over untuned", verdict.gain, signed=True))
     for name, score in reversed(study.baseline_scores.items()):
         family = study.baselines[name].family
         detail = "uses no feature" if name == "dummy" else f"{family}, before any search"
@@ -94,7 +89,6 @@ def _headlines(view: Subject) -> list[Headline]:
     return headlines
 
 
-def _limits(interval: Interval, signed: bool = False) -> str:
-    if interval.low is None or interval.high is None:
-        return "too few rows for an interval"
-    return f"95%: {number(interval.low, signed)} to {number(interval.high, signed)}"
+def _with_limits(title: str, score: Interval, more: str = "", signed: bool = False) -> Headline:
+    limits = score.limits(signed) or "too few rows for an interval"
+    return Headline(title, number(score.score, signed), limits + more)

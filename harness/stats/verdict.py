@@ -24,11 +24,15 @@ class Interval:
             return "better"
         return "worse" if self.high is not None and self.high < 0 else "cannot tell"
 
-    def describe(self, signed: bool = False) -> str:
+    def limits(self, signed: bool = False) -> str:
+        """Write the limits, `signed` if they are a difference's; nothing if there are none."""
         if self.low is None or self.high is None:
-            return number(self.score, signed)
-        limits = f"{number(self.low, signed)} to {number(self.high, signed)}"
-        return f"{number(self.score, signed)} (95%: {limits})"
+            return ""
+        return f"95%: {number(self.low, signed)} to {number(self.high, signed)}"
+
+    def describe(self, signed: bool = False) -> str:
+        """Write the score with any limits, `signed` if it is a difference."""
+        return f"{number(self.score, signed)} ({self.limits(signed)})".removesuffix(" ()")
 
 
 @dataclass(frozen=True)
