@@ -45,12 +45,8 @@ def complete_trial(
             "study's command, which writes it again."
         )
     search = study.experiment.search.model_copy(update={"seconds": None})
-    where: dict[str, object] = {
-        "store": settings.store,
-        "tracking": settings.tracking,
-        "search": search,
-    }
-    where |= {"workers": settings.workers, "executor": ExecutorSettings()}
+    where = {name: getattr(settings, name) for name in ("store", "tracking", "workers")}
+    where |= {"search": search, "executor": ExecutorSettings()}
     study.experiment = study.experiment.model_copy(update=where)
     if not 0 <= number < len(study.trials):
         raise InputError(f"trial: {study.name} has trials 0 to {len(study.trials) - 1}.")
@@ -79,10 +75,8 @@ def complete_trial(
             session.publish(each)
         optuna.replace(trial)
         recorder.wait_until_open()
-        artifacts, fits = (
-            TrialArtifacts(recorder, progress),
-            ArtifactFits.of(session, trial, len(jobs)),
-        )
+        artifacts = TrialArtifacts(recorder, progress)
+        fits = ArtifactFits.of(session, trial, len(jobs))
         artifacts.log_curves(session, trial, fits, [fits.model])
         artifacts.log_model(session, trial, fits.model, [], room=inf)
         uri = recorder.now(lambda runs: runs.child(trial).tags["harness.model_uri"])

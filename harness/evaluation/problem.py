@@ -55,17 +55,15 @@ class Problem:
     objects: tuple[StoredObject, ...] = ()  # that the settings name; workers get them from here
 
     @classmethod
-    def of(cls, table: Table, experiment: Experiment, by: SplitColumns | None = None) -> "Problem":
+    def of(cls, table: Table, experiment: Experiment) -> "Problem":
         """Pose the problem of a table: find its task, and split its rows.
 
         Args:
             table: The table, as read.
             experiment: The settings.
-            by: The columns to split by, in place of `data.time` and `data.group`. The group
-                column is no feature.
         """
         settings = experiment.data
-        by = by or SplitColumns(settings.time, settings.group)
+        by = SplitColumns(settings.time, settings.group)
         values, sources = target_values(table.frame, table.target or settings.target)
         unused = [name for name in (*sources, by.group) if name not in (None, values.name)]
         schema = table.schema.ignoring(unused)
