@@ -72,7 +72,7 @@ _HOMES |= {"Estimator": "estimator", "stop_workers": "workers"}
 
 
 def __getattr__(name: str) -> Any:
-    """The API loads on first use: the libraries behind it take seconds to import."""
+    """Load the API on first use: the libraries behind it take seconds to import."""
     name = "list_studies" if name == "list" else name  # not in __all__, where it would hide `list`
     if name not in __all__:
         raise AttributeError(f"module 'harness' has no attribute '{name}'")
