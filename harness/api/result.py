@@ -88,7 +88,7 @@ class Result:
         assert model
         rows = study.problem.X.index.to_numpy()[study.problem.scored_rows]
         predictions = _one_for_each(
-            rows, study.kept.out_of_fold(study.winner), model.target.classes
+            rows, study.store.out_of_fold(study.winner), model.target.classes
         )
         positions = np.unique(rows)
         index = pd.Index(positions) if self._index is None else self._index[positions]

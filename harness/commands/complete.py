@@ -54,7 +54,7 @@ def complete_trial(
     if trial.state == "failed" or trial.candidate.provisional:
         raise InputError(f"Trial {number} was not stopped by a race: {trial.reason}.")
     store = FitStore.of(ledger, study.problem, study.experiment)
-    if store != study.kept:
+    if store != study.store:
         raise InputError(
             f"Code or libraries have changed since {study.name} ran, so new folds would not "
             "match its old ones. Run the study again first."

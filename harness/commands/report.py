@@ -53,7 +53,7 @@ def rebuild_report(
 
 def _draw(location: Location, study: Study, path: Path) -> list[str]:
     study.model = load_scored_model(location, study)
-    notes = [f"Not drawn: {why}" for why in write_study_page(study.kept.ledger, study, path)]
+    notes = [f"Not drawn: {why}" for why in write_study_page(study.store.ledger, study, path)]
     try:
         connect(location).log_text(study.links.run_id, path.read_text(encoding="utf-8"), ARTIFACT)
     except Exception as error:

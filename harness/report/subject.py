@@ -58,7 +58,10 @@ class Subject:
     @cached_property
     def out_of_fold(self) -> ScoredRows:
         """Return the winner's out-of-fold predictions, at the cutoff in use."""
-        rows, predictions = self.problem.scored_rows, self.study.kept.out_of_fold(self.study.winner)
+        rows, predictions = (
+            self.problem.scored_rows,
+            self.study.store.out_of_fold(self.study.winner),
+        )
         return ScoredRows(
             "out-of-fold", rows, self.problem.y[rows], predictions.cut_at(self.model.cutoff)
         )
@@ -97,8 +100,8 @@ class Subject:
                 return trial, fitted
         for trial in filter(matches, self.family_bests):
             job = Job(trial.candidate, TRAINING_ROWS)
-            if self.study.kept.has_model(job):
-                return trial, unpack(self.study.kept.model(job).content).predictor  # type: ignore[return-value]
+            if self.study.store.has_model(job):
+                return trial, unpack(self.study.store.model(job).content).predictor  # type: ignore[return-value]
         return None
 
     @property

@@ -52,7 +52,7 @@ class Study:
     id: str
     experiment: Experiment
     problem: Problem
-    kept: Store  # out-of-fold predictions of trials, ensembles and baselines alike
+    store: Store  # out-of-fold predictions of trials, ensembles and baselines alike
 
     trials: list[Trial] = field(default_factory=list)  # the search's, by number
     # Numbered after the trials. `candidate.recipe.model` has `method`, `members` (trial numbers)

@@ -112,7 +112,7 @@ def load_study(ledger: Ledger, study_id: str) -> Study:
         id=study_id,
         experiment=Experiment.model_validate(record["experiment"]),
         problem=problem,
-        kept=FitStore(ledger, problem, record["scope"], record["libraries"]),
+        store=FitStore(ledger, problem, record["scope"], record["libraries"]),
         trials=ledger.trials(study_id)[: record["trials"]],
         holdout_predictions=held and read_predictions(held),
         **{name: as_type(kinds[name], record["outcome"][name]) for name in OUTCOME},

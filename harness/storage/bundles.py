@@ -114,7 +114,7 @@ def unbundle_study(content: bytes) -> Study:
     ledger.put("problems", (record["scope"], *(files[name] for name in PROBLEM_FILES)))
     ledger.put("trials", *((study_id, trial.number, to_json(trial)) for trial in trials))
     study = load_study(ledger, study_id)
-    study.kept.add(
+    study.store.add(
         [
             (Job(trial.candidate, fold), Output(result, read_predictions(files[name])))
             for trial in (*study.trials, *study.ensembles)

@@ -53,7 +53,7 @@ def assess(session: Session) -> None:
         study.baselines["untuned"] = plain
     held = study.holdout_predictions
     selection = Selection(
-        problem, study.experiment, study.trials, study.ensembles, study.kept.out_of_fold
+        problem, study.experiment, study.trials, study.ensembles, study.store.out_of_fold
     )
     estimate = selection.estimate(held)
     holdout = score_on(problem, problem.holdout, held) if held else None
@@ -121,7 +121,7 @@ def _dummy(study: Study) -> Trial:
         name = problem.metric.name
         result = FoldResult({name: problem.score(scored, predictions)}, train={name: math.nan})
         outputs.append((Job(candidate, number), Output(result, predictions)))
-    study.kept.add(outputs)
+    study.store.add(outputs)
     return Trial(BASELINE, candidate, "complete", tuple(output.result for _, output in outputs))
 
 

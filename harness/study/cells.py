@@ -183,7 +183,7 @@ def _result(cell: Cell, study: Study) -> CellResult:
     problem, held = study.problem, study.holdout_predictions
     results: list[Any] = [result for trial in study.trials for result in trial.results]
     final = (job for part in scoring_fits(study, study.winner) for job in part)
-    results += [study.kept.result(job) for job in final if held and job.fold == TRAINING_ROWS]
+    results += [study.store.result(job) for job in final if held and job.fold == TRAINING_ROWS]
     cell = replace(
         cell,
         state="complete",

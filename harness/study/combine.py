@@ -34,7 +34,7 @@ def combine(session: Session) -> None:
     vote = Vote(**recipe.vote.model_dump()) if recipe and recipe.vote else None
     for settings in study.experiment.ensemble:
         members = _every_trial(study) if recipe else eligible(settings, study.trials)
-        predictions = [study.kept.out_of_fold(member) for member in members]
+        predictions = [study.store.out_of_fold(member) for member in members]
         ensemble = build_ensemble(settings, study.problem, members, predictions, vote)
         trial = _as_trial(study, settings.method, ensemble, members)
         if study.experiment.portfolio and settings.method == "greedy" and _trails(study, trial):
@@ -96,7 +96,7 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
     if served_by != scored_by:
         served = replace(_assemble(session, trial, served_by, cutoff), profile=profile)
     key = fingerprint(trial.candidate.key, refit, cutoff)
-    first_fold = study.kept.predictions(trial.candidate, 0)
+    first_fold = study.store.predictions(trial.candidate, 0)
     has_probabilities = first_fold.probabilities is not None or isinstance(served.predictor, Blend)
     return FinalModel(key, scored, served, has_probabilities, jobs)
 
@@ -115,7 +115,7 @@ def _cutoff(study: Study, trial: Trial) -> float | None:
     rule, problem = study.experiment.cutoff_rule, study.problem
     if rule is None:
         return None
-    return choose_cutoff(rule, problem, problem.scored_rows, study.kept.out_of_fold(trial))
+    return choose_cutoff(rule, problem, problem.scored_rows, study.store.out_of_fold(trial))
 
 
 def _assemble(session: Session, trial: Trial, fits: list[list[Job]], cutoff: float | None) -> Model:
@@ -139,7 +139,7 @@ def _trails(study: Study, ensemble: Trial) -> bool:
     best, problem = study.best_trial, study.problem
     if len(study.members(ensemble)) == 1:
         return ensemble.score <= best.score
-    both = (study.kept.out_of_fold(trial) for trial in (best, ensemble))
+    both = (study.store.out_of_fold(trial) for trial in (best, ensemble))
     error = standard_error(
         *(contributions(problem, problem.scored_rows, predictions) for predictions in both)
     )
@@ -159,7 +159,7 @@ def _on_all_rows(trial: Trial, problem: Problem) -> Job:
 
 def _predictor(study: Study, jobs: list[Job]) -> Fitted | Blend:
     """Load a refit, or the mean of a trial's fold models."""
-    fitted = [unpack(study.kept.model(job).content).predictor for job in jobs]
+    fitted = [unpack(study.store.model(job).content).predictor for job in jobs]
     return fitted[0] if len(fitted) == 1 else Blend(tuple(fitted), Vote((1.0,) * len(fitted)))
 
 
@@ -184,7 +184,7 @@ def _as_trial(study: Study, method: str, ensemble: Ensemble, offered: list[Trial
             predict_time=sum(part.predict_time for part in parts),
         )
         outputs.append((Job(candidate, number), Output(result, predictions)))
-    study.kept.add(outputs)
+    study.store.add(outputs)
     results = tuple(output.result for _, output in outputs)
     number, now = len(study.trials) + len(study.ensembles), time()
     return Trial(number, candidate, "complete", results, started=now, ended=now)

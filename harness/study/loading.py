@@ -58,7 +58,7 @@ def open_study(location: Location, reference: str) -> Study:
 
 def load_scored_model(location: Location, study: Study) -> Model:
     """Load the winner of a `study` at `location` as it was scored, before it saw the holdout."""
-    file = model_file(study.kept.ledger, study.id)
+    file = model_file(study.store.ledger, study.id)
     with suppress(FileNotFoundError, DamagedModelError):
         return _unpack(location, study, file.read_bytes())
     content = _logged_scored_model(location, study)

@@ -59,7 +59,9 @@ class Contender:
             return self.version.record
         if study.links.trial_runs.get(study.winner.number) == self.version.run_id:
             with suppress(OSError):
-                return VersionRecord.of(study, model_file(study.kept.ledger, study.id).read_bytes())
+                return VersionRecord.of(
+                    study, model_file(study.store.ledger, study.id).read_bytes()
+                )
         return replace(VersionRecord.of(study, b""), holdout_predictions=None)
 
     def as_scored(self) -> tuple[Model, np.ndarray]:

@@ -43,7 +43,7 @@ def add_record(session: Session) -> None:
 def training_record(study: Study, model: Model) -> TrainingRecord:
     """Make the record of an assessed `study`'s winner, which is served as `model`."""
     problem, refit = study.problem, study.experiment.refit
-    rows, predictions = problem.scored_rows, study.kept.out_of_fold(study.winner)
+    rows, predictions = problem.scored_rows, study.store.out_of_fold(study.winner)
     response = "values"
     if predictions.probabilities is not None:
         response = "probabilities"

@@ -73,7 +73,7 @@ class Parent:
 
     def _end_orphaned_runs(self) -> None:
         """End this store's killed studies, which stay RUNNING if no command continues them."""
-        running, folder = "attributes.status = 'RUNNING'", self._study.kept.ledger.folder
+        running, folder = "attributes.status = 'RUNNING'", self._study.store.ledger.folder
         for run in self._search(f"{running} and tags.`{HOLDER}` LIKE '%'"):
             holder = Holder.parse(run.data.tags[HOLDER])
             if not holder or holder.store != self._holder.store or _live_holder(run):

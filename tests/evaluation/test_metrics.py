@@ -169,7 +169,7 @@ def test_folds_ensembles_and_the_served_model_stay_in_the_domain(run, metric, en
     study = run("data.target=y", f"metric={metric}", f"ensemble={ensemble}", *words, frame=frame)
     assert [trial.state for trial in study.trials] == ["complete"] * 2
     for trial in (*study.trials, *study.ensembles):
-        assert study.kept.out_of_fold(trial).values.min() >= 0
+        assert study.store.out_of_fold(trial).values.min() >= 0
     lowest = study.served.predict(pd.DataFrame({"x": [-3.0, -1.5]})).min()
     assert lowest > 0 if "poisson" in metric else lowest == 0
     held = frame.iloc[study.problem.holdout]

@@ -103,7 +103,7 @@ def test_a_rare_class_is_named_and_keeps_its_column(run, counts):
     assert any(f"{rare} (" in note or f"'{rare}'" in note for note in study.notes), study.notes
     assert sorted(study.problem.scored_rows) == list(range(len(frame)))
     for trial in study.trials:
-        likeliest = study.kept.out_of_fold(trial).probabilities.argmax(axis=1)
+        likeliest = study.store.out_of_fold(trial).probabilities.argmax(axis=1)
         assert np.mean(likeliest == study.problem.y[study.problem.scored_rows]) > 0.9
     assert list(study.model.answer(frame)) == ["y", "p_a", "p_b", "p_c"]
 

@@ -38,7 +38,7 @@ def test_report_adds_what_time_left_out_without_a_fit(run, cli, read, store, mon
     from sklearn.linear_model import LogisticRegression
 
     study = run(*STUDY)
-    reporting.write_study_page(study.kept.ledger, study, Path(study.report), 1, end=monotonic())
+    reporting.write_study_page(study.store.ledger, study, Path(study.report), 1, end=monotonic())
     hurried = read(study.report)
     assert hurried.has("Best trials") and not hurried.has("Permutation")
     assert (

@@ -80,7 +80,7 @@ def test_a_blend_of_fold_models_shows_its_members(run, read):
     study = run(*PIMA, "model=[logistic,xgb]", "ensemble=vote_soft", "refit=folds")
     page = read(study.report)
     assert page.bars("Ensemble weights") == {"logistic-000": 0.5, "xgb-001": 0.5}
-    one, other = (study.kept.out_of_fold(trial).evidence for trial in study.trials)
+    one, other = (study.store.out_of_fold(trial).evidence for trial in study.trials)
     assert float(page.rows("How alike")[1][2]) == pytest.approx(
         np.corrcoef(one, other)[0, 1], abs=0.006
     )

@@ -34,7 +34,7 @@ def test_a_weighted_vote_is_scikit_learns(run, voting):
 
 def test_a_fold_does_not_set_the_weights_that_score_it(run):
     study = run(*PLAIN, THREE, "ensemble=[greedy,stack]", frame=TABLE)
-    problem, out_of_fold = study.problem, [study.kept.out_of_fold(trial) for trial in study.trials]
+    problem, out_of_fold = study.problem, [study.store.out_of_fold(trial) for trial in study.trials]
     assert study.winner.score == max(trial.score for trial in study.ensembles)
     for method in ("greedy", "stack"):
         settings = EnsembleSettings(method=method)

@@ -66,7 +66,7 @@ def test_counts_budgets_and_the_stores_id_survive(folder):
 def test_old_predictions_get_their_row_ids(folder):
     ledger, labels = Ledger(folder), pd.read_csv(folder.parent / "churn.csv")["churn"]
     study = load_study(ledger, find_study(ledger, "auto"))
-    key = study.kept.scope, "", study.best_trial.candidate.key, 1
+    key = study.store.scope, "", study.best_trial.candidate.key, 1
     predicted = pd.read_feather(io.BytesIO(ledger.get("fits", "predictions", *key)))
     score = roc_auc_score(labels[predicted["row"]], predicted["probabilities"].str[1])
     assert score == pytest.approx(study.best_trial.folds[1])

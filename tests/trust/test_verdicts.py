@@ -14,7 +14,7 @@ def test_a_study_on_noise_says_that_it_found_nothing(study, table):
     assert found.verdict.remarks[0].startswith("No skill is shown")
     assert len(data["trials"]) == 25
     assert data["baselines"]["dummy"] == 0.5
-    logged = MlflowClient("sqlite:///" + str(found.kept.ledger.folder.parent / "mlflow.db"))
+    logged = MlflowClient("sqlite:///" + str(found.store.ledger.folder.parent / "mlflow.db"))
     metrics = logged.get_run(data["run_id"]).data.metrics
     assert metrics["estimate_roc_auc_low"] == data["estimate"]["low"]
     assert metrics["gain_roc_auc"] == data["gain"]["score"]

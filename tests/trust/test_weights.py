@@ -38,7 +38,7 @@ def test_fold_scores_baselines_and_costs_equal_scikit_learns(study, table):
             roc_auc_score(y[scored], chances[:, 1], sample_weight=w[scored])
         )
     train = found.problem.folds[0].train
-    dummy = found.kept.predictions(found.baselines["dummy"].candidate, 0)
+    dummy = found.store.predictions(found.baselines["dummy"].candidate, 0)
     assert dummy.probabilities[0, 1] == pytest.approx(np.average(y[train], weights=w[train]))
 
     held = found.problem.holdout

@@ -38,7 +38,7 @@ def confusion(view: Subject) -> Iterator[Panel]:
     yield _matrix("Confusion matrix: shares", counts, "Each row adds up to 100%.", as_shares=True)
     yield _by_class(counts, scored.describe() + at)
     if cutoff is not None:
-        plain = replace(scored, predictions=view.study.kept.out_of_fold(view.study.winner))
+        plain = replace(scored, predictions=view.study.store.out_of_fold(view.study.winner))
         note = "The same rows, as the model would label them with no threshold set."
         yield _matrix("Confusion matrix: default cutoff", confusion_counts(plain, classes), note)
     if view.holdout and len(classes) <= FEW_CLASSES:

@@ -97,7 +97,7 @@ def prediction_correlations(view: Subject) -> Iterator[Panel]:
 def _out_of_fold_values(view: Subject, trial: Trial) -> np.ndarray:
     parts: list[np.ndarray] = []
     for fold in range(len(trial.results)):
-        predictions = view.study.kept.predictions(trial.candidate, fold).take(slice(MOST_VALUES))
+        predictions = view.study.store.predictions(trial.candidate, fold).take(slice(MOST_VALUES))
         values = opinion(predictions, view.target)
         parts.append(values[:, 1] if view.target.task == "binary" else values.ravel())
         if sum(map(len, parts)) >= MOST_VALUES:
