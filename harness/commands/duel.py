@@ -16,9 +16,8 @@ from harness.report.wording import aligned, shown
 from harness.samplers.portfolio import DEFAULT_TRIALS
 from harness.search.cell import Cell
 from harness.search.scheduler import Executor
-from harness.settings.experiment import Experiment
+from harness.settings.experiment import Experiment, SearchSettings
 from harness.settings.location import Location
-from harness.settings.search import SearchSettings
 from harness.space.space import Space
 from harness.stats.display import MetricDisplay
 from harness.stats.duel import Bout, Duel, settle

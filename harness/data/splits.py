@@ -14,7 +14,7 @@ from harness.data.target import Target
 from harness.data.users_folds import users_folds
 from harness.errors import DataError
 from harness.settings.data import DataSettings
-from harness.settings.validation import CVSettings
+from harness.settings.experiment import CVSettings
 
 MOST_LEAVE_ONE_OUT_ROWS = 2000
 MOST_DRAWS = 20

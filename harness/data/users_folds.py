@@ -10,8 +10,8 @@ from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
 from harness.data.dataset import Dataset, Split
 from harness.data.target import Target
 from harness.errors import ConfigError, DataError
+from harness.settings.experiment import CVSettings
 from harness.settings.importing import locate
-from harness.settings.validation import CVSettings
 
 MOST_FOLDS = 2000
 

@@ -8,8 +8,7 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, ranked
 from harness.features.steps.auto import EMBEDDING
 from harness.samplers.sampling import Sampling
-from harness.settings.experiment import Experiment
-from harness.settings.portfolio import StartingPoint
+from harness.settings.experiment import Experiment, StartingPoint
 from harness.space.space import FAMILY, Space
 from harness.space.tree import Choice
 

@@ -18,8 +18,7 @@ from harness.evaluation.trial import Trial
 from harness.samplers.portfolio import DEFAULT_TRIALS, Portfolio
 from harness.samplers.sampling import Sampling, draw
 from harness.search.loop import Proposer
-from harness.settings.experiment import Experiment
-from harness.settings.search import SearchSettings
+from harness.settings.experiment import Experiment, SearchSettings
 from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space
 

@@ -21,8 +21,8 @@ from optuna.trial import FrozenTrial, TrialState
 from harness.errors import ConfigError
 from harness.evaluation.candidate import Candidate
 from harness.evaluation.trial import Trial, ranked
+from harness.settings.experiment import SearchSettings
 from harness.settings.importing import locate
-from harness.settings.search import SearchSettings
 from harness.space.space import FAMILY, Point, Space
 from harness.space.tree import Dimension, Range
 

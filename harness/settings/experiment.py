@@ -1,5 +1,6 @@
 """An Experiment: everything that one study needs to know."""
 
+import math
 import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
@@ -9,12 +10,90 @@ from pydantic import BeforeValidator, Field, model_validator
 from harness.settings.base import Names, Settings, as_list
 from harness.settings.data import DataSettings
 from harness.settings.encoder import EncoderSettings
-from harness.settings.portfolio import StartingPoint
 from harness.settings.recipe import RecipeSettings
-from harness.settings.search import SearchSettings
 from harness.settings.secrets import redact
 from harness.settings.store import StoreSettings
-from harness.settings.validation import CVSettings
+
+
+class CVSettings(Settings):
+    kind: Literal[
+        "auto",
+        "kfold",
+        "stratified",
+        "repeated",
+        "shuffle",
+        "stratified_shuffle",
+        "loo",
+        "group",
+        "time",
+        "splitter",
+    ] = "auto"
+    folds: int = Field(5, ge=2, le=1000)
+    shuffle: bool = True
+    repeats: int = Field(3, ge=1, le=100)
+    test_size: float = Field(0.2, gt=0, lt=1)
+    train_size: float | None = Field(None, gt=0, lt=1)
+    gap: int = Field(0, ge=0)
+    splitter: str | None = None  # the import path of a scikit-learn splitter, or of a list of folds
+
+    @model_validator(mode="before")
+    @classmethod
+    def _splitter_sets_kind(cls, value: Any) -> Any:
+        given = isinstance(value, dict) and value.get("splitter")
+        return value | {"kind": "splitter"} if given else value
+
+
+class StartingPoint(Settings):
+    model: str
+    params: dict[str, Any] = Field(default_factory=dict)
+    rows: tuple[float, float] = (0, math.inf)
+    cells: tuple[float, float] = (0, math.inf)
+    vectors: bool = False  # it is only for tables with images, sound or embeddings of text
+    embedding: Literal["only", "without"] | None = None  # likewise, with a pretrained encoder
+    sample: int | None = Field(None, ge=10)
+    cost: float = Field(1, gt=0)
+
+    def suits(self, rows: int, cells: int) -> bool:
+        """Tell whether this entry is meant for a table of so many `rows` and `cells`."""
+        return self.rows[0] <= rows <= self.rows[1] and self.cells[0] <= cells <= self.cells[1]
+
+
+class SearchSettings(Settings):
+    method: Literal["sampler", "grid", "halving", "defaults"] = "sampler"
+    sampler: dict[str, Any] = Field(default_factory=dict)  # `_target_` and its arguments
+
+    trials: int | None = Field(None, ge=1)
+    seconds: float | None = Field(None, gt=0)
+    per_family: int | None = Field(None, ge=1)
+    fit_seconds: float = Field(3600, gt=0)
+
+    race: bool = False
+    z: float = Field(0.5, ge=0)
+    window: int = Field(4, ge=1)
+
+    resolution: int = Field(3, ge=2)
+    objective: Literal["fit_time", "predict_time"] | None = None  # minimised beside the score
+
+    resource: Literal["rows", "trees"] = "rows"
+    factor: int = Field(3, ge=2)
+    candidates: Literal["random", "grid"] = "random"
+
+    def identity(self) -> dict[str, Any]:
+        """Return the settings that decide the sequence of trials; a budget only ends it."""
+        decisive = self.model_dump(exclude={"trials", "seconds", "fit_seconds"})
+        return decisive | {"first_rung": self.trials if self.method == "halving" else None}
+
+    def ending_after(self, trials: int) -> "SearchSettings":
+        """Return this search with a count of `trials` in place of its time budget."""
+        first_rung = self.method == "halving"  # there, `trials` is not where the search ends
+        count = self.trials if first_rung else trials
+        return self.model_copy(update={"seconds": None, "trials": count})
+
+    @property
+    def label(self) -> str:
+        """Return the short name of the sampler or method, such as `tpe` or `grid`."""
+        sampler = str(self.sampler.get("_target_", "")).rpartition(".")[2]
+        return sampler.removesuffix("Sampler").lower() if self.method == "sampler" else self.method
 
 
 class EnsembleSettings(Settings):

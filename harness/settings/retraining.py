@@ -2,9 +2,8 @@
 
 from harness.settings.base import Names
 from harness.settings.data import DataSettings
-from harness.settings.experiment import ErrorCosts, ExecutorSettings, LogSettings
+from harness.settings.experiment import CVSettings, ErrorCosts, ExecutorSettings, LogSettings
 from harness.settings.store import StoreSettings
-from harness.settings.validation import CVSettings
 
 
 class RetrainSettings(StoreSettings):

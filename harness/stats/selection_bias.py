@@ -22,7 +22,7 @@ from harness.evaluation.influence import Shares, influence_of
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Trial, ranked
 from harness.model.predictions import Predictions
-from harness.settings.search import SearchSettings
+from harness.settings.experiment import SearchSettings
 from harness.stats.intervals import fold_weights, repeats_of, row_overlap_factor
 
 OutOfFold = Callable[[Trial], Predictions]

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from harness.errors import StoreError
 from harness.evaluation.trial import Trial
-from harness.settings.search import SearchSettings
+from harness.settings.experiment import SearchSettings
 from harness.storage.faults import explained
 from harness.storage.files import open_sqlite, prepare_sqlite
 from harness.storage.migration import migrate

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from harness.settings.search import SearchSettings
+from harness.settings.experiment import SearchSettings
 from harness.storage.archive import find_study, load_study
 from harness.storage.ledger import Ledger
 
