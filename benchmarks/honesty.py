@@ -24,10 +24,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtri, softmax
 from sklearn.tree import DecisionTreeClassifier
 
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Candidate, FoldResult, Trial, ranked
 from harness.io.table import read_table
 from harness.model.predictions import Predictions
 from harness.model.predictors import Vote

@@ -8,12 +8,10 @@ import pandas as pd
 import pytest
 
 from harness.data.splits import inner_folds
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import FoldResult, Job
 from harness.evaluation.learner import Learner
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, FoldResult, Job, Trial
 from harness.io.table import read_table
 from harness.model.predictions import Predictions
 from harness.search.loop import Search

@@ -9,8 +9,7 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 
 from harness.errors import ConfigError, suggest
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, Trial
 
 DRAWS = 100  # stand for a distribution that is no plain range
 Grid = Mapping[str, Any]

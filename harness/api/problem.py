@@ -25,10 +25,10 @@ from harness.api.scoring import Scoring, replayable_target, scorings_of
 from harness.data.dataset import Dataset, Split
 from harness.data.target import Target
 from harness.errors import ConfigError
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.learner import Learner, Scored
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Candidate
 from harness.features.schema import Schema
 from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS

@@ -23,8 +23,7 @@ from harness.api.searching import log_best, search_trials
 from harness.config.validate import validate
 from harness.errors import ConfigError, SearchError, suggest
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import FoldResult, Job
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import FoldResult, Job, Trial
 from harness.executors.limits import usable_cores
 from harness.model.adapters import adapt
 from harness.settings.experiment import Experiment

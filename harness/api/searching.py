@@ -9,9 +9,8 @@ from typing import Any
 
 from harness.errors import SearchError
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Job, Output, Trial
 from harness.executors.start import start_executor
 from harness.search.study import Links
 from harness.settings.experiment import Experiment

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from harness.commands.output import Output
 from harness.errors import InputError, SearchError
-from harness.evaluation.job import Job
+from harness.evaluation.trial import Job
 from harness.executors.start import start_executor
 from harness.search.scheduler import Starter
 from harness.settings.experiment import ExecutorSettings

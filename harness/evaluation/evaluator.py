@@ -10,8 +10,8 @@ import numpy as np
 from cachetools import LRUCache
 from scipy import sparse
 
-from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.model.adapters import adapt
 from harness.model.build import Prepared
 from harness.model.model import Model

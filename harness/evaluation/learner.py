@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from harness.data.dataset import Dataset
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.metric import floor_for
+from harness.evaluation.trial import Candidate
 from harness.model import build
 from harness.model.adapters import adapt
 from harness.model.predictions import Predictions

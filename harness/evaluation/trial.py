@@ -1,16 +1,143 @@
-"""A Trial: a candidate, and how it did on the folds."""
+"""A Candidate is a point of the space, a Job is its fit on one fold, and a Trial is all its folds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import fmean, pstdev
 from typing import Any, Literal
 
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult
+from harness.data.fingerprint import fingerprint
+from harness.model.build import stage_parameter
+from harness.model.packing import Packed
+from harness.model.predictions import Predictions
+from harness.space.recipe import Context, Recipe
+from harness.space.space import Point
+
+# In place of a fold's number: fit a model to keep, and score nothing.
+TRAINING_ROWS = -1
+ALL_ROWS = -2
+
 
 ENSEMBLE = "ensemble"  # the family of a trial that combines others
 State = Literal["complete", "stopped", "failed"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recipe: Recipe
+    params: dict[str, Any] = field(default_factory=dict)  # by full key, as users see them
+    picks: dict[str, Any] = field(default_factory=dict)  # by dimension, as samplers see them
+    rows: float = 1.0  # the share of a fold's training rows that it learns from
+    smaller: tuple[int, ...] = ()  # tree counts that are scored from the same fit
+    provisional: bool = False  # on a low rung of halving, so it cannot win
+
+    @classmethod
+    def at(cls, point: Point) -> "Candidate":
+        return cls(Recipe(**point.settings), point.params, point.picks)
+
+    @cached_property
+    def key(self) -> str:
+        """Return a name that is equal for candidates that are fitted alike, in any study."""
+        recipe = self.recipe
+        model = {name: value for name, value in recipe.model.items() if name != "curve"}
+        model["params"] = sorted(recipe.params.items())
+        return fingerprint(sorted(model.items()), recipe.features, recipe.resample, self.rows)
+
+    def stages(self, context: Context) -> str | None:
+        """Return the parameter whose smaller values one fit can answer for, if there is one."""
+        model = self.recipe.model
+        return model["stages"] if "stages" in model else stage_parameter(self.recipe, context)
+
+    def with_parameter(self, name: str, value: Any) -> "Candidate":
+        model = self.recipe.model | {"params": self.recipe.params | {name: value}}
+        return replace(self, recipe=replace(self.recipe, model=model), smaller=())
+
+    def describe(self) -> str:
+        shown = {short_key(key): value for key, value in self.params.items() if key != "model"}
+        return " ".join(
+            f"{key}={_rounded(value)}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in shown.items()
+        )
+
+
+def _rounded(value: float) -> str:
+    """Write three digits, but a number such as a year in full."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def short_key(key: str) -> str:
+    """Shorten model.rf.params.max_depth to `max_depth`, and features.select.k to `select.k`."""
+    return key.partition(".params.")[2] or key.removeprefix("features.")
+
+
+def sharing_fits(candidates: Iterable[Candidate], context: Context) -> list[list[Candidate]]:
+    """Group candidates that differ only in tree count, largest first; one fit serves a group."""
+    groups: dict[str, dict[int, Candidate]] = defaultdict(dict)
+    for candidate in candidates:
+        name = candidate.stages(context)
+        size = candidate.recipe.params.get(name) if name else None
+        if name and isinstance(size, int):
+            groups[candidate.with_parameter(name, "any").key].setdefault(size, candidate)
+        else:
+            groups[candidate.key].setdefault(0, candidate)
+    return [
+        [
+            replace(group[size], smaller=tuple(other for other in sorted(group) if other < size))
+            for size in sorted(group, reverse=True)
+        ]
+        for group in groups.values()
+    ]
+
+
+@dataclass(frozen=True)
+class Job:
+    candidate: Candidate
+    fold: int
+    keep_model: bool = False
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.candidate.key, self.fold
+
+    def answers(self, context: Context) -> list["Job"]:
+        """List this job, then those that its fit settles on the way."""
+        if not self.candidate.smaller or self.fold < 0:
+            return [self]
+        name = str(self.candidate.stages(context))
+        prefixes = (self.candidate.with_parameter(name, size) for size in self.candidate.smaller)
+        return [self, *(Job(prefix, self.fold) for prefix in prefixes)]
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    validation: dict[str, float] = field(default_factory=dict)  # by metric
+    train: dict[str, float] = field(default_factory=dict)
+    rows: int = 0  # that were learnt from
+    fit_time: float = 0.0
+    predict_time: float = 0.0
+    warnings: tuple[str, ...] = ()
+    model_bytes: int = 0  # known once a model was kept
+    error: str | None = None
+    rounds: int = 0  # that early stopping chose
+
+    @property
+    def score(self) -> float:
+        """Return the score by the deciding metric, which is the first."""
+        return next(iter(self.validation.values()))
+
+    @property
+    def train_score(self) -> float:
+        return next(iter(self.train.values()))
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result with its bulky parts, which go to disk and not into a Trial."""
+
+    result: FoldResult
+    predictions: Predictions | None = None
+    model: Packed | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -34,7 +34,7 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
     from joblib import parallel_config
 
     from harness.evaluation.evaluator import FoldEvaluator
-    from harness.evaluation.job import FoldResult, Output
+    from harness.evaluation.trial import FoldResult, Output
 
     with parallel_config("sequential"), suppress(EOFError, BrokenPipeError):
         while True:

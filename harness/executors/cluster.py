@@ -19,8 +19,8 @@ import dask
 import distributed
 
 from harness.errors import ConfigError, HarnessError
-from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Job, Output
 from harness.executors import remote
 from harness.executors.remote import Capacity
 from harness.executors.worker import JobContext, outputs_of

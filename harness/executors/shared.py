@@ -4,8 +4,8 @@ from concurrent.futures import Future
 from threading import Condition
 from typing import Any, Self
 
-from harness.evaluation.job import Job, Output
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Job, Output
 from harness.search.scheduler import Executor
 from harness.settings.experiment import Experiment
 

@@ -20,7 +20,7 @@ from harness.executors.limits import free_memory, usable_cores
 from harness.executors.process import Process, prepare_to_fork
 
 if TYPE_CHECKING:
-    from harness.evaluation.job import Output
+    from harness.evaluation.trial import Output
 
 T = TypeVar("T")
 MEGABYTE = 2**20
@@ -32,8 +32,8 @@ Reply = bytes | str  # the pickled outputs, or why there are none
 
 
 if TYPE_CHECKING:
-    from harness.evaluation.job import Job, Output
     from harness.evaluation.problem import Problem
+    from harness.evaluation.trial import Job, Output
     from harness.settings.experiment import Experiment
 
 
@@ -150,7 +150,7 @@ def overuse(used: int, memory_mb: float | None) -> str | None:
 
 def outputs_of(reply: Reply) -> "list[Output]":
     """Read a worker's `reply`: its outputs, or one output that holds the failure."""
-    from harness.evaluation.job import FoldResult, Output
+    from harness.evaluation.trial import FoldResult, Output
 
     return [Output(FoldResult(error=reply))] if isinstance(reply, str) else pickle.loads(reply)
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import ConfigError
-from harness.evaluation.job import TRAINING_ROWS, Job
-from harness.evaluation.trial import Trial, family_bests
+from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, family_bests
 from harness.model.estimators import make_estimator
 from harness.model.packing import unpack
 from harness.model.predictions import Predictions

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Candidate, Trial, ranked
 from harness.features.steps.auto import EMBEDDING
 from harness.samplers.sampling import Sampling
 from harness.settings.experiment import Experiment, StartingPoint

@@ -12,9 +12,8 @@ from itertools import accumulate
 import optuna
 
 from harness.errors import ConfigError
-from harness.evaluation.candidate import Candidate, sharing_fits
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, Trial, sharing_fits
 from harness.samplers.portfolio import DEFAULT_TRIALS, Portfolio
 from harness.samplers.sampling import Sampling, draw
 from harness.search.loop import Proposer

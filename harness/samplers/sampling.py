@@ -19,8 +19,7 @@ from optuna.exceptions import ExperimentalWarning
 from optuna.trial import FrozenTrial, TrialState
 
 from harness.errors import ConfigError
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Candidate, Trial, ranked
 from harness.settings.experiment import SearchSettings
 from harness.settings.importing import locate
 from harness.space.space import FAMILY, Point, Space

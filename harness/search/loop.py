@@ -8,10 +8,8 @@ from statistics import fmean
 from time import monotonic, time
 from typing import Protocol
 
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult, Job
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import State, Trial
+from harness.evaluation.trial import Candidate, FoldResult, Job, State, Trial
 from harness.search.racing import Race
 from harness.search.rounds import Rounds
 from harness.search.scheduler import Scheduler

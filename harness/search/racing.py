@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.contributions import Contributions, contributions, standard_error
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, Trial
 from harness.model.predictions import Predictions
 from harness.model.predictors import Vote
 from harness.search.scheduler import Store

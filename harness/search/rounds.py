@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from harness.evaluation.candidate import Candidate, sharing_fits
+from harness.evaluation.trial import Candidate, sharing_fits
 from harness.model.adapters import adapt
 from harness.model.estimators import make_estimator
 from harness.space.recipe import Context, Recipe

@@ -11,10 +11,8 @@ from typing import Any, Protocol
 
 from cachetools import LRUCache
 
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, FoldResult, Job, Output, Trial
 from harness.model.packing import Packed
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import ENSEMBLE, Trial, ranked
+from harness.evaluation.trial import ENSEMBLE, Job, Trial, ranked
 from harness.model.model import Model
 from harness.model.packing import Packed, pack
 from harness.model.predictions import Predictions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.evaluation.candidate import Candidate, short_key
+from harness.evaluation.trial import Candidate, short_key
 from harness.space.space import Space
 from harness.space.tree import Choice, Range
 from harness.stats.curves import Curve

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Literal
 
-from harness.evaluation.candidate import Candidate, sharing_fits, short_key
-from harness.evaluation.job import FoldResult
+from harness.evaluation.trial import Candidate, FoldResult, sharing_fits, short_key
 from harness.settings.experiment import LogSettings
 from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space, values

@@ -15,8 +15,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from harness.evaluation.job import Job, Output
-from harness.evaluation.trial import Trial, family_bests, ranked
+from harness.evaluation.trial import Job, Output, Trial, family_bests, ranked
 from harness.model.predictions import Predictions
 from harness.search.study import Study
 from harness.settings.secrets import redact

@@ -8,10 +8,8 @@ from pathlib import Path
 
 from harness.data.fingerprint import fingerprint
 from harness.errors import StoreError
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import ENSEMBLE, Trial
+from harness.evaluation.trial import ENSEMBLE, Candidate, FoldResult, Job, Output, Trial
 from harness.model.packing import Packed
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, ranked
 from harness.stats.curves import Curve, CurvePlan, plan_curves
 from harness.storage.archive import save_study
 from harness.storage.bundles import bundle_study

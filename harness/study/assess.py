@@ -7,10 +7,8 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from harness.data.fingerprint import fingerprint
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, FoldResult, Job, Output, Trial
 from harness.features.steps.columns import Mask
 from harness.model.predictions import Predictions
 from harness.report.wording import in_plain_words

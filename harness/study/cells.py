@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 from harness.data.fingerprint import fingerprint
 from harness.errors import HarnessError, InputError, SearchError
-from harness.evaluation.job import TRAINING_ROWS
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import TRAINING_ROWS
 from harness.executors.shared import Share, SharedPool
 from harness.model.predictions import Predictions
 from harness.search.cell import Cell

@@ -8,11 +8,18 @@ from time import time
 
 from harness.data.fingerprint import fingerprint
 from harness.errors import SearchError
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.contributions import contributions, standard_error
-from harness.evaluation.job import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import ENSEMBLE, Trial
+from harness.evaluation.trial import (
+    ALL_ROWS,
+    ENSEMBLE,
+    TRAINING_ROWS,
+    Candidate,
+    FoldResult,
+    Job,
+    Output,
+    Trial,
+)
 from harness.model.fitting import ROUNDS
 from harness.model.model import Model
 from harness.model.packing import unpack

@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from harness.errors import ConfigError, DataError, counted, suggest
-from harness.evaluation.candidate import Candidate, short_key
 from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Candidate, short_key
 from harness.model import build
 from harness.model.build import check
 from harness.model.predictions import Predictions

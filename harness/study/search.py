@@ -6,8 +6,7 @@ from collections import Counter
 from contextlib import ExitStack
 
 from harness.errors import SearchError, counted
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Candidate, Trial, ranked
 from harness.samplers.proposers import Listed, make_proposer, trial_limit
 from harness.search.loop import Proposer, Search
 from harness.space.recipe import Recipe

@@ -5,8 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.evaluation.job import Job
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Job, Trial
 from harness.model.predictors import Stack, Vote
 from harness.search.budget import Budget
 from harness.search.scheduler import Executor, Scheduler

@@ -10,8 +10,7 @@ from typing import Any
 
 from mlflow.entities import Metric, Param
 
-from harness.evaluation.candidate import short_key
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Trial, short_key
 from harness.search.study import Study
 from harness.settings.secrets import redact
 from harness.stats.curves import Curve

@@ -16,7 +16,7 @@ from typing import IO, Any
 import psutil
 
 from harness.errors import StoreError
-from harness.evaluation.candidate import short_key
+from harness.evaluation.trial import short_key
 from harness.settings.location import Location
 from harness.tracking.connection import connect
 from harness.tracking.entries import ALL_PARAMETERS

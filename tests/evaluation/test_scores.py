@@ -101,8 +101,8 @@ def test_an_own_scorer_sees_the_users_labels(run, store, monkeypatch):
     monkeypatch.syspath_prepend(store)
     from harness.config.compose import compose_experiment
     from harness.evaluation.evaluator import FoldEvaluator
-    from harness.evaluation.job import Job
     from harness.evaluation.problem import Problem
+    from harness.evaluation.trial import Job
     from harness.io.table import read_table
     from harness.samplers.proposers import untuned
     from harness.space.space import Space

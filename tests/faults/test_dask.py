@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from harness.config.compose import compose_experiment
-from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Job
 from harness.executors.limits import usable_cores
 from harness.executors.start import start_executor
 from harness.io.table import read_table

@@ -15,9 +15,8 @@ from harness.commands.explore import ExploreSettings, explore
 from harness.commands.predict import predict_table
 from harness.config.compose import compose_experiment
 from harness.errors import ConfigError, DataError
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import Job
+from harness.evaluation.trial import Candidate, Job
 from harness.features.media import pretrained
 from harness.features.media.encoder import Encoder, carrying
 from harness.settings.location import Location

@@ -8,10 +8,9 @@ import pytest
 
 from harness.config.compose import compose_experiment
 from harness.data.dataset import Dataset
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import Job
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import Candidate, Job
 from harness.io.table import read_table
 from harness.model.build import prepare
 from harness.space.space import Space

@@ -13,10 +13,9 @@ import pytest
 
 from harness.config.compose import compose_experiment
 from harness.errors import DataError
-from harness.evaluation.candidate import Candidate
 from harness.evaluation.evaluator import FoldEvaluator
-from harness.evaluation.job import TRAINING_ROWS, Job
 from harness.evaluation.problem import Problem
+from harness.evaluation.trial import TRAINING_ROWS, Candidate, Job
 from harness.io.table import read_table
 from harness.model.packing import unpack
 from harness.model.serving import Served

@@ -6,10 +6,8 @@ import pytest
 
 from harness.config.compose import compose_experiment
 from harness.errors import SearchError
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, FoldResult, Trial
 from harness.io.table import read_table
 from harness.model.predictions import Predictions
 from harness.samplers.portfolio import suited_to

@@ -6,7 +6,7 @@ from sklearn.model_selection import cross_val_score
 from xgboost import XGBClassifier
 
 from harness.config.compose import compose_experiment
-from harness.evaluation.candidate import Candidate
+from harness.evaluation.trial import Candidate
 from harness.search.rounds import Rounds
 from harness.space.recipe import Context
 from harness.space.space import Space

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.evaluation.candidate import Candidate
+from harness.evaluation.trial import Candidate
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
 from harness.space.space import Space

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import ndtr
 
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.job import FoldResult
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Candidate, FoldResult, Trial, ranked
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 from harness.space.recipe import Recipe

@@ -6,8 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from harness.config.compose import compose_experiment
 from harness.errors import ConfigError, DataError
-from harness.evaluation.candidate import Candidate
-from harness.evaluation.trial import Trial
+from harness.evaluation.trial import Candidate, Trial
 from harness.model.predictions import Predictions
 from harness.model.trend import find_trend
 from harness.report.summary import as_data, as_text

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from harness.errors import counted
-from harness.evaluation.candidate import short_key
-from harness.evaluation.trial import Trial, ranked
+from harness.evaluation.trial import Trial, ranked, short_key
 from harness.report.blocks import Panel, bars
 from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, svg, whole_numbers
 from harness.report.subject import Subject
