@@ -27,8 +27,7 @@ from sklearn.tree import DecisionTreeClassifier
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, FoldResult, Trial, ranked
 from harness.io.table import read_table
-from harness.model.predictions import Predictions
-from harness.model.predictors import Vote
+from harness.model.predictions import Predictions, Vote
 from harness.search.racing import Race
 from harness.settings.experiment import Experiment
 from harness.space.recipe import Recipe

@@ -36,7 +36,7 @@ _HOMES = {
     "model.conformal": "Conformal Term",
     "model.estimators": "penalised_regression",
     "model.model": "Model",
-    "model.predictors": "Blend Blueprint Fitted Stack Vote",
+    "model.predictions": "Blend Blueprint Fitted Stack Vote",
     "model.profile": "Profile",
     "model.record": "Histogram LearntRows TrainingRecord",
     "model.rules": "RuleClassifier RuleRegressor",

@@ -17,8 +17,7 @@ from harness.features.labels import position_of
 from harness.model import build
 from harness.model.model import Model
 from harness.model.packing import pickled, unpickled
-from harness.model.predictions import Predictions
-from harness.model.predictors import Blend, Fitted
+from harness.model.predictions import Blend, Fitted, Predictions
 from harness.model.trend import find_trend
 
 

@@ -33,8 +33,7 @@ from harness.features.schema import Schema
 from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS
 from harness.model.build import Prepared
-from harness.model.predictions import Predictions
-from harness.model.predictors import Fitted
+from harness.model.predictions import Fitted, Predictions
 
 DICT_PREFIX = "score_"  # before the keys of a scorer that returns a dict
 

@@ -16,7 +16,7 @@ from harness.model.adapters import adapt
 from harness.model.build import Prepared
 from harness.model.model import Model
 from harness.model.packing import pack
-from harness.model.predictors import Blueprint, Fitted
+from harness.model.predictions import Blueprint, Fitted
 
 CACHE_BYTES = 512 * 2**20
 # A large fold is kept only if it was slow to prepare: a plain copy is cheaper to make again.

@@ -12,8 +12,7 @@ from harness.evaluation.metric import floor_for
 from harness.evaluation.trial import Candidate
 from harness.model import build
 from harness.model.adapters import adapt
-from harness.model.predictions import Predictions
-from harness.model.predictors import Fitted
+from harness.model.predictions import Fitted, Predictions
 from harness.model.trend import find_trend
 
 if TYPE_CHECKING:

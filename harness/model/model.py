@@ -10,8 +10,7 @@ from harness.data.target import Target
 from harness.errors import ConfigError, InputError
 from harness.features.schema import Schema
 from harness.model.adapters import adapt
-from harness.model.predictions import Predictions
-from harness.model.predictors import Blend, Fitted
+from harness.model.predictions import Blend, Fitted, Predictions
 from harness.model.profile import Profile
 from harness.model.record import TrainingRecord
 from harness.model.shapley import shapley_values

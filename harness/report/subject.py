@@ -13,8 +13,7 @@ from harness.errors import ConfigError
 from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, family_bests
 from harness.model.estimators import make_estimator
 from harness.model.packing import unpack
-from harness.model.predictions import Predictions
-from harness.model.predictors import Blend, Fitted
+from harness.model.predictions import Blend, Fitted, Predictions
 from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows
 from harness.search.study import Study

@@ -11,8 +11,7 @@ from cachetools import LRUCache
 from harness.evaluation.contributions import Contributions, contributions, standard_error
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, Trial
-from harness.model.predictions import Predictions
-from harness.model.predictors import Vote
+from harness.model.predictions import Predictions, Vote
 from harness.search.scheduler import Store
 
 FEWEST_BLOCKS = 8  # fewer give no usable standard error

@@ -10,8 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from harness.evaluation.metric import floor_for
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Trial, family_bests
-from harness.model.predictions import Predictions
-from harness.model.predictors import Stack, Vote, opinion
+from harness.model.predictions import Predictions, Stack, Vote, opinion
 from harness.settings.experiment import EnsembleSettings
 from harness.stats.intervals import fold_slices
 

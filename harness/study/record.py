@@ -7,8 +7,7 @@ import numpy as np
 
 from harness.errors import InputError, StoreError
 from harness.model.model import Model
-from harness.model.predictions import Predictions
-from harness.model.predictors import Blend, Vote
+from harness.model.predictions import Blend, Predictions, Vote
 from harness.model.profile import Profile
 from harness.model.record import TrainingRecord
 from harness.search.study import Study

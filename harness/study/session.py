@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.evaluation.trial import Job, Trial
-from harness.model.predictors import Stack, Vote
+from harness.model.predictions import Stack, Vote
 from harness.search.budget import Budget
 from harness.search.scheduler import Executor, Scheduler
 from harness.search.study import Study

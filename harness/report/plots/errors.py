@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from harness.features.media.encoder import file_name
-from harness.model.predictors import opinion
+from harness.model.predictions import opinion
 from harness.report.blocks import Panel, heat_map, is_wide, table
 from harness.report.canvas import BLUE, ORANGE, new_axes, svg
 from harness.report.gallery import examples, gallery

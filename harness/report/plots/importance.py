@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.tree import BaseDecisionTree
 
 from harness.model.adapters import adapt
-from harness.model.predictors import Fitted
+from harness.model.predictions import Fitted
 from harness.report.blocks import Panel, bars, macro
 from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, Drawing, legend, new_axes, svg
 from harness.report.sampling import relevance, sample_rows

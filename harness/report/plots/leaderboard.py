@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from harness.evaluation.trial import ENSEMBLE, Trial, ranked
-from harness.model.predictors import opinion
+from harness.model.predictions import opinion
 from harness.report.blocks import Panel, bars, correlation_map, is_wide, table
 from harness.report.canvas import BLUE, GREY, log_x, new_axes, svg
 from harness.report.subject import Subject, label
