@@ -19,9 +19,8 @@ from harness.search.scheduler import Executor
 from harness.search.study import Study
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
-from harness.stats.display import MetricDisplay
 from harness.stats.intervals import around_score, row_overlap_factor
-from harness.stats.verdict import Interval
+from harness.stats.verdict import Interval, MetricDisplay
 from harness.storage.ledger import Ledger
 from harness.study.encoding import with_vectors
 from harness.study.optimize import optimize

@@ -19,8 +19,8 @@ from harness.search.scheduler import Executor
 from harness.settings.experiment import Experiment, SearchSettings
 from harness.settings.location import Location
 from harness.space.space import Space
-from harness.stats.display import MetricDisplay
 from harness.stats.duel import Bout, Duel, settle
+from harness.stats.verdict import MetricDisplay
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
 from harness.study.cells import CellRunner, CellTask

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harness.errors import InputError, suggest
 from harness.report.wording import aligned
 from harness.settings.location import Location, sqlite_file
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 from harness.storage.backup import restore_if_lost
 from harness.tracking import inventory
 from harness.tracking.connection import connect

@@ -25,7 +25,7 @@ from harness.report.wording import aligned
 from harness.search.cell import CellTable
 from harness.settings.secrets import redact
 from harness.stats.benchmark import Ranking
-from harness.stats.display import MetricDisplay, p_text
+from harness.stats.verdict import MetricDisplay, p_text
 
 MOST_PANELS, MOST_FAILURES = 24, 10
 MARKERS = "osD^vPX"

@@ -12,9 +12,8 @@ from harness.report.page import Headline, Page
 from harness.report.text import shorten, shown_note
 from harness.report.wording import aligned, shown
 from harness.settings.secrets import redact
-from harness.stats.display import MetricDisplay, p_text
 from harness.stats.ranking import Comparison
-from harness.stats.verdict import Interval
+from harness.stats.verdict import Interval, MetricDisplay, p_text
 
 MOST_DRAWN = 10
 MOST_FOLDS = 50

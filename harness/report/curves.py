@@ -10,7 +10,7 @@ from PIL import Image
 from harness.errors import counted
 from harness.report.canvas import BLUE, GREY, ORANGE, log_x, name_x, new_axes, style, whole_numbers
 from harness.stats.curves import Curve
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 
 
 def curve_title(curve: Curve) -> str:

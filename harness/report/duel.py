@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from harness.report.canvas import COLOURS, style
-from harness.stats.display import MetricDisplay
 from harness.stats.duel import Bout, Duel
+from harness.stats.verdict import MetricDisplay
 
 POINTS = 300
 SETTLED = 0.3  # of the budget; the scores before it would squash the rest

@@ -10,10 +10,9 @@ from harness.report.page import Headline, Page
 from harness.report.text import shorten, shown_note
 from harness.report.wording import aligned
 from harness.settings.secrets import redact
-from harness.stats.display import MetricDisplay
 from harness.stats.evaluation import Evaluation
 from harness.stats.segments import Segment
-from harness.stats.verdict import Interval
+from harness.stats.verdict import Interval, MetricDisplay
 
 MOST_LINES, MOST_BARS = 12, 30
 WORSE = "worse"

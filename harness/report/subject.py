@@ -17,7 +17,7 @@ from harness.model.predictions import Blend, Fitted, Predictions
 from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows
 from harness.search.study import Study
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 
 MOST_SCORED_ROWS = 50_000
 PROBE_ROWS = 200

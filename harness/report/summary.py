@@ -13,8 +13,7 @@ from harness.report.wording import aligned, cost_detail, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.stats.advice import read_curve
-from harness.stats.display import MetricDisplay
-from harness.stats.verdict import number
+from harness.stats.verdict import MetricDisplay, number
 
 LEADERBOARD_ROWS = 5
 

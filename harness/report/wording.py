@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from harness.errors import counted
-from harness.stats.display import MetricDisplay
-from harness.stats.verdict import Ablation, Cost, Interval, Verdict, number
+from harness.stats.verdict import Ablation, Cost, Interval, MetricDisplay, Verdict, number
 
 if TYPE_CHECKING:
     from harness.search.study import Study

@@ -6,8 +6,7 @@ from harness.evaluation.trial import Candidate, short_key
 from harness.space.space import Space
 from harness.space.tree import Choice, Range
 from harness.stats.curves import Curve
-from harness.stats.display import MetricDisplay
-from harness.stats.verdict import number
+from harness.stats.verdict import MetricDisplay, number
 
 EDGE = 0.03  # the share of a range, at each end, that counts as its edge
 

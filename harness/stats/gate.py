@@ -8,8 +8,8 @@ import numpy as np
 from harness.evaluation.problem import Problem
 from harness.model.model import Model
 from harness.model.predictions import Predictions
-from harness.stats.display import MetricDisplay
 from harness.stats.intervals import gap_on
+from harness.stats.verdict import MetricDisplay
 
 GIVE_ROWS = "Give labelled rows that are new to both with data.path=FILE."
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from harness.evaluation.problem import Problem
 from harness.model.predictions import Predictions
-from harness.stats.display import p_text
 from harness.stats.intervals import corrected_t_test, expected_score, gap_on, overlap_factor
-from harness.stats.verdict import Finding, Interval, number
+from harness.stats.verdict import Finding, Interval, number, p_text
 
 LEVEL = 0.05
 

@@ -17,10 +17,9 @@ from harness.search.study import Study
 from harness.space.recipe import Recipe
 from harness.stats.advice import read_edges
 from harness.stats.checks import check_table, find_leaks
-from harness.stats.display import MetricDisplay
 from harness.stats.estimates import Selection
 from harness.stats.intervals import expected_score, score_on
-from harness.stats.verdict import Ablation, Interval, Verdict
+from harness.stats.verdict import Ablation, Interval, MetricDisplay, Verdict
 from harness.storage.ledger import Ledger
 from harness.study.encoding import suggest_encoder
 from harness.study.session import Session

@@ -14,8 +14,8 @@ from harness.errors import DataError
 from harness.evaluation.problem import Problem
 from harness.io.table import Table
 from harness.settings.experiment import Experiment
-from harness.stats.display import MetricDisplay
 from harness.stats.probe import Probe, probe_groups, probe_time
+from harness.stats.verdict import MetricDisplay
 from harness.study.encoding import with_vectors
 from harness.study.preflight import check_folds
 

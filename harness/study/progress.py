@@ -13,7 +13,7 @@ from tqdm import tqdm
 from harness.errors import counted
 from harness.evaluation.trial import Trial
 from harness.settings.secrets import redact
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 from harness.study.session import Callback, Session
 
 

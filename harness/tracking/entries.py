@@ -14,7 +14,7 @@ from harness.evaluation.trial import Trial, short_key
 from harness.search.study import Study
 from harness.settings.secrets import redact
 from harness.stats.curves import Curve
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 from harness.storage.versions import FITTING_LIBRARIES, versions
 
 TRACKING_FORMAT = "1"

@@ -2,8 +2,7 @@ import pytest
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from harness.errors import counted
-from harness.stats.display import MetricDisplay, p_text
-from harness.stats.verdict import Interval
+from harness.stats.verdict import Interval, MetricDisplay, p_text
 
 
 def test_exactly_the_scorers_that_scikit_learn_negates_are_errors():

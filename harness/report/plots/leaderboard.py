@@ -12,8 +12,7 @@ from harness.report.canvas import BLUE, GREY, log_x, new_axes, svg
 from harness.report.subject import Subject, label
 from harness.report.text import shown_note
 from harness.settings.secrets import redact
-from harness.stats.display import MetricDisplay
-from harness.stats.verdict import number
+from harness.stats.verdict import MetricDisplay, number
 
 ROWS = 10
 MOST_MODELS = 24

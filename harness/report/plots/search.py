@@ -14,7 +14,7 @@ from harness.report.subject import Subject
 from harness.report.text import shown_note
 from harness.settings.secrets import redact
 from harness.space.space import FAMILY
-from harness.stats.display import MetricDisplay
+from harness.stats.verdict import MetricDisplay
 
 FEWEST_TRIALS = 6
 MOST_TRIALS = 1000
