@@ -21,12 +21,11 @@ _HOMES = {
     "features.schema": "Schema",
     "features.steps.adapters": "OnColumns OnMatrix",
     "features.steps.auto": "Auto",
-    "features.steps.columns": "Derive Drop Extract Keep",
+    "features.steps.columns": "Derive Drop Extract Formula Keep",
     "features.steps.encoders": (
         "DateParts ForecastDateParts OneHot TargetMeans TextTopics TimeParts Words"
     ),
     "features.steps.encoding": "OneHotEncode TargetEncode Vectorize",
-    "features.steps.formula": "Formula",
     "features.steps.levels": "Map Ordinal Rare",
     "features.steps.numbers": "Bins BoxCox Impute",
     "features.steps.vectors": "Vectors",

@@ -21,7 +21,7 @@ STEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "impute": (f"{OURS}.numbers.Impute", {}),
     "bins": (f"{OURS}.numbers.Bins", {}),
     "box_cox": (f"{OURS}.numbers.BoxCox", {}),
-    "formula": (f"{OURS}.formula.Formula", {}),
+    "formula": (f"{OURS}.columns.Formula", {}),
     "bag_of_words": ("sklearn.feature_extraction.text.CountVectorizer", {}),
     "tfidf": ("sklearn.feature_extraction.text.TfidfVectorizer", {}),
     "standard_scale": ("sklearn.preprocessing.StandardScaler", {}),
