@@ -10,7 +10,7 @@ sys.modules[LOADER] = sys.modules[LOADER.rpartition(".")[0]] = sys.modules[__nam
 
 
 def _load_pyfunc(path: str) -> Any:
-    from harness.model.packing import unpack
+    from harness.model.model import unpack
     from harness.model.serving import Served
 
     return Served(unpack(Path(path).read_bytes()))

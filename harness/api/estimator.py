@@ -15,8 +15,7 @@ from harness.data.dataset import Dataset
 from harness.errors import DataError, InputError
 from harness.features.labels import position_of
 from harness.model import build
-from harness.model.model import Model
-from harness.model.packing import pickled, unpickled
+from harness.model.model import Model, pickled, unpickled
 from harness.model.predictions import Blend, Fitted, Predictions
 from harness.model.trend import find_trend
 

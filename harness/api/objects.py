@@ -20,7 +20,7 @@ import pandas as pd
 from harness.data.fingerprint import fingerprint
 from harness.errors import ConfigError
 from harness.features.components import library_of
-from harness.model.packing import pickled
+from harness.model.model import pickled
 from harness.settings.objects import StoredObject
 
 MOST_MEGABYTES = 200

@@ -14,8 +14,7 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ALL_ROWS, TRAINING_ROWS, FoldResult, Job, Output
 from harness.model.adapters import adapt
 from harness.model.build import Prepared
-from harness.model.model import Model
-from harness.model.packing import pack
+from harness.model.model import Model, pack
 from harness.model.predictions import Blueprint, Fitted
 
 CACHE_BYTES = 512 * 2**20

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from harness.data.fingerprint import fingerprint
 from harness.model.build import stage_parameter
-from harness.model.packing import Packed
+from harness.model.model import Packed
 from harness.model.predictions import Predictions
 from harness.space.recipe import Context, Recipe
 from harness.space.space import Point

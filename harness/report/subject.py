@@ -12,7 +12,7 @@ import pandas as pd
 from harness.errors import ConfigError
 from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, family_bests
 from harness.model.estimators import make_estimator
-from harness.model.packing import unpack
+from harness.model.model import unpack
 from harness.model.predictions import Blend, Fitted, Predictions
 from harness.report.page import OutOfTime
 from harness.report.sampling import sample, sample_rows

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, FoldResult, Job, Output, Trial
-from harness.model.packing import Packed
+from harness.model.model import Packed
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Job, Trial, ranked
-from harness.model.model import Model
-from harness.model.packing import Packed, pack
+from harness.model.model import Model, Packed, pack
 from harness.model.predictions import Predictions
 from harness.search.scheduler import Store
 from harness.settings.experiment import Experiment

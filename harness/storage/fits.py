@@ -10,7 +10,7 @@ from harness.data.fingerprint import fingerprint
 from harness.errors import StoreError
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import ENSEMBLE, Candidate, FoldResult, Job, Output, Trial
-from harness.model.packing import Packed
+from harness.model.model import Packed
 from harness.model.predictions import Predictions
 from harness.settings.experiment import Experiment
 from harness.storage.faults import explained

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.model.packing import unpickled
+from harness.model.model import unpickled
 from harness.model.predictions import Predictions
 from harness.storage.problems import write_parts
 from harness.storage.records import ROW, to_json, write_fold_predictions, write_predictions

@@ -21,8 +21,7 @@ from harness.evaluation.trial import (
     Trial,
 )
 from harness.model.fitting import ROUNDS
-from harness.model.model import Model
-from harness.model.packing import unpack
+from harness.model.model import Model, unpack
 from harness.model.predictions import Blend, Fitted, Stack, Vote
 from harness.model.profile import Profile
 from harness.search.study import FinalModel, Study

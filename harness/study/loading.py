@@ -8,8 +8,7 @@ import pandas as pd
 
 from harness.errors import DataError, InputError, StoreError
 from harness.io.table import read_table
-from harness.model.model import Model
-from harness.model.packing import DamagedModelError, unpack
+from harness.model.model import DamagedModelError, Model, unpack
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.location import Location, sqlite_file

@@ -22,8 +22,7 @@ from harness.features.columns.names import find_names
 from harness.features.labels import coded_labels
 from harness.io.roles import weight_column
 from harness.io.table import read_table
-from harness.model.model import Model
-from harness.model.packing import DamagedModelError, unpack
+from harness.model.model import DamagedModelError, Model, unpack
 from harness.search.study import Study
 from harness.settings.data import DataSettings, Role
 from harness.settings.location import Location

@@ -7,8 +7,7 @@ import yaml
 
 from harness.errors import InputError, StoreError
 from harness.loader import LOADER
-from harness.model.model import Model
-from harness.model.packing import DamagedModelError, unpack
+from harness.model.model import DamagedModelError, Model, unpack
 from harness.settings.location import Location
 from harness.storage.model_index import indexed_folder
 

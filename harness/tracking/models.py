@@ -19,7 +19,7 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 import harness
 from harness.evaluation.trial import Trial
 from harness.loader import LOADER
-from harness.model.packing import MODEL_FORMAT, Packed, pickled
+from harness.model.model import MODEL_FORMAT, Packed, pickled
 from harness.settings.location import Location
 from harness.storage.own_code import own_sources, with_own_imports
 from harness.storage.versions import requirements

@@ -17,7 +17,7 @@ from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import TRAINING_ROWS, Candidate, Job
 from harness.io.table import read_table
-from harness.model.packing import unpack
+from harness.model.model import unpack
 from harness.model.serving import Served
 from harness.space.space import Space
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from harness import stored_names
-from harness.model.packing import pickled
+from harness.model.model import pickled
 from harness.settings.importing import locate
 
 
