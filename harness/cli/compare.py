@@ -16,6 +16,7 @@ from harness.settings.store import StoreSettings
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     location = Location.of(arguments.settings(StoreSettings))
     output = compare_with_page(location, arguments.names)
     arguments.show(output.to_dict(), repr(output))

@@ -13,6 +13,7 @@ from harness.settings.benchmark import DuelSettings
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     seeds = arguments.take(DuelSettings).seeds
     for experiment in arguments.experiments():
         with start_executor(experiment) as executor:

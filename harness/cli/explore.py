@@ -14,6 +14,7 @@ from harness.commands.explore import ExploreSettings, explore
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     settings = arguments.take(ExploreSettings)
     for experiment in arguments.experiments():
         output = explore(experiment, settings)

@@ -12,6 +12,7 @@ from harness.commands.report import ReportSettings, rebuild_report
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     name = arguments.one_name("Name one study: report NAME. The list command shows their names.")
     output, failed = rebuild_report(arguments.settings(ReportSettings), name)
     arguments.show(output.to_dict(), repr(output))

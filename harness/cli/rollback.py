@@ -12,6 +12,7 @@ from harness.settings.store import StoreSettings
 
 
 def main(arguments: Arguments) -> None:
+    """Run the command with these `arguments`."""
     name = arguments.one_name("Name one model: python -m harness rollback NAME")
     output = rollback(Location.of(arguments.settings(StoreSettings)), name)
     arguments.show(output.to_dict(), repr(output))

@@ -20,6 +20,7 @@ STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if h
 
 
 def main(arguments: Arguments) -> int:
+    """Run the command with these `arguments`, and return its exit status."""
     if len(arguments.names) > 1:
         raise ConfigError("ui takes at most one study's name. See --help.")
     settings = arguments.settings(DashboardSettings)

@@ -64,6 +64,13 @@ def originals(
 
     Rows that share a file in one of the columns `files` are copies, however few they are and
     whatever else they hold.
+
+    Args:
+        X: The features.
+        y: The coded target.
+        hashes: Each row's hash.
+        texts: The columns of free text.
+        files: The columns of images or sounds.
     """
     copies = find_copies(X, y, hashes, [*texts, *files])
     first = None if copies.harmless else copies.first

@@ -171,7 +171,13 @@ class Blend:
 
 
 def opinion(part: Predictions, target: Target, hard: bool = False) -> np.ndarray:
-    """Return a number for each row, or a share for each row and class."""
+    """Return a number for each row, or a share for each row and class.
+
+    Args:
+        part: A member's predictions.
+        target: What is predicted.
+        hard: Whether only its labels count.
+    """
     if target.task == "regression":
         return part.values
     if hard or part.probabilities is None:

@@ -78,7 +78,14 @@ def find_study(ledger: Ledger, reference: str) -> str:
 
 
 def is_named(reference: str, name: str, study_id: str, run_id: str) -> bool:
-    """Tell whether `reference` means this study. An Optuna name ends with the start of the id."""
+    """Tell whether `reference` means this study. An Optuna name ends with the start of the id.
+
+    Args:
+        reference: What the user typed.
+        name: The study's name.
+        study_id: Its id.
+        run_id: The id of its MLflow run.
+    """
     return reference in (name, study_id, run_id) or reference.rpartition("-")[2] == study_id[:8]
 
 
