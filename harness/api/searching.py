@@ -17,9 +17,10 @@ from harness.settings.experiment import Experiment
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.storage.ledger import Ledger
-from harness.study.optimize import optimize, search
+from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
+from harness.study.search import search
 from harness.study.session import Callback, Session
 
 

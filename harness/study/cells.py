@@ -31,9 +31,10 @@ from harness.storage.ledger import Ledger
 from harness.storage.records import as_type, from_json, read_predictions, to_json, write_predictions
 from harness.study.assess import count_holdout_use
 from harness.study.combine import combine, score_winner, scoring_fits
-from harness.study.optimize import optimize, search
+from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.run import recording
+from harness.study.search import search
 from harness.study.session import Callback, Session
 
 RECHECK_SECONDS = 1  # a cluster may have gained a worker
