@@ -1,4 +1,4 @@
-"""A Candidate is a point of the space, a Job is its fit on one fold, and a Trial is all its folds."""
+"""A Candidate is a point of the space, a Job its fit on one fold, and a Trial all its folds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
