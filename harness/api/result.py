@@ -14,7 +14,7 @@ from harness.errors import InputError
 from harness.evaluation.trial import Trial, ranked
 from harness.model.predictions import Predictions
 from harness.report.summary import as_data, as_text
-from harness.samplers.distributions import parameter_importances
+from harness.samplers.sampling import parameter_importances
 from harness.search.study import Study
 from harness.settings.location import Location
 from harness.settings.objects import is_object_name, restore
