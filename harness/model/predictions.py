@@ -1,7 +1,7 @@
 """Predictions, in one shape whatever the estimator, and the fitted pipelines that make them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -122,7 +122,10 @@ class Fitted:
 
     def finished(self, own: Predictions, X: pd.DataFrame, target: Target) -> Predictions:
         """Add the trend to the estimator's `own` predictions for `X`, and apply the floor."""
-        return (self.trend.added_to(own, X, target) if self.trend else own).above(self.floor)
+        if self.trend:
+            values = target.for_fitting(own.values) + self.trend.at(X)
+            own = replace(own, values=target.from_fitting(values))
+        return own.above(self.floor)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,11 @@ Trees and kernels cannot continue a line past their training rows. So they are f
 target less its trend, and the trend is added to what they predict.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-from harness.data.target import Target
-from harness.model.predictions import Predictions
 
 PERIODS = 8
 STEADY = 9  # the squared t statistic that the steps from period to period must pass
@@ -28,11 +25,6 @@ class Trend:
     def at(self, X: pd.DataFrame) -> np.ndarray:
         """Return the trend at each row's time, on the scale on which the target is fitted."""
         return np.nan_to_num(self.slope * (_elapsed(X[self.column]) - self.origin))
-
-    def added_to(self, predictions: Predictions, X: pd.DataFrame, target: Target) -> Predictions:
-        """Return `predictions`, which are for the rows `X`, with the trend put back."""
-        values = target.from_fitting(target.for_fitting(predictions.values) + self.at(X))
-        return replace(predictions, values=values)
 
 
 def find_trend(
