@@ -64,7 +64,8 @@ def plan_curves(
     alone = replace(candidate, smaller=())
     by_rows = [(share, replace(alone, rows=share * alone.rows)) for share in ROW_SHARES]
     plans = [CurvePlan("learning", "training rows", by_rows)]
-    if plan := _validation_plan(alone, space, log):
+    plan = _validation_plan(alone, space, log)
+    if plan:
         groups = sharing_fits((point for _, point in plan.points), context)
         shared = {point.key: point for group in groups for point in group}
         plans.append(replace(plan, points=[(x, shared[point.key]) for x, point in plan.points]))
@@ -72,7 +73,7 @@ def plan_curves(
 
 
 def _validation_plan(candidate: Candidate, space: Space, log: LogSettings) -> CurvePlan | None:
-    searched = _active_dimensions(candidate, space)
+    searched = [d for d in space.point(candidate.picks).dimensions if d.name != FAMILY]
     params = candidate.recipe.params
     for name in filter(None, (log.curve, candidate.recipe.model.get("curve"))):
         given = log.curve_values if name == log.curve else ()
@@ -87,10 +88,6 @@ def _validation_plan(candidate: Candidate, space: Space, log: LogSettings) -> Cu
     numeric = [name for name, value in params.items() if type(value) in (int, float) and value > 0]
     numeric.sort(key=lambda name: name != candidate.recipe.model.get("curve"))
     return _over_fixed(candidate, numeric[0], ()) if numeric else None
-
-
-def _active_dimensions(candidate: Candidate, space: Space) -> list[Dimension]:
-    return [d for d in space.point(candidate.picks).dimensions if d.name != FAMILY]
 
 
 def _over_dimension(

@@ -66,12 +66,8 @@ def rank(problem: Problem, contenders: Sequence[Contender]) -> Comparison:
     pairs, overlap = list(combinations(best_first, 2)), overlap_factor(problem)
     gaps = [np.subtract(one.entry.folds, other.entry.folds) for one, other in pairs]
     tests = [corrected_t_test(gap.tolist(), overlap) for gap in gaps]
-    differences = tuple(
-        _difference(problem, one, other, cv, p_value)
-        for (one, other), (cv, _), p_value in zip(
-            pairs, tests, holm([p_value for _, p_value in tests]), strict=True
-        )
-    )
+    adjusted = zip(pairs, tests, holm([p_value for _, p_value in tests]), strict=True)
+    differences = tuple(_difference(problem, *pair, cv, p) for pair, (cv, _), p in adjusted)
     return Comparison(
         metric=problem.metric.name,
         rows=len(np.unique(problem.scored_rows)),
