@@ -10,8 +10,7 @@ from typing import Protocol
 
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, FoldResult, Job, State, Trial
-from harness.search.racing import Race
-from harness.search.rounds import Rounds
+from harness.search.racing import Race, Rounds
 from harness.search.scheduler import Scheduler
 from harness.settings.experiment import Experiment
 from harness.space.space import Space

@@ -7,7 +7,7 @@ from xgboost import XGBClassifier
 
 from harness.config.compose import compose_experiment
 from harness.evaluation.trial import Candidate
-from harness.search.rounds import Rounds
+from harness.search.racing import Rounds
 from harness.space.recipe import Context
 from harness.space.space import Space
 
