@@ -40,7 +40,7 @@ _HOMES = {
     "model.record": "Histogram LearntRows TrainingRecord",
     "model.rules": "RuleClassifier RuleRegressor",
     "model.trend": "Trend",
-    "model.wrappers": "Renumbered Rescaled",
+    "model.adapters.harness": "Renumbered Rescaled",
     "settings.objects": "StoredObject",
     "space.recipe": "Context Recipe",
 }

@@ -17,10 +17,10 @@ from harness.errors import ConfigError
 from harness.features.labels import class_position
 from harness.features.matrix import SMALLEST_TARGET_SPREAD, find_scale
 from harness.model.adapters import Adapter, adapt
+from harness.model.adapters.harness import Renumbered
 from harness.model.estimators import make_estimator
 from harness.model.plan import has_auto
 from harness.model.resampling import resample
-from harness.model.wrappers import Renumbered
 from harness.settings.base import as_list
 from harness.space.recipe import Context, Recipe
 
