@@ -10,7 +10,7 @@ from harness.api.result import Result
 from harness.api.workers import workers_for
 from harness.commands.output import Output
 from harness.settings.location import Location
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 from harness.settings.store import StoreSettings
 from harness.storage.archive import read_index
 from harness.study import loading

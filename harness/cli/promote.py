@@ -13,7 +13,7 @@ A refusal says why, and exits with status 3. `rollback NAME` undoes a promotion.
 """
 
 from harness.cli.arguments import Arguments
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 
 REFUSED = 3
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from harness.commands.output import Output
 from harness.settings.location import Location
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 from harness.study.promotion import promotion_gate
 from harness.tracking.champions import roll_back
 from harness.tracking.promotion import Promotion, promote_if

@@ -1,11 +1,11 @@
-"""The keys of `predict` and `evaluate`."""
+"""The keys of the commands that use a registered model, such as `predict` and `promote`."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from harness.settings.base import Names
-from harness.settings.data import ReadingSettings
+from harness.settings.data import DataSettings, ReadingSettings
 from harness.settings.store import StoreSettings
 
 
@@ -36,3 +36,12 @@ class EvaluateSettings(NewRowsSettings):
     by: Names = ()
     output: str | None = None  # the page; by default it goes to the store's reports
     data: LabelledInputSettings = LabelledInputSettings()
+
+
+class PromoteSettings(StoreSettings):
+    to: str | None = Field(None, pattern=r"^[^/:@]+$")  # by default the challenger's own name
+    margin: float = Field(0, allow_inf_nan=False)  # in the metric's units
+    force: bool = False
+    fresh: bool = False  # the user's word that no row of data.path was trained on, where unknown
+    metric: str | None = None  # by default the champion's
+    data: DataSettings = DataSettings()  # a fresh table to decide on

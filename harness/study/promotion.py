@@ -26,7 +26,7 @@ from harness.model.model import DamagedModelError, Model, unpack
 from harness.search.study import Study
 from harness.settings.data import DataSettings, Role
 from harness.settings.location import Location
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 from harness.stats.gate import GIVE_ROWS, Ruling, rule, signature_mismatch
 from harness.storage.archive import model_file
 from harness.storage.bundles import VersionRecord

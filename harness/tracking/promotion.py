@@ -8,7 +8,7 @@ from mlflow.entities.model_registry import ModelVersion
 
 from harness.errors import InputError
 from harness.settings.location import Location
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 from harness.stats.gate import Ruling
 from harness.storage.bundles import VersionRecord
 from harness.tracking.champions import (

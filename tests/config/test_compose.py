@@ -6,7 +6,7 @@ from harness.config.compose import compose_experiment
 from harness.config.overrides import parse_override, sweep
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
-from harness.settings.promotion import PromoteSettings
+from harness.settings.prediction import PromoteSettings
 
 
 @pytest.fixture(autouse=True)
