@@ -192,7 +192,8 @@ def over_periods(
     centre = float(scale.unbound(estimate.score))
     low, high = map(scale.bound, limits(scale.unbound(scores), centre))
     # That scale never comes near a perfect score, which a class that takes over does bring.
-    high = max(high, min(best, limits(scores, estimate.score)[1]))
+    ceiling = best if problem.target.classes else best - scale.margin
+    high = max(high, min(ceiling, limits(scores, estimate.score)[1]))
     return Interval(estimate.score, min(low, estimate.low), max(high, estimate.high))
 
 
@@ -224,13 +225,13 @@ class _Scale:
     def __init__(self, worst: float, best: float, estimate: Interval) -> None:
         self._worst, self._best = worst, best
         # A period that happens to be perfect must not count as infinitely far off.
-        self._margin = (best - estimate.score) / 4 if math.isfinite(best) else 0.0
-        self._margin = self._margin or 1e-3
+        self.margin = (best - estimate.score) / 4 if math.isfinite(best) else 0.0
+        self.margin = self.margin or 1e-3
 
     def unbound(self, scores: np.ndarray | float) -> np.ndarray:
         if not math.isfinite(self._best):
             return np.asarray(scores)
-        loss = np.maximum(self._best - scores, self._margin)
+        loss = np.maximum(self._best - scores, self.margin)
         if not math.isfinite(self._worst):
             return -np.log(loss)
         return -logit(np.minimum(loss / (self._best - self._worst), 0.99))

@@ -63,7 +63,11 @@ def probe_time(problem: Problem, rows: np.ndarray, moments: np.ndarray) -> Probe
         return probe
     # A few hundred rows seldom show a gap between scores, but their residuals show the drift.
     periods = np.searchsorted(when, when) * PERIODS // len(when)
-    return probe if model.errs_by(periods, model.cross_predict(timeless), in_order=True) else None
+    return (
+        probe
+        if model.errs_by(periods, model.cross_predict(timeless, leaf=5), in_order=True)
+        else None
+    )
 
 
 def probe_groups(problem: Problem, rows: np.ndarray, groups: np.ndarray, name: str) -> Probe | None:
@@ -105,14 +109,16 @@ class _QuickModel:
         scaled = ((y - self._centre) / self._spread)[:, None]
         self.truth = np.eye(self._classes)[y] if self._classes else scaled
 
-    def cross_predict(self, inputs: pd.DataFrame, folds: list[Split] | None = None) -> np.ndarray:
+    def cross_predict(
+        self, inputs: pd.DataFrame, folds: list[Split] | None = None, leaf: int = 2
+    ) -> np.ndarray:
         """Predict each fold's rows from its training rows. The default folds are shuffled."""
         dealt = np.random.default_rng(self._problem.seed).permutation(len(inputs)) % FOLDS
         answers = np.zeros_like(self.truth)
         for train, scored in folds or _folds_of(dealt):
             X = np.column_stack([_encoded(cells, self.truth, train) for _, cells in inputs.items()])
             forest = ExtraTreesRegressor(
-                TREES, min_samples_leaf=2, max_features=min(X.shape[1], 8), random_state=0
+                TREES, min_samples_leaf=leaf, max_features=min(X.shape[1], 8), random_state=0
             )
             weights = None if self._weights is None else self._weights[train]
             usable = weights is not None and weights.any()

@@ -71,5 +71,5 @@ def test_families_that_err_differently_are_blended(run):
     table = steps(400)
     table["y"] += 2 * table[["x2", "x3", "x4", "x5", "x6"]].sum(axis=1)  # a line suits this part
     study = run("data.target=y", "search.trials=2", frame=table)
-    assert {member.family for member in study.members(study.winner)} == {"logistic", "xgb"}
+    assert {member.family for member in study.members(study.winner)} == {"linear", "xgb"}
     assert study.winner.score > study.best_trial.score
