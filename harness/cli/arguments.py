@@ -2,7 +2,8 @@
 
 import json
 import os
-import shlex
+import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.errors import ConfigError, suggest
 from harness.settings.secrets import redact
+from harness.settings.shell import split_words
 
 if TYPE_CHECKING:
     from harness.settings.base import Settings
@@ -36,6 +38,8 @@ class Arguments:
         arguments, rest = cls(), list(argv)
         while rest:
             word = rest.pop(0)
+            if re.fullmatch(r"'[^']+'", word):  # Windows' cmd passes single quotes on
+                word = word[1:-1]
             word = SHORT_FLAGS.get(word, word)
             if not word.startswith("-"):
                 is_setting = "=" in word or word.startswith("~")
@@ -49,7 +53,7 @@ class Arguments:
                 if word == "--cfg" and rest[:1] in (["job"], ["all"]):
                     rest.pop(0)
             elif "MLFLOW_RUN_ID" in os.environ and rest:
-                rest[:0] = _from_mlflow_run(word.removeprefix("--"), rest.pop(0))
+                rest[:0] = _from_mlflow_run(word.removeprefix("--"), rest)
             elif word.partition("=")[0] in HYDRA_FLAGS:
                 raise ConfigError(f"There is no flag {word}. {HYDRA_FLAGS[word.partition('=')[0]]}")
             else:
@@ -105,6 +109,14 @@ class Arguments:
             print(redact(text))
 
 
-def _from_mlflow_run(key: str, value: str) -> list[str]:
-    """Undo `mlflow run`, which turns `-P key=value` into `--key value`."""
-    return shlex.split(value) if key == "overrides" else [f"{key}={value}"]
+def _from_mlflow_run(key: str, rest: list[str]) -> list[str]:
+    """Undo `mlflow run`, which turns `-P key=value` into `--key value`. Take it from `rest`."""
+    value = rest.pop(0)
+    if sys.platform == "win32" and value.startswith('"'):  # its quotes arrive as plain characters
+        while rest and not value[1:].endswith('"'):
+            value += f" {rest.pop(0)}"
+        value = value[1:].removesuffix('"')
+    try:
+        return split_words(value) if key == "overrides" else [f"{key}={value}"]
+    except ValueError as error:
+        raise ConfigError(f"overrides: {error}. Check its quotes.") from error

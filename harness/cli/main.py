@@ -4,7 +4,6 @@ import ast
 import gc
 import io
 import os
-import shlex
 import signal
 import sys
 import traceback
@@ -20,6 +19,7 @@ from harness.config.catalog import config_files, groups
 from harness.errors import ConfigError, HarnessError, suggest
 from harness.executors import ONE_THREAD
 from harness.settings.secrets import redact
+from harness.settings.shell import command_line
 
 # Each is a module here with `main(arguments)`, which may return an exit status.
 # The module's docstring is the command's help.
@@ -61,7 +61,7 @@ def main(argv: list[str] | None = None) -> int:
         with _own_process(arguments) if argv is None else nullcontext():
             return _dispatch(arguments)
     except KeyboardInterrupt:
-        again = shlex.join(["python", "-m", "harness", *redact(words)])
+        again = command_line("python", "-m", "harness", *redact(words))
         message = f"Interrupted. What is finished is kept, and the same command goes on:\n  {again}"
         print(f"\n{message}", file=sys.stderr)
         return INTERRUPTED

@@ -21,6 +21,7 @@ from harness.settings.location import Location
 from harness.settings.objects import NAME
 from harness.settings.store import StoreSettings
 from harness.storage.ledger import Ledger
+from harness.storage.versions import CPU_BUILD
 from harness.study.loading import open_study
 from harness.study.optimize import optimize
 from harness.study.progress import Progress
@@ -109,9 +110,10 @@ def _data(past: Past, tags: dict[str, str], study: Study) -> list[str]:
 
 
 def _versions(past: Past, tags: dict[str, str]) -> list[str]:
+    logged = {key.removesuffix(CPU_BUILD): value for key, value in past.tags.items()}  # 0.1.0's
     return [
         f"{key.removeprefix('version.')} was {then}, is {tags.get(key, 'absent')}"
-        for key, then in sorted(past.tags.items())
+        for key, then in sorted(logged.items())
         if key.startswith("version.") and then != tags.get(key)
     ]
 

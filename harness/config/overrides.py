@@ -23,6 +23,7 @@ WORD = re.compile(r"(~|\+{0,2})([^=\s][^=]*)(?:=(.*))?", re.DOTALL)
 VERBATIM = re.compile(
     r"name|store|input|output|tracking\.\w+|data\.(path|target|id|group|time|positive|query|sep)"
 )
+WINDOWS_PATH = re.compile(r"([A-Za-z]:|\.\.?|\\)\\")  # Hydra would take its backslashes for escapes
 SWEEP_FUNCTIONS = ("choice(", "range(", "glob(", "interval(", "sort(", "shuffle(", "tag(")
 
 
@@ -94,7 +95,7 @@ def parse_override(word: str | Override) -> Override:
     if prefix == "~" and not text:
         return Override(key, None, prefix)
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    if VERBATIM.fullmatch(key) and not quoted and text != "null":
+    if (VERBATIM.fullmatch(key) or WINDOWS_PATH.match(text)) and not quoted and text != "null":
         return Override(key, text, prefix)
     parsed = _parse_with_hydra(text)
     if parsed is None:

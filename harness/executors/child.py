@@ -1,6 +1,7 @@
 """What runs inside a worker process: read a job, do it, write its outputs."""
 
 import ctypes
+import io
 import os
 import pickle
 import signal
@@ -19,13 +20,15 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
 
     Args:
         requests: Pickled jobs, each after the import path and the pickled problem if those are new.
-        replies: Takes None when a fit starts, and then its pickled outputs.
+        replies: Takes our process id when a fit starts, and then its pickled outputs.
         parent: The coordinator's process id.
     """
     _end_with(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(2, 1)  # a chatty estimator must not spoil --json
+    if isinstance(sys.stdout, io.TextIOWrapper):  # nor fail over what a code page cannot spell
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with suppress(OSError):  # if the kernel must kill for memory, let it take a worker
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -45,7 +48,7 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
                 if evaluator is None:
                     evaluator, problem = FoldEvaluator(pickle.loads(problem)), b""
                     context = None
-                _send(None, replies)  # the fit's clock starts now
+                _send(os.getpid(), replies)  # the fit's clock starts now
                 reply = cloudpickle.dumps(evaluator.run(pickle.loads(job)))
             except (Exception, SystemExit) as error:
                 failure = FoldResult(error=f"{type(error).__name__}: {error}")
@@ -54,7 +57,7 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
     os._exit(0)
 
 
-def _send(message: bytes | None, replies: BinaryIO) -> None:
+def _send(message: bytes | int, replies: BinaryIO) -> None:
     pickle.dump(message, replies)
     replies.flush()
 

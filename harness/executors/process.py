@@ -38,7 +38,9 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, path))},
-            process_group=0 if os.name == "posix" else None,  # out of Ctrl-C's reach
+            # Out of Ctrl-C's reach.
+            process_group=0 if os.name == "posix" else None,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         return cls(started, started.stdin, started.stdout)
 
@@ -62,18 +64,16 @@ class Process:
         os.close(reply_pipe)
         return cls(psutil.Process(pid), os.fdopen(requests, "wb"), os.fdopen(replies, "rb"))
 
-    def memory(self) -> int:
-        """Return the bytes that the process holds."""
-        with suppress(psutil.Error):
-            return self.system.memory_info().rss
-        return 0
-
     def kill(self) -> None:
         """Kill the process, with whatever an estimator started."""
         with suppress(psutil.Error, OSError):
             if os.name == "posix" and self.system.is_running():
                 with suppress(ProcessLookupError):  # just forked, and in no group of its own yet
                     os.killpg(self.system.pid, 9)
+            elif self.system.is_running():
+                for child in self.system.children(recursive=True):
+                    with suppress(psutil.Error):
+                        child.kill()
             self.system.kill()
 
     def reap(self) -> int:
@@ -83,6 +83,13 @@ class Process:
             with suppress(OSError):
                 pipe.close()
         return int(self.system.wait() or 0)
+
+
+def memory_of(pid: int) -> int:
+    """Return the bytes that the process `pid` holds."""
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
 
 
 def prepare_to_fork() -> bool:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import cloudpickle
 
 from harness.executors.limits import free_memory, usable_cores
-from harness.executors.process import Process, prepare_to_fork
+from harness.executors.process import Process, memory_of, prepare_to_fork
 
 if TYPE_CHECKING:
     from harness.evaluation.trial import Output
@@ -52,6 +52,7 @@ class Worker:
         self.context: JobContext | None = None  # that the process has
         self._stopped_for = ""  # why we killed the process
         self._busy = False
+        self._pid = 0  # of what fits: on Windows, the process that we start only launches it
         self._began = math.inf  # when the fit did: starting a process does not count
         self._closed = threading.Event()
         self._thread = ThreadPoolExecutor(1, "worker")
@@ -85,8 +86,10 @@ class Worker:
             with suppress(EOFError, OSError, pickle.UnpicklingError):
                 pickle.dump((changed, job), process.requests)
                 process.requests.flush()
-                while (reply := pickle.load(process.replies)) is None:
-                    self._began = monotonic()
+                reply = pickle.load(process.replies)
+                if isinstance(reply, int):
+                    self._pid, self._began = reply, monotonic()
+                    reply = pickle.load(process.replies)
                 self._busy = False
                 return reply
             self._busy = False
@@ -105,6 +108,7 @@ class Worker:
 
     def _reap(self) -> int:
         process, self._process, self.context = self._process, None, None
+        self._pid = 0
         return process.reap() if process else 0
 
     def _stop(self, reason: str) -> None:
@@ -120,7 +124,7 @@ class Worker:
                 continue
             if monotonic() - self._began > context.fit_seconds:
                 self._stop(f"Timeout: a fit took over search.fit_seconds={context.fit_seconds:g}")
-            elif excess := overuse(process.memory(), self._memory_mb):
+            elif excess := overuse(memory_of(self._pid or process.system.pid), self._memory_mb):
                 self._stop(excess)
 
 

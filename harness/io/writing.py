@@ -90,7 +90,11 @@ def _replacing(output: Path) -> Iterator[IO[bytes]]:
             finally:
                 draft.unlink(missing_ok=True)
     except OSError as error:
-        raise ConfigError(f"output: cannot write '{output}': {error.strerror or error}.") from error
+        is_held = isinstance(error, PermissionError) and output.exists()  # as Excel does on Windows
+        advice = " If it is open in another program, close it there." if is_held else ""
+        raise ConfigError(
+            f"output: cannot write '{output}': {error.strerror or error}.{advice}"
+        ) from error
 
 
 def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:

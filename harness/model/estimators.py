@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import Any
 
 from sklearn.linear_model import ElasticNet, Ridge
@@ -11,7 +10,7 @@ from sklearn.linear_model import ElasticNet, Ridge
 from harness.errors import ConfigError, suggest
 from harness.features.components import library_of
 from harness.features.labels import class_position
-from harness.model.adapters import LIBRARIES, adapt, adapter_class
+from harness.model.adapters import LIBRARIES, adapt, adapter_class, why_unusable
 from harness.settings.importing import locate
 from harness.settings.objects import is_object_name, restore
 from harness.space.recipe import Context, Recipe
@@ -63,10 +62,8 @@ def _code_inner_class_weights(estimator: Any, context: Context, key: str) -> Non
 def find_factory(path: Any, key: str) -> Callable[..., Any]:
     """Import the class or function at `path`, which the setting `key` holds."""
     library = str(path).partition(".")[0]
-    if library in LIBRARIES and find_spec(library) is None:
-        raise ConfigError(
-            f"{key}: {library} is an optional extra. Install it: pip install {library}"
-        )
+    if library in LIBRARIES and why_unusable(library):
+        raise ConfigError(f"{key}: {why_unusable(library)}")
     factory = locate(str(path), key)
     if not callable(factory):
         raise ConfigError(f"{key}: '{path}' is not a class. Give one such as sklearn.svm.SVC.")

@@ -1,7 +1,5 @@
 """A study's page. A new plot is a function in plots/ that yields panels, and its place here."""
 
-import shlex
-
 from harness.errors import counted
 from harness.report.page import Headline, Page
 from harness.report.plots.errors import confusion, files, residuals, worst_rows
@@ -26,6 +24,7 @@ from harness.report.subject import Subject, label
 from harness.report.summary import cv_score_label, ensemble_remarks, holdout_uses
 from harness.report.wording import cost_detail, trial_states
 from harness.settings.secrets import redact
+from harness.settings.shell import command_line
 from harness.stats.verdict import Interval, number
 
 CONTENTS = {
@@ -48,7 +47,7 @@ def study_page(view: Subject) -> Page:
     verdict, *remarks = redact(study.verdict.remarks or [""])
     remarks += redact([*ensemble_remarks(study), *warnings, *study.remarks])
     page = Page(study.name, _subtitle(view), verdict, _headlines(view), remarks)
-    command = f"harness report {shlex.quote(study.optuna_name)}"  # a name means its latest
+    command = f"harness report {command_line(study.optuna_name)}"  # a name means its latest
     page.late_advice = f"The command `{command}` adds those that apply."
     return page.draw(CONTENTS, view, view.end, ALWAYS)
 

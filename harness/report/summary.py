@@ -1,7 +1,6 @@
 """A finished study as plain data, and as a few lines for a person."""
 
 import re
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from harness.evaluation.trial import Trial, family_bests, ranked
 from harness.report.wording import aligned, cost_detail, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
+from harness.settings.shell import command_line
 from harness.stats.advice import read_curve
 from harness.stats.verdict import MetricDisplay, number
 
@@ -171,13 +171,13 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
     files = ["input=new.csv", "output=predictions.csv"]
     if experiment.data.path == "harness:titanic":
         files = ["input=harness:titanic_test", "output=submission.csv"]
-    mlflow_ui = shlex.join(["mlflow", "ui", "--backend-store-uri", location.mlflow])
+    mlflow_ui = command_line("mlflow", "ui", "--backend-store-uri", location.mlflow)
 
     served = location.mlflow.startswith("http")
     server = location.mlflow if served else "http://127.0.0.1:5000"
 
     def command(*words: str) -> str:
-        return shlex.join(["python", "-m", "harness", *words, *where])
+        return command_line("python", "-m", "harness", *words, *where)
 
     return [
         *registered,
@@ -190,5 +190,5 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
             "MLflow" if served else "  then open",
             mlflow_link(server, f"/{links.experiment_id}/runs"),
         ),
-        ("Optuna", shlex.join(["optuna-dashboard", location.optuna])),
+        ("Optuna", command_line("optuna-dashboard", location.optuna)),
     ]

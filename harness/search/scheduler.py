@@ -37,6 +37,21 @@ class Store(Protocol):
     def model(self, job: Job) -> Packed: ...
 
 
+WAKE_SECONDS = 0.2
+
+
+def wait_for_any(futures: Sequence[Future[Any]], until: float = math.inf) -> set[Future[Any]]:
+    """Return the `futures` that are done, once one is or the monotonic time `until` has come.
+
+    It waits in short spells, since on Windows Ctrl-C cannot interrupt a wait for a thread's lock.
+    """
+    while True:
+        left = max(0, until - monotonic())
+        done = wait(futures, min(left, WAKE_SECONDS), FIRST_COMPLETED).done
+        if done or not left:
+            return done
+
+
 class Executor(Protocol):
     """Runs jobs somewhere. A job whose process dies yields an Output with an error.
 
@@ -98,7 +113,7 @@ class Scheduler:
         if not self._running:
             return
         until = min(deadline, *(running.expires for running in self._running.values()))
-        done, _ = wait([*self._running, self.alarm], max(0, until - monotonic()), FIRST_COMPLETED)
+        done = wait_for_any([*self._running, self.alarm], until)
         for future in done - {self.alarm}:
             self._keep(self._running.pop(future).answers, future.result())
         if self.alarm.done():

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -99,8 +100,9 @@ def _launch_folder() -> Path:
     if "MLFLOW_RUN_ID" in os.environ:
         import psutil
 
-        for parent in psutil.Process().parents()[:3]:
-            words = parent.cmdline()
-            if "run" in words and any(Path(word).stem == "mlflow" for word in words):
-                return Path(parent.cwd())
+        for parent in psutil.Process().parents()[:4]:  # on Windows, one is a launcher
+            with suppress(psutil.Error):  # Windows and macOS hide the system's own
+                words = parent.cmdline()
+                if "run" in words and any(Path(word).stem == "mlflow" for word in words):
+                    return Path(parent.cwd())
     return Path.cwd()

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import time
+from time import sleep, time
 from typing import Any
 from uuid import uuid4
 
 from harness.settings.location import sqlite_file, sqlite_url
 
 ABANDONED_SECONDS = 3600
+RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 LOCK_SECONDS = 60
@@ -41,10 +42,20 @@ def drafting(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield draft
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Move a draft into place. Windows refuses while another program has either file open."""
+    for pause in RETRY_SECONDS:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        sleep(pause)
+    draft.replace(path)
 
 
 def remove_drafts(folder: Path) -> None:

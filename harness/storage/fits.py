@@ -102,7 +102,8 @@ class FitStore:
         for file in sorted(files, key=lambda file: -file.stat().st_mtime):
             most_bytes -= file.stat().st_size
             if most_bytes < 0:
-                file.unlink(missing_ok=True)
+                with suppress(OSError):  # Windows refuses while another command reads it
+                    file.unlink()
 
     def _write_model(self, job: Job, model: Packed) -> None:
         """Write a line of JSON that describes the model and gives its size, then its content."""

@@ -50,14 +50,17 @@ class Holder:
         return json.dumps(asdict(self))
 
     def is_alive(self) -> bool | None:
-        """Tell whether the process still runs; return None if it is on another machine."""
+        """Tell whether the process still runs; return None if it is out of our sight."""
         if self.host != socket.gethostname():
             return None
-        with suppress(psutil.NoSuchProcess):
+        try:
             process = psutil.Process(self.pid)
             same = abs(process.create_time() - self.started) < 2
             return same and process.status() != psutil.STATUS_ZOMBIE
-        return False
+        except psutil.AccessDenied:  # another user's, on Windows or macOS
+            return None
+        except psutil.NoSuchProcess:
+            return False
 
     def __str__(self) -> str:
         since = datetime.fromtimestamp(self.started).isoformat(" ", "seconds")

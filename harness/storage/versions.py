@@ -15,7 +15,6 @@ DISTRIBUTIONS = {
     "PIL": ["pillow"],
     "imblearn": ["imbalanced-learn"],
     "sklearn": ["scikit-learn"],
-    "xgboost": ["xgboost", "xgboost-cpu"],
 }
 
 # Those of the adapters are read from their files' names, since importing them takes a second.
@@ -24,6 +23,7 @@ _FITTING = {"formulaic", "imblearn", "numpy", "pandas", "scipy", "skrub"} | _ADA
 FITTING_LIBRARIES = tuple(
     name for m in sorted(_FITTING - {"base", "harness"}) for name in DISTRIBUTIONS.get(m, [m])
 )
+CPU_BUILD = "-cpu"  # ends the name of a model library's smaller build, which no Mac has
 _providers = cache(metadata.packages_distributions)
 
 
@@ -31,7 +31,7 @@ _providers = cache(metadata.packages_distributions)
 def versions(libraries: tuple[str, ...] = FITTING_LIBRARIES) -> dict[str, str]:
     """Return the versions of Python, of harness, and of those `libraries` that are installed."""
     own = {"python": platform.python_version(), "harness": harness.__version__}
-    return own | _installed(libraries)
+    return own | {name.removesuffix(CPU_BUILD): one for name, one in _installed(libraries).items()}
 
 
 def module_versions(modules: Iterable[str]) -> dict[str, str]:
@@ -41,8 +41,16 @@ def module_versions(modules: Iterable[str]) -> dict[str, str]:
 
 def requirements(modules: Iterable[str]) -> list[str]:
     """Pin the distributions that provide the top-level `modules`, as pip reads them."""
-    pins = ("==".join(pin) for module in modules for pin in _providing(module).items())
-    return sorted({pin.partition("+")[0] for pin in pins})  # no index has torch 2.13.0+cpu
+    pins = set()
+    for module in modules:
+        for name, whole_version in _providing(module).items():
+            version = whole_version.partition("+")[0]  # no index has torch 2.13.0+cpu
+            if name == module + CPU_BUILD and module in _ADAPTED:
+                pins.add(f"{name}=={version}; sys_platform != 'darwin'")
+                pins.add(f"{module}=={version}; sys_platform == 'darwin'")
+            else:
+                pins.add(f"{name}=={version}")
+    return sorted(pins)
 
 
 @cache
@@ -58,5 +66,7 @@ def _providing(module: str) -> dict[str, str]:
 
 
 def _installed(names: Iterable[str]) -> dict[str, str]:
+    names = list(names)
+    names += [name + CPU_BUILD for name in names if name in _ADAPTED]
     found = ((name, next(iter(metadata.distributions(name=name)), None)) for name in names)
     return {name: distribution.version for name, distribution in found if distribution}

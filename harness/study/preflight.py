@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from harness.evaluation.metric import Metric
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, short_key
 from harness.model import build
+from harness.model.adapters import LIBRARIES, why_unusable
 from harness.model.build import check
+from harness.model.estimators import role_of
 from harness.model.predictions import Predictions
 from harness.samplers.portfolio import suited_to
 from harness.samplers.proposers import make_proposer, untuned
@@ -22,6 +25,7 @@ from harness.stats.thresholds import check_rule
 
 def prepare(problem: Problem, experiment: Experiment) -> Experiment:
     """Adapt the settings to the problem, and refuse those that could only fail."""
+    experiment = _without(experiment, unusable_families(experiment, problem))
     experiment = suited_to(problem, _with_linear_family(experiment, problem))
     experiment = _without_unweighted_families(experiment, problem)
     experiment = _with_probabilities(experiment, problem)
@@ -50,25 +54,42 @@ def _with_linear_family(experiment: Experiment, problem: Problem) -> Experiment:
     return Experiment.model_validate(config)
 
 
+def unusable_families(experiment: Experiment, problem: Problem) -> dict[str, str]:
+    """Say, for each of a portfolio's families whose library cannot be imported, why not."""
+    found = {}
+    for family in dict.fromkeys(entry.model for entry in experiment.portfolio):
+        path = experiment.model.get(family, {}).get(role_of(problem.context))
+        library = str(path).partition(".")[0]
+        if library in LIBRARIES and why_unusable(library):
+            found[family] = why_unusable(library)
+    return found
+
+
+def _without(experiment: Experiment, families: Collection[str]) -> Experiment:
+    portfolio = tuple(entry for entry in experiment.portfolio if entry.model not in families)
+    model = {name: entry for name, entry in experiment.model.items() if name not in families}
+    return experiment.model_copy(update={"portfolio": portfolio, "model": model})
+
+
 def unweighted_families(experiment: Experiment, problem: Problem) -> list[str]:
     """List the families that cannot weigh rows, if the problem's rows have weights."""
     if problem.data.weights is None:
         return []
-    recipes = (Candidate.at(point).recipe for point in Space(experiment).corners())
+    usable = _without(experiment, unusable_families(experiment, problem))
+    recipes = (Candidate.at(point).recipe for point in Space(usable).corners())
     return sorted({r.family for r in recipes if not build.takes_weights(r, problem.context)})
 
 
 def _without_unweighted_families(experiment: Experiment, problem: Problem) -> Experiment:
     """Leave out of a portfolio the families that cannot weigh rows. Refuse any other such."""
     unable = unweighted_families(experiment, problem)
-    portfolio = tuple(entry for entry in experiment.portfolio if entry.model not in unable)
-    if unable and not portfolio:
+    experiment = _without(experiment, unable)
+    if unable and not experiment.portfolio:
         raise ConfigError(
             f"data.weight: {listed(unable)} cannot weigh rows. Choose another model, or leave "
             "data.weight out."
         )
-    model = {family: entry for family, entry in experiment.model.items() if family not in unable}
-    return experiment.model_copy(update={"portfolio": portfolio, "model": model})
+    return experiment
 
 
 def _with_probabilities(experiment: Experiment, problem: Problem) -> Experiment:

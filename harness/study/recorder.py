@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.errors import HarnessError, StoreError
 from harness.evaluation.trial import ENSEMBLE, Trial
+from harness.search.scheduler import WAKE_SECONDS, wait_for_any
 from harness.settings.location import Location
 from harness.storage.faults import SAFE, store_error
 from harness.study.session import Callback, Session
@@ -56,7 +57,8 @@ class Recorder(Callback):
             raise
         self._status = "FINISHED"
         self._queue.put(None)
-        thread.join()
+        while thread.is_alive():
+            thread.join(WAKE_SECONDS)
         self._check()
 
     def on_trial(self, session: Session, trial: Trial) -> None:
@@ -86,7 +88,7 @@ class Recorder(Callback):
         """Call `call(runs, *args)` after all that is queued, and return its result."""
         answer: Future[T] = Future()
         self.later(lambda runs: answer.set_result(call(runs, *args)))
-        wait([answer, self._alarm], return_when=FIRST_COMPLETED)
+        wait_for_any([answer, self._alarm])
         self._check()
         return answer.result()
 
@@ -96,7 +98,7 @@ class Recorder(Callback):
 
     def wait_until_open(self) -> None:
         """Wait until MLflow is imported: two threads that import it at once can both fail."""
-        wait([self._opened, self._alarm], return_when=FIRST_COMPLETED)
+        wait_for_any([self._opened, self._alarm])
         self._check()
 
     def _work(self, session: Session) -> None:

@@ -14,7 +14,7 @@ from harness.storage.ledger import Ledger
 from harness.study.artifacts import Archive, Registry, Sharing, TrialArtifacts
 from harness.study.detection import pose
 from harness.study.optimize import optimize
-from harness.study.preflight import prepare, unweighted_families
+from harness.study.preflight import prepare, unusable_families, unweighted_families
 from harness.study.progress import Progress
 from harness.study.recorder import OptunaRecorder, Recorder
 from harness.study.report import Report
@@ -50,6 +50,8 @@ def load_problem(
     if unable:
         note = f"Left out, as it cannot weigh rows (data.weight): {', '.join(unable)}."
         problem = replace(problem, notes=(*problem.notes, note))
+    for family, why in unusable_families(experiment, problem).items():
+        problem = replace(problem, notes=(*problem.notes, f"Left out {family}: {why}"))
     return problem, prepare(problem, experiment)
 
 

@@ -116,7 +116,8 @@ def _is_database_server(location: Location) -> bool:
 def local_folder(uri: str) -> Path | None:
     """Return the folder that an artifact `uri` names; None if it is on a server."""
     parts = urlparse(uri)
-    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None
+    share = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""  # on Windows
+    return Path(url2pathname(share + parts.path)) if parts.scheme == "file" else None
 
 
 def search_runs(client: MlflowClient, experiment_id: str, query: str) -> Iterator[Run]:

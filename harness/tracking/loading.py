@@ -1,12 +1,14 @@
 """Loading a stored model from a folder or a registry."""
 
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from traceback import extract_tb
 
 import yaml
 
 from harness.errors import InputError, StoreError
 from harness.loader import LOADER
+from harness.model.adapters import LIBRARIES, why_unusable
 from harness.model.model import DamagedModelError, Model, unpack
 from harness.settings.location import Location
 from harness.storage.model_index import indexed_folder
@@ -38,7 +40,8 @@ def load_model(location: Location, reference: str) -> Model:
         if "model_uuid" in described and (not flavor or flavor["loader_module"] != LOADER):
             raise InputError(f"'{reference}' was not made by harness. Use `mlflow models predict`.")
         sys.path.insert(0, str(folder / flavor["code"]))  # the user's modules, as in training
-        return unpack((folder / flavor["data"]).read_bytes())
+        data = PureWindowsPath(flavor["data"]).as_posix()  # 0.1.0 on Windows wrote a backslash
+        return _unpack((folder / data).read_bytes(), reference)
     except ImportError as error:
         raise StoreError(
             f"Cannot load the model '{reference}': {error}. Install what its requirements.txt "
@@ -51,6 +54,20 @@ def load_model(location: Location, reference: str) -> Model:
         ) from error
     finally:  # first on the path, its partial copy of harness is what new workers would find
         sys.path[:] = paths + [path for path in sys.path if path not in paths]
+
+
+def _unpack(content: bytes, reference: str) -> Model:
+    """Unpack a model, and tell a library that does not load from a damaged file."""
+    try:
+        return unpack(content)
+    except Exception as error:
+        files = [frame.filename for frame in extract_tb(error.__traceback__)]
+        for library in LIBRARIES & {part for file in files for part in Path(file).parts}:
+            if why_unusable(library):
+                raise StoreError(
+                    f"Cannot load the model '{reference}': {why_unusable(library)}"
+                ) from error
+        raise
 
 
 def _find_folder(location: Location, reference: str) -> Path:

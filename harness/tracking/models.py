@@ -86,6 +86,10 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
             mlflow_model=description,
             metadata={"harness.format": MODEL_FORMAT, "harness.columns": kinds},
         )
+        # On Windows, MLflow writes this path with a backslash, which no other system can follow.
+        flavor = description.flavors[mlflow.pyfunc.FLAVOR_NAME]
+        flavor["data"] = flavor["data"].replace("\\", "/")
+        description.save(str(folder / "MLmodel"))
 
     where = runs.links.experiment_id, child.run_id, child.tags
     child.tags |= _log(runs.client, *where, key, len(packed.content), save)

@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from importlib.metadata import entry_points
 from tempfile import TemporaryFile
-from threading import Event
 from time import monotonic, sleep
 from typing import IO, Any
 
@@ -42,7 +41,7 @@ def mlflow_server(
         port: The port to listen on.
     """
     if location.mlflow.startswith("http"):
-        yield location.mlflow, Event().wait  # a tracking server is its own UI
+        yield location.mlflow, lambda: _sleep_while(lambda: True)  # a tracking server is its own UI
         return
     connect(location)  # the server would make an empty store, or fail slowly
     options = ["--host", host, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
@@ -62,7 +61,7 @@ def mlflow_server(
         family = [process]
 
         def wait() -> None:
-            process.wait()
+            _sleep_while(lambda: process.poll() is None)
             raise _failure("stopped", log)
 
         try:
@@ -113,6 +112,12 @@ def _varied(runs: list[dict[str, str]]) -> list[str]:
     varied = (name for name in names if len({params.get(name) for params in runs}) > 1)
     short = (short_key(name) if short_key(name) in names else name for name in varied)
     return [name for name in dict.fromkeys(short) if name != ALL_PARAMETERS]
+
+
+def _sleep_while(is_running: Callable[[], bool]) -> None:
+    """Wait by sleeping, the one kind of wait that Ctrl-C interrupts on Windows too."""
+    while is_running():
+        sleep(0.2)
 
 
 def _answers(host: str, port: int) -> bool:

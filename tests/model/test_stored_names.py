@@ -31,4 +31,5 @@ def test_a_stored_model_names_no_module_that_could_move(run):
 
     texts = [text for _, text, _ in pickletools.genops(pickled(study.model)[0])]
     modules = {text for text in texts if isinstance(text, str) and text.startswith("harness")}
-    assert modules == {"harness.stored_names"}
+    in_recipes = {f"harness.{name}" for name in stored_names.PATHS}  # which never change either
+    assert modules - in_recipes == {"harness.stored_names"}

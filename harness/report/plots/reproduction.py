@@ -1,7 +1,6 @@
 """The config and the command that give this study again, and how its table was read."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ from harness.report.blocks import Panel, macro
 from harness.report.subject import Subject
 from harness.settings.experiment import Experiment
 from harness.settings.secrets import redact
+from harness.settings.shell import command_line
 
 # The config is complete, so nothing may be merged into it from these groups' usual options.
 NO_DEFAULTS: Any = [{f"override /{group}": []} for group in ("features", "model", "search")]
@@ -21,10 +21,10 @@ def reproduction(view: Subject) -> Iterator[Panel]:
     study, data = view.study, view.study.experiment.data
     file = re.sub(r"\W+", "_", study.name, flags=re.A).strip("_") + "_again"
     table = "" if data.path or data.loader else " data.path=TABLE"  # it was a DataFrame
-    model = shlex.quote(f"model={study.name}/{study.links.version}")
+    model = command_line(f"model={study.name}/{study.links.version}")
     commands = [
         "# In this study's store:",
-        f"python -m harness report {shlex.quote(study.optuna_name)}",
+        f"python -m harness report {command_line(study.optuna_name)}",
         f"python -m harness reproduce {study.links.run_id}{table}",
         f"\n# Anywhere, with the config saved as experiments/{file}.yaml:",
         f"python -m harness experiment={file}{table}",
