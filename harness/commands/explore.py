@@ -35,7 +35,11 @@ def explore(
     """
     problem, experiment = pose(read_table(experiment.data, frame), experiment)
     problem = replace(problem, notes=(*problem.notes, *check_table(problem, experiment.data)))
-    usable = [name for name, kind in problem.context.kinds.items() if kind != "text"]
+    usable = [
+        name
+        for name, kind in problem.context.kinds.items()
+        if kind not in ("text", "image", "audio")
+    ]
     if settings.by is not None and settings.by not in usable:
         raise ConfigError(
             f"by: '{settings.by}' is no feature of numbers, categories or dates. "

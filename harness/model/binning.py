@@ -1,12 +1,17 @@
 """Cutting a typed column into a few bins, in a way that holds for new rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from harness.features.media.encoder import Encoder
+from harness.features.steps.vectors import vectors_of
+
 BLANK = 0  # the code of a blank cell
-ORDERED_KINDS = ("numeric", "date", "time", "text")  # text is binned by its length
+FILE_KINDS = ("image", "audio")  # binned by their features' distance from the usual ones
+ORDERED_KINDS = ("numeric", "date", "time", "text", *FILE_KINDS)  # text is binned by its length
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Binning:
     kind: str
     edges: tuple[float, ...] = ()  # the highest value of each range but the last
     labels: tuple[str, ...] = ()
+    centre: tuple[float, ...] = ()  # of files' features
 
     @classmethod
     def of(cls, values: pd.Series, kind: str, most: int) -> "Binning":
@@ -30,11 +36,12 @@ class Binning:
             return cls(kind, labels=tuple(values.value_counts().index[:most]))
         if kind not in ORDERED_KINDS or not values.count():
             return cls(kind)
-        numbers = _numbers(values.dropna(), kind)
+        centre = tuple(_features(values, kind).mean(axis=0).tolist()) if kind in FILE_KINDS else ()
+        numbers = _numbers(values.dropna(), kind, centre)
         edges = np.unique(numbers)
         if len(edges) > most:
             edges = np.unique(np.quantile(numbers, np.arange(1, most) / most, method="lower"))
-        return cls(kind, edges=tuple(edges.tolist()))
+        return cls(kind, edges=tuple(edges.tolist()), centre=centre)
 
     @property
     def count(self) -> int:
@@ -43,7 +50,7 @@ class Binning:
     def codes(self, values: pd.Series) -> np.ndarray:
         """Return the bin of each of the typed `values`."""
         if self.edges:
-            places = np.searchsorted(self.edges, _numbers(values, self.kind))
+            places = np.searchsorted(self.edges, _numbers(values, self.kind, self.centre))
         elif self.labels:
             codes, found = pd.factorize(values, use_na_sentinel=False)
             places = pd.Index(self.labels).get_indexer(found)[codes] % (len(self.labels) + 1)
@@ -52,7 +59,17 @@ class Binning:
         return np.where(values.isna(), BLANK, places + 1)
 
 
-def _numbers(values: pd.Series, kind: str) -> np.ndarray:
+def _features(values: pd.Series, kind: Any) -> np.ndarray:
+    return vectors_of(values, Encoder(kind))
+
+
+def _numbers(values: pd.Series, kind: str, centre: tuple[float, ...]) -> np.ndarray:
+    if centre:
+        distances, vectors = np.full(len(values), np.nan), _features(values, kind)
+        distances[values.notna()] = np.linalg.norm(
+            vectors.reshape(-1, len(centre)) - centre, axis=1
+        )
+        return distances
     if kind == "text":
         values = values.astype("str").str.len()
     elif kind == "date":

@@ -14,6 +14,7 @@ from harness.errors import DataError
 from harness.features.media import images, sound
 from harness.features.media.encoder import Encoder
 from harness.io.table import read_table
+from harness.model.binning import Binning
 from harness.settings.data import DataSettings
 from harness.storage.vectors import encoded
 
@@ -134,6 +135,15 @@ def test_each_content_is_encoded_once_even_across_an_interruption(photos, tmp_pa
     first, second = encode(), encode()
     assert (len(seen), len(set(seen))) == (91, 90)
     assert np.array_equal(*([cell.vectors["image"] for cell in one] for one in (first, second)))
+
+
+def test_pictures_of_another_sort_fall_in_the_outermost_bin_for_drift(photos):
+    known = read_table(DataSettings(path=str(photos))).frame["path"]
+    COLOUR.save(photos / "1/0.PNG")
+    new = read_table(DataSettings(path=str(photos))).frame["path"]
+    bins = Binning.of(known, "image", 10)
+    assert list(np.bincount(bins.codes(known))) == [0] + [9] * 10
+    assert bins.codes(new)[0] == 10
 
 
 def test_rows_that_share_a_file_are_copies_but_a_placeholder_joins_none():

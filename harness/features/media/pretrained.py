@@ -17,6 +17,8 @@ from harness.errors import ConfigError
 
 MOST_TOKENS = 512
 WINDOW_SECONDS, SHORTEST_SECONDS = 10, 0.5  # a recording is heard in windows of such a length
+WHISPER_SECONDS = 3  # it learnt from padded clips, and hears a short one better with silence after
+WHISPER_STEPS = 50  # a second
 MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model")
 _running = Lock()  # a network uses every core, and its tokenizer cannot be shared
 
@@ -167,19 +169,22 @@ class Network:
     def _window(self, samples: np.ndarray, rate: int) -> Any:
         """Pool the middle layer beside the last, which has lost much that is not words."""
         is_whisper = self.model.config.model_type == "whisper"
-        options = {"padding": "longest"} if is_whisper else {}
+        length = max(len(samples), WHISPER_SECONDS * rate)
+        options = {"padding": "max_length", "max_length": length} if is_whisper else {}
         inputs = self.prepare(samples, sampling_rate=rate, return_tensors="pt", **options)
         if self.tower:
             return _joined(self.tower(**inputs).pooler_output)
         if is_whisper:
-            layers = _whisper_layers(self.model, inputs["input_features"])
+            heard = len(samples) * WHISPER_STEPS // rate + 1
+            padded = _whisper_layers(self.model, inputs["input_features"])
+            layers = [layer[:, :heard] for layer in padded]
         else:
             layers = self.model(**inputs, output_hidden_states=True).hidden_states
         return _joined(layers[len(layers) // 2].mean(dim=1), layers[-1].mean(dim=1))
 
 
 def _whisper_layers(encoder: Any, mels: Any) -> list[Any]:
-    """Run Whisper's encoder on a clip as long as it is. Its own `forward` insists on 30 s."""
+    """Run Whisper's encoder on a clip of any length. Its own `forward` insists on 30 s."""
     from torch.nn.functional import gelu
 
     states = gelu(encoder.conv2(gelu(encoder.conv1(mels)))).transpose(1, 2)
