@@ -99,7 +99,8 @@ def test_clips_beside_other_columns_are_learnt_and_explored(run, store):
     assert study.winner.score > 0.5 * study.baseline_scores["dummy"]  # under half its error
     new = pd.DataFrame({"clip": ["5.flac", None], "noise": 0})
     assert study.model.predict(new)[0] == pytest.approx(rows[5][2], abs=60)
-    page = explore(compose_experiment(words), ExploreSettings())[0].read_text("utf-8")
+    explore(compose_experiment(words), ExploreSettings(output="page.html"))
+    page = Path("page.html").read_text("utf-8")
     assert "data:audio/mpeg" in page and "Could not be drawn" not in page
 
 
