@@ -19,10 +19,10 @@ if TYPE_CHECKING:
         load,
         load_model,
         promote,
-        report,
         reproduce,
         rollback,
         ui,
+        write_report,
     )
     from harness.api.estimator import Estimator
     from harness.api.result import Result
@@ -56,13 +56,13 @@ __all__ = [
     "load_model",
     "predict",
     "promote",
-    "report",
     "reproduce",
     "retrain",
     "rollback",
     "run",
     "stop_workers",
     "ui",
+    "write_report",
 ]
 
 _HOMES = {"run": "running", "Result": "result", "HarnessSearchCV": "search_cv"}

@@ -134,7 +134,7 @@ def duel(
     return Output(outcome.as_data(), outcome.as_text())
 
 
-def report(name: Reference, **keys: Any) -> Output:
+def write_report(name: Reference, **keys: Any) -> Output:
     """Write a finished study's page again, without fitting anything.
 
     Args:

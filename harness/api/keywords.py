@@ -18,7 +18,13 @@ from pydantic import BaseModel
 from sklearn.base import is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from harness.api.models import family_of, parameter, path_and_params, with_space
+from harness.api.models import (
+    family_of,
+    parameter,
+    path_and_params,
+    with_selected_columns,
+    with_space,
+)
 from harness.api.objects import path_of, store
 from harness.config.catalog import config_files, groups
 from harness.config.compose import compose_experiment
@@ -92,6 +98,7 @@ def experiment_from(
             continue
         if key == "model":
             first += [Override("data.task", "regression")] * _only_regressors(value)
+            value = value if frame is None else with_selected_columns(value, frame)
             last += _models(value, options["model"], is_chosen)
         else:
             last.append(_override(key, value))

@@ -4,15 +4,19 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import yaml
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.preprocessing import FunctionTransformer
 
 from harness.api.objects import path_of, store
 from harness.api.parameters import as_range, some_draws
+from harness.config.catalog import PACKAGED
 from harness.config.compose import FLOAT
 from harness.errors import ConfigError, suggest
 from harness.features.components import input_tags, library_of
@@ -38,9 +42,35 @@ def family_of(estimator: Any) -> tuple[str, dict[str, Any]]:
     inner = _inner_estimators(estimator)
     if any(hasattr(part, "steps") for part in (estimator, *inner)):
         entry["needs"] = _pipeline_needs(inner)
+    elif path in _without_needs():
+        entry["needs"] = []
     if isinstance(getattr(estimator, "steps", None), list):
         return type(estimator.steps[-1][1]).__name__, entry
     return path.rpartition(".")[2], entry
+
+
+def with_selected_columns(model: Any, frame: pd.DataFrame) -> Any:
+    """Have the pipelines in `model` pick columns by the dtypes that they have in `frame`.
+
+    A pipeline gets numbers as floats and labels as text, where `category` would match nothing.
+    """
+    if type(model) in (list, tuple):
+        return [with_selected_columns(one, frame) for one in model]
+    if type(model) is dict:
+        return {name: with_selected_columns(one, frame) for name, one in model.items()}
+    if not isinstance(_first_step(model), ColumnTransformer):
+        return model
+
+    def pinned(columns: Any) -> Any:
+        if not isinstance(columns, make_column_selector):
+            return columns
+        names = set(map(str, columns(frame)))
+        return lambda X: [name for name in X if name in names]
+
+    model = clone(model)
+    first = _first_step(model)
+    first.transformers = [(name, step, pinned(cols)) for name, step, cols in first.transformers]
+    return model
 
 
 def path_and_params(estimator: Any, key: str) -> tuple[str, dict[str, Any]]:
@@ -174,6 +204,23 @@ def _copier(estimator: Any) -> Callable[..., Any]:
         return made
 
     return copy
+
+
+@cache
+def _without_needs() -> set[str]:
+    """List the classes that the packaged models leave unscaled, such as trees."""
+    files = (yaml.safe_load(file.read_bytes()) for file in PACKAGED.glob("conf/model/*.yaml"))
+    entries = [entry for file in files for entry in file.values() if isinstance(entry, dict)]
+    roles = ("classifier", "regressor")
+    return {
+        one[role] for one in entries for role in roles if one.get("needs") == [] and role in one
+    }
+
+
+def _first_step(estimator: Any) -> Any:
+    while isinstance(getattr(estimator, "steps", None), list):
+        estimator = estimator.steps[0][1]
+    return estimator
 
 
 def _inner_estimators(estimator: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from scipy.stats import loguniform
 from sklearn import metrics
 from sklearn import model_selection as splitters
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -117,6 +117,19 @@ def test_only_a_pipeline_that_reads_columns_gets_the_table(steps, needs):
 def test_a_mistake_is_named(keywords, message):
     with pytest.raises(InputError, match=message):
         settings(**keywords)
+
+
+def test_a_selector_goes_by_the_dtypes_of_the_users_frame():
+    frame = pd.DataFrame({"a": pd.Categorical(["p", "q"]), "b": ["r", "s"], "y": [0, 1]})
+    encode = OneHotEncoder(), make_column_selector(dtype_include="category")
+    model = make_pipeline(make_column_transformer(encode), SVC())
+    steps = experiment_from(frame, "y", {"model": model})[0].model["SVC"]["params"]["steps"]
+    encoder = restore(steps, "model")[0][1].fit(frame.astype("str"))
+    assert list(encoder.get_feature_names_out()) == ["onehotencoder__a_p", "onehotencoder__a_q"]
+
+
+def test_a_tree_gets_its_columns_unscaled():
+    assert settings(model=DecisionTreeClassifier()).model["DecisionTreeClassifier"]["needs"] == []
 
 
 CELL = """

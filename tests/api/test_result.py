@@ -149,7 +149,7 @@ def test_the_dearer_commands_take_a_data_frame(result):
     assert harness.explore(FRAME, target="y", k=2).rows == 120
     assert len(harness.audit(FRAME, "y", **keys).rounds) == 3
     assert harness.duel(FRAME, "y", model="tree", seeds=2, trials=4, quiet=True).picture.exists()
-    assert harness.report(result, output="copy.html").report.name == "copy.html"
+    assert harness.write_report(result, output="copy.html").report.name == "copy.html"
     assert len(harness.retrain("own", FRAME[:100], quiet=True).oof) == 80
     assert harness.complete(result, 0).folds == result.trials[0].folds
     links = harness.ui("own")
