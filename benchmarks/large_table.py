@@ -29,7 +29,7 @@ TRAIN = "data.path=train.csv data.target=y model=xgb search=defaults workers=1"
 SAVE_PIPELINE = """
 import cloudpickle, pathlib
 from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import StoreSettings
 from harness.tracking.loading import load_model
 model = load_model(Location.of(StoreSettings()), "train")
 parts = model.schema.features, model.predictor.transformer, model.predictor.estimator

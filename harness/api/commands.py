@@ -9,9 +9,8 @@ from harness.api.keywords import Source, experiment_from, settings_from, split_t
 from harness.api.result import Result
 from harness.api.workers import workers_for
 from harness.commands.output import Output
-from harness.settings.location import Location
+from harness.settings.location import Location, StoreSettings
 from harness.settings.prediction import PromoteSettings
-from harness.settings.store import StoreSettings
 from harness.storage.archive import read_index
 from harness.study import loading
 from harness.study.progress import Progress

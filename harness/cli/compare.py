@@ -11,8 +11,7 @@ difference, the corrected resampled t-test, and a verdict: better, worse, or can
 
 from harness.cli.arguments import Arguments
 from harness.commands.compare import compare_with_page
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 
 
 def main(arguments: Arguments) -> None:

@@ -5,8 +5,7 @@ python -m harness list [NAME ...]
 
 from harness.cli.arguments import Arguments
 from harness.collector import without_collecting
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 
 
 def main(arguments: Arguments) -> None:

@@ -7,8 +7,7 @@ Each rollback undoes one more promotion.
 
 from harness.cli.arguments import Arguments
 from harness.commands.promote import rollback
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 
 
 def main(arguments: Arguments) -> None:

@@ -11,8 +11,7 @@ from harness.evaluation.trial import Job
 from harness.executors.start import start_executor
 from harness.search.scheduler import Starter
 from harness.settings.experiment import ExecutorSettings
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 from harness.storage.archive import existing_ledger, find_study, load_study
 from harness.storage.fits import FitStore
 from harness.storage.problems import has_features

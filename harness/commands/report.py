@@ -9,9 +9,8 @@ from harness.errors import InputError
 from harness.report.saving import page_path, save_page
 from harness.search.study import Study
 from harness.settings.data import DataSettings
-from harness.settings.location import Location
+from harness.settings.location import Location, StoreSettings
 from harness.settings.secrets import redact
-from harness.settings.store import StoreSettings
 from harness.study.loading import add_features, load_scored_model, open_study
 from harness.study.report import ARTIFACT, is_whole_page, write_study_page
 from harness.tracking.connection import connect, download

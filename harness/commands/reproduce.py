@@ -17,9 +17,8 @@ from harness.search.scheduler import Starter
 from harness.search.study import Study
 from harness.settings.data import DataSettings
 from harness.settings.experiment import Experiment
-from harness.settings.location import Location
+from harness.settings.location import Location, StoreSettings
 from harness.settings.objects import NAME
-from harness.settings.store import StoreSettings
 from harness.storage.ledger import Ledger
 from harness.storage.versions import CPU_BUILD
 from harness.study.loading import open_study

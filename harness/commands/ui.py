@@ -12,8 +12,7 @@ from pydantic import Field
 from harness.errors import ConfigError, InputError, suggest
 from harness.report.summary import mlflow_link
 from harness.samplers.server import optuna_server
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 from harness.storage.ledger import Ledger
 from harness.study.report import ARTIFACT
 from harness.tracking import inventory

@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from harness.settings.base import Names, Settings, as_list
 from harness.settings.data import DataSettings
 from harness.settings.encoder import EncoderSettings
+from harness.settings.location import StoreSettings
 from harness.settings.recipe import RecipeSettings
 from harness.settings.secrets import redact
-from harness.settings.store import StoreSettings
 
 
 class CVSettings(Settings):

@@ -1,4 +1,4 @@
-"""Where a store's parts are, once keys, MLflow's variables and defaults are combined."""
+"""The keys that say where a store is, and its parts once MLflow's variables and defaults apply."""
 
 import os
 import re
@@ -9,10 +9,21 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from harness.errors import ConfigError
+from harness.settings.base import Settings
 from harness.settings.secrets import STARS, redact
-from harness.settings.store import StoreSettings
 
 SQLITE = "sqlite:///"
+
+
+class TrackingSettings(Settings):
+    uri: str | None = None  # MLflow's; also taken from MLFLOW_TRACKING_URI
+    optuna: str | None = None  # a database URL; also taken from HARNESS_OPTUNA_URI
+    artifacts: str | None = None  # a shared folder or URI; also taken from HARNESS_ARTIFACTS_URI
+
+
+class StoreSettings(Settings):
+    store: str | None = None
+    tracking: TrackingSettings = TrackingSettings()
 
 
 def sqlite_url(file: Path) -> str:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from harness.settings.base import Names
 from harness.settings.data import DataSettings, ReadingSettings
-from harness.settings.store import StoreSettings
+from harness.settings.location import StoreSettings
 
 
 class InputSettings(ReadingSettings):

@@ -3,7 +3,7 @@
 from harness.settings.base import Names
 from harness.settings.data import DataSettings
 from harness.settings.experiment import CVSettings, ErrorCosts, ExecutorSettings, LogSettings
-from harness.settings.store import StoreSettings
+from harness.settings.location import StoreSettings
 
 
 class RetrainSettings(StoreSettings):

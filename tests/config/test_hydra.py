@@ -9,7 +9,7 @@ import pytest
 from harness.config.compose import compose_experiment
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
-from harness.settings.store import StoreSettings
+from harness.settings.location import StoreSettings
 
 QUIET = "hydra/job_logging=none", "hydra/hydra_logging=none"
 

@@ -1,9 +1,8 @@
 import pytest
 
 from harness.errors import ConfigError
-from harness.settings.location import Location
+from harness.settings.location import Location, StoreSettings
 from harness.settings.secrets import redact
-from harness.settings.store import StoreSettings
 from harness.storage.faults import store_error
 
 

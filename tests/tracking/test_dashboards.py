@@ -11,8 +11,7 @@ from harness.commands import ui
 from harness.errors import InputError
 from harness.report.summary import as_text
 from harness.samplers.server import optuna_server
-from harness.settings.location import Location
-from harness.settings.store import StoreSettings
+from harness.settings.location import Location, StoreSettings
 
 QUICK = ("data=pima", "cv.folds=3", "log.trials=best")
 
