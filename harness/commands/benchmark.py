@@ -15,6 +15,7 @@ from harness.data.fingerprint import fingerprint
 from harness.errors import InputError, counted
 from harness.features.columns.notes import Notes
 from harness.io.writing import write_batches
+from harness.report.saving import page_path
 from harness.report.wording import aligned
 from harness.search.cell import Cell, CellTable
 from harness.search.scheduler import Executor
@@ -24,7 +25,6 @@ from harness.settings.location import Location
 from harness.storage.files import write_atomically
 from harness.study.cells import CellRunner, CellTask
 from harness.study.progress import Progress
-from harness.study.report import page_path
 from harness.study.tables import SharedTables
 
 if TYPE_CHECKING:

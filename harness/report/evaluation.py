@@ -23,7 +23,7 @@ SEGMENTS_NOTE = (
 DRIFT_NOTE = (
     "Distance is the share of rows that would have to move to match training: 0 is the same, 1 is "
     "no overlap. Reliance is the column's share in what moves the predictions. Drifted columns "
-    "come first, by the product of the two."
+    "are orange and come first, by the product of the two."
 )
 
 
@@ -86,11 +86,11 @@ def evaluation_page(found: Evaluation) -> Page:
     first = found.drift[:MOST_BARS]
     more = shown_note(len(first), len(found.drift), "columns")
     distances = pd.Series({one.column: one.distance * (-1 if one.drifted else 1) for one in first})
-    drawn = bars(distances, [f"{one.distance:.3f}" for one in first])
-    page.sections["Drift"] = [
-        Panel("Columns", table(_drift_table(found).head(MOST_BARS)), DRIFT_NOTE + more),
-        Panel("Distance from training", drawn, "Columns in orange have drifted beyond chance."),
+    labels = [
+        f"{'drifted: ' * d.drifted}{d.distance:.3f}, reliance {d.reliance:.0%}" for d in first
     ]
+    panel = Panel("Distance from training", bars(distances, labels), DRIFT_NOTE + more, wide=True)
+    page.sections["Drift"] = [panel]
     return page
 
 
