@@ -82,7 +82,7 @@ def holdout_uses(study: Study) -> str:
 
 def ensemble_remarks(study: Study) -> list[str]:
     """Explain why a `study`'s ensemble is served, if a single trial is ahead of it."""
-    if not _ensemble_trails(study):
+    if study.experiment.recipe or not _ensemble_trails(study):
         return []
     return [
         f"The ensemble is served although trial {study.best_trial.number} scores better, which "
