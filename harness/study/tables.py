@@ -12,7 +12,7 @@ from harness.study.preflight import prepare
 
 CACHE_BYTES = 2**30  # of tables; one that does not fit is kept alone
 CACHED_SPLITS = 4
-POSING = {"data", "cv", "metric", "metrics", "seed"}  # the settings that a problem depends on
+POSING = {"data", "encoder", "cv", "metric", "metrics", "seed"}  # what a problem depends on
 
 
 class SharedTables:

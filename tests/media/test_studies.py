@@ -24,6 +24,7 @@ from harness.settings.prediction import PredictSettings
 from harness.space.recipe import Recipe
 from harness.study.loading import open_study
 from harness.study.run import load_problem
+from harness.study.tables import SharedTables
 
 QUICK = "model=logistic", "search=defaults", "cv.folds=3"
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -108,6 +109,12 @@ def test_without_the_extra_the_error_says_what_to_install(photos, store, monkeyp
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(ConfigError, match=r"pip install '\.\[pretrained\]'"):
         load_problem(compose_experiment(["data.path=photos", "encoder=pretrained"]))
+
+
+def test_a_benchmarks_methods_each_get_their_own_encoder(photos, store):
+    plain, other = (compose_experiment(["data.path=photos", *w]) for w in ([], ["encoder.text=x"]))
+    problem, _ = SharedTables().load_problem(other, plain, 0)
+    assert any("no encoder is used" in note for note in problem.notes)
 
 
 @pytest.mark.slow
