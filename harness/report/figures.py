@@ -56,7 +56,7 @@ def _figure(panel: Panel) -> Figure:
     kind, parts = panel.body.source  # type: ignore[attr-defined]
     figure = DRAW[kind](*parts)
     figure.suptitle(shorten(panel.title, 70), fontsize=10)
-    # Jupyter shows a Figure only once pyplot has been set up, which we never do.
+    # Jupyter shows a Figure only once pyplot has been set up, which it may not have been.
     figure._repr_png_ = partial(_png, figure)
     return figure
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from matplotlib import pyplot
 from threadpoolctl import threadpool_limits
 
 from harness.errors import counted
@@ -29,6 +30,9 @@ CONTENTS = {
 
 def explore_page(name: str, view: View) -> Page:
     """Draw the page about the table in `view`, under the title `name`."""
+    # skrub draws with pyplot, under settings that it then resets. A notebook's backend that first
+    # started there would lose its own, and the user's later plots would not show.
+    pyplot.close(pyplot.figure())
     problem = view.problem
     kinds = Counter(problem.context.kinds.values())
     held = f"without {counted(len(problem.holdout), 'holdout row')}"
