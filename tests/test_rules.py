@@ -149,9 +149,9 @@ def test_a_challenger_passes_only_if_its_gain_is_beyond_noise(better, passes):
     problem = pose()
     errors = NOISE / np.sqrt((NOISE**2).mean(axis=1, keepdims=True))
     ours, theirs = Predictions(problem.y + errors[0] / better), Predictions(problem.y + errors[1])
-    ruling = rule(problem, np.arange(ROWS), ours, theirs, 0)
-    assert ruling.evidence["gain"] > 0 and ruling.passed == passes
-    assert "RMSE 0." in ruling.reason
+    result = rule(problem, np.arange(ROWS), ours, theirs, 0)
+    assert result.evidence["gain"] > 0 and result.passed == passes
+    assert "RMSE 0." in result.reason
 
 
 def test_training_rows_are_scored_with_the_target_encoding_that_was_learnt_from():

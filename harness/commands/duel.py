@@ -19,7 +19,7 @@ from harness.search.scheduler import Executor
 from harness.settings.experiment import Experiment, SearchSettings
 from harness.settings.location import Location
 from harness.space.space import Space
-from harness.stats.duel import Bout, Duel, settle
+from harness.stats.duel import Duel, SearchRun, summarise
 from harness.stats.verdict import MetricDisplay
 from harness.storage.files import write_atomically
 from harness.storage.ledger import Ledger
@@ -91,8 +91,8 @@ def run_duel(
         if not cell.study:
             raise SearchError(f"{cell.method} failed with seed {cell.seed}: {cell.reason}")
         trials = ledger.trials(cell.study)[: cell.trials]
-        bouts.append(Bout.of(cell.method, cell.seed, trials, len(problem.folds), cell.score))
-    duel = settle(problem, bouts, [found[turn].predictions for turn in turns])
+        bouts.append(SearchRun.of(cell.method, cell.seed, trials, len(problem.folds), cell.score))
+    duel = summarise(problem, bouts, [found[turn].predictions for turn in turns])
     key = fingerprint(problem.fingerprint, [(bout.best, bout.params) for bout in bouts])
     picture = page_path(location, f"{experiment.title}-duel-{key[:8]}").with_suffix(".png")
     run_id = _record(duel, experiment, key, picture)

@@ -26,7 +26,7 @@ from harness.study.optimize import optimize
 from harness.study.progress import Progress
 from harness.study.run import load_problem
 from harness.tracking.entries import study_metrics, study_tags
-from harness.tracking.inventory import Past, recall
+from harness.tracking.inventory import LoggedStudy, find_logged_study
 
 TOLERANCE = 1e-9
 MOST_SHOWN = 5
@@ -57,13 +57,13 @@ class Reproduction:
         return "\n".join(["", f"Run {self.run_id} {outcome}.", *aligned(rows)])
 
 
-def _logged_experiment(past: Past, settings: ReproduceSettings) -> Experiment:
+def _logged_experiment(logged: LoggedStudy, settings: ReproduceSettings) -> Experiment:
     """Rebuild a past study's settings for this machine."""
-    config: dict[str, Any] = past.config | {"workers": settings.workers, "executor": {}}
+    config: dict[str, Any] = logged.config | {"workers": settings.workers, "executor": {}}
     config["data"].setdefault("detect", [])  # the first release did not look for time or groups
     config["data"] |= settings.data.model_dump(exclude_unset=True)
     experiment = validate(Experiment, config)
-    search = experiment.search.ending_after(int(past.metrics["trials"]))
+    search = experiment.search.ending_after(int(logged.metrics["trials"]))
     return experiment.model_copy(update={"search": search})
 
 
@@ -81,10 +81,10 @@ def reproduce(
         frame: The table, if it is a DataFrame.
         start: Starts the workers.
     """
-    past = recall(Location.of(settings), reference)
-    if NAME.search(repr(past.config)):  # the study's record holds the objects of these names
-        open_study(Location.of(settings), past.run_id)
-    problem, experiment = load_problem(_logged_experiment(past, settings), frame)
+    logged = find_logged_study(Location.of(settings), reference)
+    if NAME.search(repr(logged.config)):  # the study's record holds the objects of these names
+        open_study(Location.of(settings), logged.run_id)
+    problem, experiment = load_problem(_logged_experiment(logged, settings), frame)
     with (
         start(experiment) as executor,
         TemporaryDirectory() as folder,
@@ -93,40 +93,42 @@ def reproduce(
         study = optimize(problem, experiment, ledger, executor, [Progress()])
     tags = study_tags(study)
     differences = {
-        "data": _data(past, tags, study),
-        "versions": _versions(past, tags),
-        "scores": _scores(past, study),
+        "data": _data(logged, tags, study),
+        "versions": _versions(logged, tags),
+        "scores": _scores(logged, study),
     }
-    return Reproduction(past.run_id, differences)
+    return Reproduction(logged.run_id, differences)
 
 
-def _data(past: Past, tags: dict[str, str], study: Study) -> list[str]:
-    if past.tags.get("harness.data_fingerprint") != tags["harness.data_fingerprint"]:
-        return [f"the table changed ({past.params['rows']} rows then, {len(study.problem.y)} now)"]
-    if past.tags.get("harness.problem") != tags["harness.problem"]:
+def _data(logged: LoggedStudy, tags: dict[str, str], study: Study) -> list[str]:
+    if logged.tags.get("harness.data_fingerprint") != tags["harness.data_fingerprint"]:
+        return [
+            f"the table changed ({logged.params['rows']} rows then, {len(study.problem.y)} now)"
+        ]
+    if logged.tags.get("harness.problem") != tags["harness.problem"]:
         return ["the splits changed"]
     return []
 
 
-def _versions(past: Past, tags: dict[str, str]) -> list[str]:
-    logged = {key.removesuffix(CPU_BUILD): value for key, value in past.tags.items()}  # 0.1.0's
+def _versions(logged: LoggedStudy, tags: dict[str, str]) -> list[str]:
+    earlier = {key.removesuffix(CPU_BUILD): value for key, value in logged.tags.items()}
     return [
         f"{key.removeprefix('version.')} was {then}, is {tags.get(key, 'absent')}"
-        for key, then in sorted(logged.items())
+        for key, then in sorted(earlier.items())
         if key.startswith("version.") and then != tags.get(key)
     ]
 
 
-def _scores(past: Past, study: Study) -> list[str]:
+def _scores(logged: LoggedStudy, study: Study) -> list[str]:
     name = study.problem.metric.name
     now = {metric.key: metric.value for metric in study_metrics(study, 0)}
     keys = (f"{label}_{name}" for label in ("best_val", "estimate", "holdout"))
     pairs = {
-        key: (past.metrics[key], now.get(key, math.nan)) for key in keys if key in past.metrics
+        key: (logged.metrics[key], now.get(key, math.nan)) for key in keys if key in logged.metrics
     }
     for trial in study.trials:
-        if trial.state == "complete" and trial.number in past.trial_scores:
-            pairs[f"trial {trial.number}"] = past.trial_scores[trial.number], trial.score
+        if trial.state == "complete" and trial.number in logged.trial_scores:
+            pairs[f"trial {trial.number}"] = logged.trial_scores[trial.number], trial.score
     return [
         f"{label} was {then:.10g}, is {again:.10g}"
         for label, (then, again) in pairs.items()

@@ -220,14 +220,18 @@ def _splitter(data: Dataset, classes: bool, cv: CVSettings, seed: int) -> Any:
 
 
 def _keep_together(fold: Split, data: Dataset) -> Split:
-    """Move copies, and rows of one moment, to the side where the first of them fell."""
-    codes = data.copies if data.time is None else data.time
+    """Move rows of one moment, or else copies, to the side where the first of them fell.
+
+    What cannot move, since time or groups have placed it, is left unscored if training knows it.
+    """
+    codes = data.copies if data.time is None and data.groups is None else data.time
     if codes is not None:
         first = first_alike(codes)
         fold = Split(*(_with_followers(side, first) for side in fold))
-    if data.time is not None and data.groups is not None:
-        unseen = ~np.isin(data.groups[fold.validation], data.groups[fold.train])
-        fold = Split(fold.train, fold.validation[unseen])
+    for alike in (data.groups, data.copies):
+        if alike is not None:
+            unseen = ~np.isin(alike[fold.validation], alike[fold.train])
+            fold = Split(fold.train, fold.validation[unseen])
     if not len(fold.train) or not len(fold.validation):
         raise DataError(
             "One side of a split is empty once copies, groups and rows of the same time are kept "

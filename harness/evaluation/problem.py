@@ -214,7 +214,8 @@ def _usable_rows(
 def _with_copies(
     data: Dataset, hashes: np.ndarray, schema: Schema, settings: DataSettings
 ) -> Dataset:
-    """Mark the copies that could inflate a score, unless groups or time govern the split."""
-    if settings.copies != "together" or data.groups is not None or data.time is not None:
+    """Mark the copies that could inflate a score. Beside groups or time, only files can."""
+    is_governed = data.groups is not None or data.time is not None
+    if settings.copies != "together" or (is_governed and not schema.files):
         return data
     return replace(data, copies=originals(data.X, data.y, hashes, schema.texts, schema.files))

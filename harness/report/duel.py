@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from harness.report.canvas import COLOURS, style
-from harness.stats.duel import Bout, Duel
+from harness.stats.duel import Duel, SearchRun
 from harness.stats.verdict import MetricDisplay
 
 POINTS = 300
@@ -50,7 +50,7 @@ def duel_png(duel: Duel) -> bytes:
 
 
 def _band(
-    axes: Axes, bouts: list[Bout], costs: np.ndarray, colour: str, metric: MetricDisplay
+    axes: Axes, bouts: list[SearchRun], costs: np.ndarray, colour: str, metric: MetricDisplay
 ) -> None:
     x = np.linspace(costs[:, 0].max(), costs[:, -1].max(), POINTS)
     reached = [

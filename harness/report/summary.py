@@ -171,6 +171,8 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
     files = ["input=new.csv", "output=predictions.csv"]
     if experiment.data.path == "harness:titanic":
         files = ["input=harness:titanic_test", "output=submission.csv"]
+    elif Path(experiment.data.path or "-").is_dir():
+        files[0] = "input=new_files/"
     mlflow_ui = command_line("mlflow", "ui", "--backend-store-uri", location.mlflow)
 
     served = location.mlflow.startswith("http")

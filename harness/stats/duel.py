@@ -16,7 +16,7 @@ from harness.stats.verdict import Interval
 
 
 @dataclass(frozen=True)
-class Bout:
+class SearchRun:
     """One searcher with one seed. The lists have an item for each trial."""
 
     searcher: str
@@ -30,7 +30,7 @@ class Bout:
     @classmethod
     def of(
         cls, searcher: str, seed: int, trials: Sequence[Trial], folds: int, holdout: float | None
-    ) -> "Bout":
+    ) -> "SearchRun":
         spent = [sum(r.fit_time + r.predict_time for r in trial.results) for trial in trials]
         best = np.fmax.accumulate([trial.score for trial in trials]).tolist()
         fits = [folds * (trial.number + 1) for trial in trials]
@@ -39,7 +39,7 @@ class Bout:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SearcherSummary:
     """A searcher's means over the seeds, and how far they are behind the leader's."""
 
     searcher: str
@@ -53,8 +53,8 @@ class Standing:
 @dataclass(frozen=True)
 class Duel:
     metric: str
-    bouts: list[Bout]
-    standings: list[Standing]  # the leader first
+    bouts: list[SearchRun]
+    standings: list[SearcherSummary]  # the leader first
 
     @property
     def remarks(self) -> list[str]:
@@ -77,7 +77,7 @@ class Duel:
         return sentences
 
 
-def settle(problem: Problem, bouts: list[Bout], held: list[Predictions | None]) -> Duel:
+def summarise(problem: Problem, bouts: list[SearchRun], held: list[Predictions | None]) -> Duel:
     """Rank the searchers of these `bouts` on a `problem`. `held` has their holdout predictions."""
     sides = []
     for searcher in dict.fromkeys(bout.searcher for bout in bouts):
@@ -91,7 +91,7 @@ class _Searcher:
     """One searcher's scores by seed, and its mean contributions to the holdout's score."""
 
     def __init__(
-        self, problem: Problem, bouts: Sequence[Bout], held: Sequence[Predictions | None]
+        self, problem: Problem, bouts: Sequence[SearchRun], held: Sequence[Predictions | None]
     ) -> None:
         self.name, self.seconds = bouts[0].searcher, fmean(bout.seconds[-1] for bout in bouts)
         self.best = np.array([bout.best[-1] for bout in bouts])
@@ -99,7 +99,7 @@ class _Searcher:
         blocks = [contributions(problem, problem.holdout, one) for one in held if one]
         self.blocks = Contributions(*np.mean(blocks, axis=0)) if blocks else None
 
-    def against(self, leader: "_Searcher", problem: Problem) -> Standing:
+    def against(self, leader: "_Searcher", problem: Problem) -> SearcherSummary:
         holdout = behind = behind_on_holdout = None
         if self is not leader:
             behind, _ = corrected_t_test((leader.best - self.best).tolist(), overlap=1)
@@ -112,4 +112,4 @@ class _Searcher:
             size = math.sqrt(by_rows.size**2 + gaps.var(ddof=1) / len(gaps))
             behind_on_holdout = around(fmean(gaps), Error(size, by_rows.blocks))
         best = fmean(self.best)
-        return Standing(self.name, best, self.seconds, holdout, behind, behind_on_holdout)
+        return SearcherSummary(self.name, best, self.seconds, holdout, behind, behind_on_holdout)

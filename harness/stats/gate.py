@@ -15,7 +15,7 @@ GIVE_ROWS = "Give labelled rows that are new to both with data.path=FILE."
 
 
 @dataclass(frozen=True)
-class Ruling:
+class GateResult:
     passed: bool
     reason: str
     evidence: dict[str, object] = field(default_factory=dict)
@@ -36,7 +36,7 @@ def signature_mismatch(challenger: Model, champion: Model) -> str | None:
 
 def rule(
     table: Problem, rows: np.ndarray, ours: Predictions, theirs: Predictions, margin: float
-) -> Ruling:
+) -> GateResult:
     """Pass the challenger if the whole 95% interval of its paired gain is above the margin.
 
     Args:
@@ -50,12 +50,12 @@ def rule(
     try:
         scores = table.score(rows, ours), table.score(rows, theirs)
     except (ValueError, AttributeError, KeyError):
-        return Ruling(False, f"{name} cannot score both on these rows. Set another metric=.")
+        return GateResult(False, f"{name} cannot score both on these rows. Set another metric=.")
     if ours.probabilities is None and theirs.probabilities is not None:
-        return Ruling(False, "it gives no probabilities, and the champion does. Calibrate it.")
+        return GateResult(False, "it gives no probabilities, and the champion does. Calibrate it.")
     if not all(map(math.isfinite, scores)):
         why = f"{name} is undefined on the {len(rows):,} new rows"
-        return Ruling(False, f"{why}. It needs more of them, or set another metric=.")
+        return GateResult(False, f"{why}. It needs more of them, or set another metric=.")
     gain = gap_on(table, rows, ours, theirs)
     passed = gain.low is not None and gain.low > margin
     if passed:
@@ -72,7 +72,7 @@ def rule(
     evidence: dict[str, object] = {"metric": name, "rows": len(rows), "margin": margin}
     evidence |= {"score": scores[0], "champion_score": scores[1]}
     evidence |= {"gain": gain.score, "gain_low": gain.low, "gain_high": gain.high}
-    return Ruling(passed, reason, evidence)
+    return GateResult(passed, reason, evidence)
 
 
 def _answers(model: Model) -> str:

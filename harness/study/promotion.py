@@ -27,7 +27,7 @@ from harness.search.study import Study
 from harness.settings.data import DataSettings, Role
 from harness.settings.location import Location
 from harness.settings.prediction import PromoteSettings
-from harness.stats.gate import GIVE_ROWS, Ruling, rule, signature_mismatch
+from harness.stats.gate import GIVE_ROWS, GateResult, rule, signature_mismatch
 from harness.storage.archive import model_file
 from harness.storage.bundles import VersionRecord
 from harness.storage.problems import has_features, same_rows
@@ -76,7 +76,7 @@ def promotion_gate(
     challenger: Version,
     champion: Version,
     frame: pd.DataFrame | None = None,
-) -> Ruling:
+) -> GateResult:
     """Rule whether the challenger is better than the champion on rows that neither trained on.
 
     Args:
@@ -92,34 +92,38 @@ def promotion_gate(
     except StoreError as error:
         if not settings.force:
             raise
-        return Ruling(False, f"the champion could not be judged. {error}")
+        return GateResult(False, f"the champion could not be judged. {error}")
     why = signature_mismatch(new.model, old.model)
     if why:
-        return Ruling(False, f"{why}.")
+        return GateResult(False, f"{why}.")
     metric = Metric.named(champion.params.get("metric"), old.model.target)
     if settings.metric:
         metric = Metric.chosen(settings.metric, old.model.target)
     source = settings.data.path or settings.data.loader if frame is None else "a DataFrame"
     try:
         if source:
-            ruling = _on_fresh_rows(new, old, metric, settings, frame)
+            result = _on_fresh_rows(new, old, metric, settings, frame)
         else:
-            ruling = _as_scored(new, old, metric, settings)
+            result = _as_scored(new, old, metric, settings)
     except _UnlikeInputs as error:
-        ruling = Ruling(False, f"the two do not accept the same rows: {error}")
-    return replace(ruling, evidence=ruling.evidence | {"data": source or "holdout"})
+        result = GateResult(False, f"the two do not accept the same rows: {error}")
+    return replace(result, evidence=result.evidence | {"data": source or "holdout"})
 
 
 class _UnlikeInputs(Exception):
     """One of the models cannot read the rows."""
 
 
-def _as_scored(new: Contender, old: Contender, metric: Metric, settings: PromoteSettings) -> Ruling:
+def _as_scored(
+    new: Contender, old: Contender, metric: Metric, settings: PromoteSettings
+) -> GateResult:
     """Judge the two winners as their studies scored them, on rows that both had held out."""
     for one in (new, old):
         if not (one.study and one.record):
             label = one.version.label
-            return Ruling(False, f"this store lacks the rows that {label} trained on. {GIVE_ROWS}")
+            return GateResult(
+                False, f"this store lacks the rows that {label} trained on. {GIVE_ROWS}"
+            )
     assert new.study and old.study and new.record and old.record
     ours, theirs = new.record.holdout_predictions, old.record.holdout_predictions
     table, other = old.study.problem, new.study.problem
@@ -134,7 +138,7 @@ def _as_scored(new: Contender, old: Contender, metric: Metric, settings: Promote
     ]
     if not tables:
         why = "their holdouts differ, and this store lacks the table to score them on again."
-        return Ruling(False, f"{why} {GIVE_ROWS}")
+        return GateResult(False, f"{why} {GIVE_ROWS}")
     scored = [(one, *one.as_scored()) for one in (new, old)]
     unseen = {}
     for table in tables:
@@ -152,11 +156,11 @@ def _on_fresh_rows(
     metric: Metric,
     settings: PromoteSettings,
     given: pd.DataFrame | None,
-) -> Ruling:
+) -> GateResult:
     """Judge the two versions on the user's table, less what either learnt from."""
     for one in (new, old):
         if not (one.record or settings.fresh):
-            return Ruling(
+            return GateResult(
                 False,
                 f"the rows that {one.version.label} trained on are not known here. Set store= to "
                 "where its study ran or, if no row of data.path is among them, add fresh=true.",
@@ -186,10 +190,10 @@ def _judge(
     models: list[Model],
     settings: PromoteSettings,
     advice: str,
-) -> Ruling:
+) -> GateResult:
     if len(rows) < FEWEST_ROWS:
         few = f"{counted(len(rows), 'row')} {'is' if len(rows) == 1 else 'are'}"
-        return Ruling(False, f"only {few} new to both models. {advice}")
+        return GateResult(False, f"only {few} new to both models. {advice}")
     ours, theirs = (
         model.predictions(_inputs(model, frame, settings).iloc[rows]) for model in models
     )

@@ -107,7 +107,7 @@ def _history(tags: dict[str, str]) -> str:
 
 
 @dataclass(frozen=True)
-class Past:
+class LoggedStudy:
     run_id: str
     config: dict[str, Any]
     params: dict[str, str]
@@ -116,7 +116,7 @@ class Past:
     trial_scores: dict[int, float]  # of complete trials, by number
 
 
-def recall(location: Location, reference: str) -> Past:
+def find_logged_study(location: Location, reference: str) -> LoggedStudy:
     """Read a finished study from MLflow.
 
     Args:
@@ -142,7 +142,7 @@ def recall(location: Location, reference: str) -> Past:
         for child in search_runs(client, run.info.experiment_id, below)
         if child.data.tags.get("harness.trial", "").isdigit() and score in child.data.metrics
     }
-    return Past(run_id, config, data.params, data.tags, data.metrics, trial_scores)
+    return LoggedStudy(run_id, config, data.params, data.tags, data.metrics, trial_scores)
 
 
 def _find(client: MlflowClient, reference: str) -> Run:

@@ -9,7 +9,7 @@ from mlflow.entities.model_registry import ModelVersion
 from harness.errors import InputError
 from harness.settings.location import Location
 from harness.settings.prediction import PromoteSettings
-from harness.stats.gate import Ruling
+from harness.stats.gate import GateResult
 from harness.storage.bundles import VersionRecord
 from harness.tracking.champions import (
     REFUSAL,
@@ -52,7 +52,7 @@ class Promotion:
 
 
 def promote_if(
-    reference: str, settings: PromoteSettings, gate: Callable[[Version, Version], Ruling]
+    reference: str, settings: PromoteSettings, gate: Callable[[Version, Version], GateResult]
 ) -> Promotion:
     """Make a version the champion, if it passes the gate or is forced.
 
@@ -77,12 +77,12 @@ def promote_if(
             reason = f"{label(challenger)} is already {name}@{CHAMPION}{_others(client, champion)}"
             return Promotion(False, reason, holder, {})
         if champion:
-            ruling = gate(_version(client, challenger), _version(client, champion))
+            result = gate(_version(client, challenger), _version(client, champion))
         else:
-            ruling = Ruling(True, "there was no champion to beat.")
-        reason = _reason(label(challenger), name, ruling, settings.force)
-        evidence = ruling.evidence | {"against": holder, "forced": settings.force, "reason": reason}
-        if not (ruling.passed or settings.force):
+            result = GateResult(True, "there was no champion to beat.")
+        reason = _reason(label(challenger), name, result, settings.force)
+        evidence = result.evidence | {"against": holder, "forced": settings.force, "reason": reason}
+        if not (result.passed or settings.force):
             note_evidence(client, challenger, REFUSAL, evidence)
             return Promotion(False, reason, holder, evidence)
         promoted = set_champion(client, location, name, challenger, champion, evidence)
@@ -114,9 +114,9 @@ def _others(client: MlflowClient, champion: ModelVersion) -> str:
     return f". To promote another version, name it, as in: python -m harness promote {latest}"
 
 
-def _reason(challenger: str, name: str, ruling: Ruling, force: bool) -> str:
-    if ruling.passed:
-        return f"{challenger} is now {name}@{CHAMPION}, as {ruling.reason}"
+def _reason(challenger: str, name: str, result: GateResult, force: bool) -> str:
+    if result.passed:
+        return f"{challenger} is now {name}@{CHAMPION}, as {result.reason}"
     if force:
-        return f"{challenger} is now {name}@{CHAMPION} by force, although {ruling.reason}"
-    return f"{challenger} is not promoted to {name}@{CHAMPION}, as {ruling.reason}"
+        return f"{challenger} is now {name}@{CHAMPION} by force, although {result.reason}"
+    return f"{challenger} is not promoted to {name}@{CHAMPION}, as {result.reason}"

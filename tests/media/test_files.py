@@ -11,11 +11,13 @@ from sklearn.datasets import load_sample_image
 
 from harness.data.copies import labelled_hashes, originals
 from harness.errors import DataError
+from harness.evaluation.problem import Problem
 from harness.features.media import images, sound
 from harness.features.media.encoder import Encoder
 from harness.io.table import read_table
 from harness.model.binning import Binning
 from harness.settings.data import DataSettings
+from harness.settings.experiment import Experiment
 from harness.storage.vectors import encoded
 
 COLOUR = Image.fromarray(load_sample_image("flower.jpg")).resize((96, 64))
@@ -151,3 +153,15 @@ def test_rows_that_share_a_file_are_copies_but_a_placeholder_joins_none():
     X, y = pd.DataFrame({"file": files, "x": np.arange(443.0)}), np.arange(443) % 2
     first = originals(X, y, labelled_hashes(X, y), files=["file"])
     assert list(np.flatnonzero(first != np.arange(443))) == [400] and first[400] == 7
+
+
+@pytest.mark.parametrize("role", ["time", "group"])
+def test_a_copy_of_a_training_file_is_not_scored_under_time_or_groups(photos, role):
+    files = np.random.default_rng(0).permutation(sorted(photos.glob("*/*.PNG")))
+    files = [*files, *files[:60:3]]
+    frame = pd.DataFrame({"path": map(str, files), "y": [file.parent.name for file in files]})
+    frame = frame.sample(frac=1, random_state=0).assign(batch=np.arange(110) // 5)
+    experiment = Experiment(data={"target": "y", role: "batch"})
+    problem = Problem.of(read_table(experiment.data, frame), experiment)
+    for train, scored in (*problem.folds, (problem.train, problem.holdout)):
+        assert not set(problem.X.path.iloc[train]) & set(problem.X.path.iloc[scored])
