@@ -29,7 +29,7 @@ def sh(*command, cwd, **variables):
 def project(tmp_path):
     """A repository that holds the working tree's source and nothing else."""
     copy = tmp_path / "project"
-    for name in ("harness", "conf", "experiments"):
+    for name in ("harness", "conf", "experiments", "plans"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "MLproject"):
         shutil.copy(ROOT / name, copy)
