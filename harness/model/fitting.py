@@ -50,6 +50,8 @@ def fit_dataset(
     scaled = TransformedTargetRegressor(DummyRegressor(), transformer=scaler, check_inverse=False)
     # Its own `fit` could not scale an eval set, so it only learns the scale, from two points.
     scaled.fit(np.zeros((2, 1)), [offset - scale, offset + scale])
+    standard = scaled.transformer_[0]
+    standard.mean_[0], standard.scale_[0] = offset, scale  # to the last bit
     y = scaled.transformer_.transform(data.y[:, None]).ravel()
     scaled.regressor_ = _fit(recipe, context, replace(data, y=y), None)
     if hasattr(scaled.regressor_, "__sklearn_tags__"):  # which `predict` reads from `regressor`
