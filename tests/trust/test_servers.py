@@ -87,7 +87,7 @@ def test_a_server_takes_the_training_file_and_explains_a_refusal(study, table):
     frame.loc[0, "veneer"] = None
     frame.to_csv("rows.csv", index=False)
     found = study("m", "logistic", "features=auto")
-    expected, location = found.model.answer(frame), Location.of(found.experiment)
+    expected, location = found.served.answer(frame), Location.of(found.experiment)
     serve = "models", "serve", "-m", "models:/m@champion", "--env-manager", "local"
     with serving(sys.executable, serve, MLFLOW_TRACKING_URI=location.mlflow) as address:
 
@@ -118,8 +118,7 @@ def test_promoting_listing_and_reproducing_work_through_a_tracking_server(study,
         where = f"tracking.uri={address}"
         study("m", "dummy", where)
         study("other", "logistic", where)
-        assert "lacks the rows" in cli("promote", "other", "to=m", where, "store=elsewhere").out
-        assert cli("promote", "other", "to=m", where).status == 0
+        assert cli("promote", "other", "to=m", where, "store=elsewhere").status == 0
         versions = cli("list", "m", where, "--json").json["versions"]
         assert [row["aliases"] for row in versions] == [[], ["champion"]]
         assert cli("reproduce", "m@champion", where, "--json").json["reproduced"]
