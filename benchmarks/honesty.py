@@ -1,6 +1,6 @@
 """Are the corrected estimate and the holdout score honest? Bias and coverage against the truth.
 
-    python benchmarks/honesty.py [--seeds 80] [--first 2000] [--trials N] [CASE ...]
+    python benchmarks/honesty.py [--seeds 80] [--first 3000] [--trials N] [CASE ...]
 
 Each table is drawn from a known process, so the truth is the final model's AUC on 4,000 more rows
 of it. The splits, racing, ensembles and judging are the product's, and the samplers are Optuna's.
