@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from omegaconf import OmegaConf
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from harness.data.dataset import Dataset
 from harness.errors import ConfigError
@@ -72,8 +75,18 @@ def test_every_adapter_of_an_installed_library_has_a_shipped_family():
     libraries = [name for name in LIBRARIES - {"harness"} if find_spec(name)]
     modules = [import_module(f"harness.model.adapters.{name}") for name in libraries]
     adapters = {adapter for module in modules for adapter in module.ADAPTERS.values()}
-    untested = adapters - {adapter for _, _, adapter in FAMILIES}
-    assert {adapter.__name__ for adapter in untested} == {"TransformedTarget"}  # a wrapper
+    wrappers = adapters - {adapter for _, _, adapter in FAMILIES}
+    assert {adapter.__name__ for adapter in wrappers} == {"Pipeline", "TransformedTarget"}
+
+
+def test_a_pipelines_last_step_gets_the_weights():
+    random = np.random.default_rng(0)
+    X, y, weights = random.normal(size=(50, 3)), random.normal(size=50), random.random(50)
+    adapter = adapt(make_pipeline(StandardScaler(), Ridge()))
+    adapter.fit(Dataset(X, y, weights=weights))
+    expected = Ridge().fit(StandardScaler().fit_transform(X), y, sample_weight=weights)
+    assert adapter.takes_sample_weight()
+    np.testing.assert_allclose(adapter.estimator[-1].coef_, expected.coef_)
 
 
 def test_a_fit_is_seeded_and_silent_and_changes_nothing(case, capfd, tmp_path, monkeypatch):

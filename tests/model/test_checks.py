@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from harness.errors import ConfigError
+from harness.model.adapters import why_unusable
 from harness.model.build import check
 
 
@@ -83,8 +84,10 @@ def test_what_needs_classes_is_refused_for_a_numeric_target(kit, settings, messa
         check(kit.recipe(**settings), kit.context(X, y), X, y)
 
 
-def test_a_missing_extra_says_how_to_install_it(kit, monkeypatch):
+def test_a_missing_extra_says_how_to_install_it(kit, monkeypatch, request):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
+    why_unusable.cache_clear()
+    request.addfinalizer(why_unusable.cache_clear)
     X, y = kit.numbers()
     with pytest.raises(ConfigError, match=re.escape("pip install lightgbm")):
         check(kit.recipe("lightgbm"), kit.context(X, y), X, y)
