@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import sys
 import time
@@ -28,6 +29,11 @@ def is_gone(pid):
     return True
 
 
+def heed_interrupts():
+    """A shell's background job ignores SIGINT, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Launch:
     """A command that runs while the test does something to it."""
 
@@ -35,6 +41,7 @@ class Launch:
         self._out, self._err = stem.with_suffix(".out"), stem.with_suffix(".err")
         with self._out.open("w") as out, self._err.open("w") as err:
             argv = [sys.executable, "-m", "harness", *words]
+            options.setdefault("preexec_fn", heed_interrupts)
             self.process = psutil.Popen(argv, stdout=out, stderr=err, **options)
 
     @property

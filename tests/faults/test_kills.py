@@ -71,9 +71,7 @@ def test_an_interruption_keeps_what_is_finished(
     tiny, launch, pause, gone, until, run, store, tracked, number
 ):
     words = (*tiny, *(paused := pause(8)).words, "search.trials=8")
-    started = launch(
-        *words, process_group=0, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    started = launch(*words, process_group=0)
     workers, url = paused.reached(), f"sqlite:///{store}/mlflow.db"
     until(lambda: list(store.glob("mlruns/*/artifacts/config.yaml")) and 0 in tracked(url))
     os.killpg(started.process.pid, number)  # as a terminal does
