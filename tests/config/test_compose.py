@@ -1,26 +1,12 @@
-from pathlib import Path
-
 import pytest
 
-from harness.config.compose import compose_experiment
 from harness.config.overrides import parse_override, sweep
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 from harness.settings.prediction import PromoteSettings
+from tests.config.helpers import compose, write
 
-
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def compose(*words):
-    return compose_experiment(words)
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, "utf-8")
+pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
 def test_groups_then_values():

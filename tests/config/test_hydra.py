@@ -6,26 +6,14 @@ from pathlib import Path
 import hydra
 import pytest
 
-from harness.config.compose import compose_experiment
 from harness.config.validate import parse_settings
 from harness.errors import ConfigError
 from harness.settings.location import StoreSettings
+from tests.config.helpers import compose, write
 
 QUIET = "hydra/job_logging=none", "hydra/hydra_logging=none"
 
-
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def compose(*words):
-    return compose_experiment(words)
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, "utf-8")
+pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
 @pytest.mark.parametrize(
