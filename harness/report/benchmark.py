@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
@@ -19,6 +18,7 @@ from scikit_posthocs import critical_difference_diagram
 from harness.errors import counted
 from harness.report.blocks import Panel, table
 from harness.report.canvas import COLOURS_AND_GREY, log_x, round_ticks, style, svg
+from harness.report.latex import for_latex
 from harness.report.page import Headline, Page
 from harness.report.text import shorten
 from harness.report.wording import aligned
@@ -29,39 +29,6 @@ from harness.stats.verdict import MetricDisplay, p_text
 
 MOST_PANELS, MOST_FAILURES = 24, 10
 MARKERS = "osD^vPX"
-LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "[": "{[}",  # at the start of a row, these would be arguments of the rule or line end above
-    "*": "{*}",
-    "(": "{(}",
-    "±": r"$\pm$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-    "²": r"\textsuperscript{2}",
-    "…": r"\ldots{}",
-    "ß": r"\ss{}",
-    "ø": r"\o{}",
-    "ł": r"\l{}",
-    "æ": r"\ae{}",
-}
-LATEX_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327",
-        "`'^~=u.\"rvc",
-        strict=True,
-    )
-)
-GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu pi rho sigma tau phi chi psi omega"
-LATEX_SIGNS |= {
-    unicodedata.lookup(f"greek small letter {name}"): f"$\\{name}$" for name in GREEK.split()
-}
-LATEX_SIGNS |= {"\u03bb": r"$\lambda$"}  # Unicode spells it lamda
 
 
 @dataclass(frozen=True)
@@ -152,7 +119,7 @@ class BenchmarkReport:
 
     def latex(self) -> str:
         """Write the results table for LaTeX with booktabs, with each table's best in bold."""
-        header, *rows = [list(map(_for_latex, row)) for row in self.rows()]
+        header, *rows = [list(map(for_latex, row)) for row in self.rows()]
         means = self.cells.means
         for row, column in np.argwhere(means.eq(means.max(axis="columns"), axis="index")):
             rows[row][2 + column] = f"\\textbf{{{rows[row][2 + column]}}}"
@@ -307,20 +274,3 @@ def _scatter(axes: Axes, cells: CellTable, name: str) -> None:
 def _label(display: MetricDisplay) -> str:
     """Name a metric, with an arrow that points to better."""
     return display.name and f"{display.name} {'↓' if display.is_error else '↑'}"
-
-
-def _for_latex(text: str) -> str:
-    """Spell text in ASCII that any LaTeX compiles. A letter that it lacks becomes its code."""
-    letters = []
-    for letter in unicodedata.normalize("NFC", " ".join(text.split())):
-        parts = unicodedata.normalize("NFD", letter)
-        base, accent = parts[0], LATEX_ACCENTS.get(parts[1:])
-        if letter in LATEX_SIGNS:
-            letters.append(LATEX_SIGNS[letter])
-        elif letter.isascii() and letter.isprintable():
-            letters.append(letter)
-        elif base.isascii() and base.isalpha() and accent:
-            letters.append(f"\\{accent}{{{base}}}")
-        else:
-            letters.append(f"{{\\tiny U+{ord(letter):04X}}}")
-    return "".join(letters)
