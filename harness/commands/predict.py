@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from harness.commands.new_rows import answered, input_batches, schema_for
 from harness.errors import ConfigError, DataError, suggest
@@ -39,11 +40,19 @@ def predict_table(settings: PredictSettings) -> tuple[int, tuple[str, ...]]:
         name, spelt = model.target.name, {c: model.schema.spelt(c) for c in model.classes_}
         batches = (batch.assign(**{name: batch[name].map(spelt)}) for batch in batches)
     try:
-        rows = write_batches(batches, output, notes)
+        rows = write_batches(_with_progress(batches), output, notes)
     except DataError as error:
         # How the file was read often explains a missing column.
         raise DataError("\n  ".join([str(error), *notes.lines()])) from error
     return rows, notes.lines()
+
+
+def _with_progress(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Count the rows on a terminal, once they take a while: reasons for a million take minutes."""
+    with tqdm(desc="Predicting", unit=" rows", delay=2, leave=False, disable=None) as bar:
+        for batch in batches:
+            yield batch
+            bar.update(len(batch))
 
 
 def load_for(settings: PredictSettings) -> Model:
