@@ -1,7 +1,8 @@
 """Logging a model so that it loads anywhere: with a signature, its requirements and its code."""
 
+import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -18,6 +19,7 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 import harness
 from harness.evaluation.trial import Trial
+from harness.features.schema import Schema as TableSchema
 from harness.loader import LOADER
 from harness.model.model import MODEL_FORMAT, Packed, pickled
 from harness.settings.location import Location
@@ -74,7 +76,7 @@ def log_model(runs: StudyRuns, trial: Trial, key: str, packed: Packed) -> str:
         encoding = runs.study.problem.schema.libraries
         data = folder.with_suffix(".pkl")
         data.write_bytes(packed.content)
-        description.signature = _signature(runs.study.problem.schema.input_names, packed)
+        description.signature = _signature(runs.study.problem.schema, packed)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=LOADER,
@@ -146,7 +148,7 @@ def _log(
         return {}
 
     is_new, tags = model is None, {MODEL_KEY: key, "harness.model_bytes": str(size)}
-    model = model or client.create_logged_model(experiment_id, "model", run_id, tags)
+    model = model or client.create_logged_model(experiment_id, _name(client, run_id), run_id, tags)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         save(folder, MlflowModel(model.artifact_location, run_id, model_id=model.model_id))
@@ -157,6 +159,11 @@ def _log(
     if is_new:
         client.finalize_logged_model(model.model_id, "READY")
     return link_model(client, model, not is_new, tags | {FOLDER_BYTES: str(total)})
+
+
+def _name(client: MlflowClient, run_id: str) -> str:
+    """Name a model after its run, less the characters that MLflow refuses there."""
+    return re.sub(r"[^\w-]", "_", client.get_run(run_id).info.run_name or run_id)
 
 
 def _counts(file: Path) -> bool:
@@ -183,13 +190,15 @@ def drop_model(runs: StudyRuns, trial: Trial) -> None:
         discard_model(client, model)
 
 
-def _signature(columns: Iterable[str], packed: Packed) -> ModelSignature:
-    """Name a model's columns, and leave the checks to its schema.
+def _signature(schema: TableSchema, packed: Packed) -> ModelSignature:
+    """Name a model's columns, and leave the checks of their cells to its schema.
 
-    MLflow's own types would refuse 1 for 1.0, or a blank. It drops a column that is not named
-    here, so a padded name is listed in both spellings.
+    MLflow enforces any other type than `any`: `double` refuses 1 and "$1,200", and `string` a
+    column of blanks. It drops a column that is not named here, so a padded name is listed in
+    both spellings, of which neither is required.
     """
-    inputs = [ColSpec(AnyType(), name, required=False) for name in columns]
+    respelt = {*schema.written_names, *schema.written_names.values()}
+    inputs = [ColSpec(AnyType(), name, name not in respelt) for name in schema.input_names]
     outputs = [
         ColSpec(OUTPUT_TYPES.get(kind, "string"), name) for name, kind in packed.outputs.items()
     ]

@@ -33,6 +33,7 @@ def test_a_studys_runs_and_model_explain_themselves(run, client):
     assert child.data.params["candidate"] == stopped.describe()
 
     model = client.get_logged_model(study.links.model_uri.removeprefix("models:/"))
+    assert model.name == f"tree-{study.winner.number:03}"
     assert json.loads(model.tags["mlflow.modelVersions"]) == [{"name": "pima", "version": "1"}]
     assert {m.key: m.value for m in model.metrics}["val_roc_auc"] == study.winner.score
     assert len(client.get_metric_history(model.source_run_id, "val_roc_auc")) == 1

@@ -49,7 +49,8 @@ def test_a_parent_and_a_child_with_curves_and_a_model_for_each_trial(run, client
         for curve in ("learning_curve", "validation_curve"):
             assert len(client.get_metric_history(run_id, f"{curve}_val")) >= 4
             assert f"{curve}.png" in {file.path for file in client.list_artifacts(run_id)}
-        answers = mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(pd.read_csv(UNLABELLED))
+        model = mlflow.pyfunc.load_model(f"runs:/{run_id}/rf-{trial.number:03}")
+        answers = model.predict(pd.read_csv(UNLABELLED))
         assert set(answers["Survived"]) == {0, 1}
     assert [len(curve.validation[0]) for curve in study.curves] == [5, 5]
 
@@ -62,7 +63,13 @@ def test_predict_writes_the_submission_that_pyfunc_gives(run, client, cli):
     assert list(written) == ["PassengerId", "Survived"]
     assert written["PassengerId"].tolist() == [str(number) for number in range(892, 1310)]
     assert written["Survived"].tolist() == model.predict(rows)["Survived"].astype(str).tolist()
-    assert "Sex" in model.metadata.signature.inputs.input_names()
+    assert "Sex" in model.metadata.signature.inputs.required_input_names()
+    assert model.metadata.signature.inputs.optional_input_names() == []
+
+    blank = rows[:1].assign(Age=None, Sex=float("nan"), Fare=7, Embarked=pd.Categorical(["S"]))
+    assert model.predict(blank).equals(model.predict(blank.assign(Age="?", Sex="", Fare="$7.00")))
+    with pytest.raises(mlflow.MlflowException, match=r"missing inputs \['Sex'\]"):
+        model.predict(rows.drop(columns="Sex"))
 
 
 def test_the_first_winner_is_champion_and_a_rerun_adds_nothing(run, client):

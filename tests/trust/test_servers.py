@@ -102,9 +102,13 @@ def test_a_server_takes_the_training_file_and_explains_a_refusal(study, table):
         ):
             pd.testing.assert_frame_equal(answered, expected, rtol=0, atol=1e-9)
         for body, said in (
-            (frame.drop(columns="b").to_csv(index=False), "lacks the column 'b'"),
+            (frame.drop(columns="b").to_csv(index=False), "missing inputs ['b']"),
+            (
+                frame.drop(columns=" Sale Price ").to_csv(index=False),
+                "lacks the column 'Sale Price'",
+            ),
             (frame.assign(b="lots").to_csv(index=False), "'lots' in data row 1"),
-            (frame.to_csv(index=False, sep=";"), "comma-separated, with a header"),
+            (frame.to_csv(index=False, sep=";"), "there were extra inputs: [' Sale Price ;b;"),
         ):
             with pytest.raises(HTTPError) as caught:
                 post(body)
