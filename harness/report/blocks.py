@@ -10,7 +10,6 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.report.canvas import Drawing
 from harness.report.text import cell, same_decimals, shorten
 
 templates = Environment(
@@ -32,6 +31,19 @@ class Panel:
     body: Markup
     note: str = ""  # how to read it, and what was sampled or cut
     wide: bool = False
+
+
+class Drawing(Markup):
+    """A part of a page that remembers what it shows, so that it can also be had as a Figure."""
+
+    source: tuple[str, tuple[Any, ...]]  # a kind that report/figures.py knows, and its arguments
+
+    @classmethod
+    def of(cls, html: str, kind: str, *parts: Any) -> "Drawing":
+        """Wrap `html`, which is safe, with the `kind` and the `parts` of what it shows."""
+        drawing = cls(html)
+        drawing.source = kind, parts
+        return drawing
 
 
 def macro(name: str, *arguments: Any) -> Markup:

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from harness.report.blocks import Drawing
 from harness.report.text import shorten, tick
 
 BLUE, ORANGE, GREEN, GREY = "#2a6fbb", "#e07b00", "#1a9674", "#8a94a0"
@@ -111,19 +112,6 @@ def name_x(axes: Axes, names: Sequence[object], letters: int = 40) -> None:
 def legend(axes: Axes, handles: Sequence[Any], names: Sequence[object], **options: Any) -> None:
     """Add a legend of users' `names`: left alone, matplotlib skips those that start with `_`."""
     axes.legend(handles, [shorten(name, 24) for name in names], **options)
-
-
-class Drawing(Markup):
-    """A part of a page that remembers what it shows, so that it can also be had as a Figure."""
-
-    source: tuple[str, tuple[Any, ...]]  # a kind that report/figures.py knows, and its arguments
-
-    @classmethod
-    def of(cls, html: str, kind: str, *parts: Any) -> "Drawing":
-        """Wrap `html`, which is safe, with the `kind` and the `parts` of what it shows."""
-        drawing = cls(html)
-        drawing.source = kind, parts
-        return drawing
 
 
 def svg(drawn: Any) -> Markup:

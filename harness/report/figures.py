@@ -13,8 +13,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from harness.errors import InputError
-from harness.report.blocks import Panel
-from harness.report.canvas import BLUE, GREY, ORANGE, Drawing, style
+from harness.report.blocks import Drawing, Panel
+from harness.report.canvas import BLUE, GREY, ORANGE, style
 from harness.report.study import CONTENTS
 from harness.report.subject import Subject
 from harness.report.text import shorten

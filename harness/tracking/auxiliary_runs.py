@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from harness.settings.location import Location
 from harness.tracking.connection import connect, experiment_id, search_runs
-from harness.tracking.entries import as_metrics, as_params
+from harness.tracking.values import as_metrics, as_params
 
 KEY = "harness.errand"
 

@@ -1,9 +1,8 @@
 """The names and values under which studies and trials appear in MLflow."""
 
 import math
-import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import fmean, pstdev
 from typing import Any
@@ -12,10 +11,10 @@ from mlflow.entities import Metric, Param
 
 from harness.evaluation.trial import Trial, short_key
 from harness.search.study import Study
-from harness.settings.secrets import redact
 from harness.stats.curves import Curve
 from harness.stats.verdict import MetricDisplay
 from harness.storage.versions import FITTING_LIBRARIES, versions
+from harness.tracking.values import as_metrics, as_params
 
 TRACKING_FORMAT = "1"
 MOST_DESCRIBED = 40  # input columns
@@ -114,28 +113,6 @@ def curve_metrics(curve: Curve, at: float) -> list[Metric]:
         if curve.kind == "validation" and isinstance(x, int | float):
             points.append((f"{name}_value", x, step))
     return as_metrics(points, at)
-
-
-def as_metrics(points: Iterable[tuple[str, Any, int]], at: float) -> list[Metric]:
-    """Make metrics of the `points` (key, value, step) that are finite.
-
-    With a fixed time `at`, logging the same point twice after a crash leaves one.
-    """
-    usable = (point for point in points if point[1] is not None and math.isfinite(point[1]))
-    return [
-        Metric(legal_key(key), float(value), int(at * 1000), step) for key, value, step in usable
-    ]
-
-
-def as_params(values: dict[str, Any]) -> list[Param]:
-    """Make params of `values`, without their passwords."""
-    by_key = {legal_key(key): str(value) for key, value in redact(values).items()}
-    return [Param(key, value) for key, value in by_key.items()]
-
-
-def legal_key(text: str) -> str:
-    """Replace what MLflow refuses in the key `text`."""
-    return re.sub(r"[^\w .-]", "_", text).lstrip(".")[:250]
 
 
 def _flat(node: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

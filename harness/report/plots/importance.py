@@ -13,8 +13,8 @@ from sklearn.tree import BaseDecisionTree
 
 from harness.model.adapters import adapt
 from harness.model.predictions import Fitted
-from harness.report.blocks import Panel, bars, macro
-from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, Drawing, legend, new_axes, svg
+from harness.report.blocks import Drawing, Panel, bars, macro
+from harness.report.canvas import BLUE, COLOURS, COLOURS_AND_GREY, legend, new_axes, svg
 from harness.report.sampling import relevance, sample_rows
 from harness.report.subject import Subject, label
 from harness.report.text import cell, shorten, shown_note
