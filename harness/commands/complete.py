@@ -75,7 +75,7 @@ def complete_trial(
         optuna.replace(trial)
         recorder.wait_until_open()
         artifacts = TrialArtifacts(recorder, progress)
-        fits = ArtifactFits.of(session, trial, len(jobs))
+        fits = ArtifactFits.in_full(session, trial)
         artifacts.log_curves(session, trial, fits, [fits.model])
         artifacts.log_model(session, trial, fits.model, [], room=inf)
         uri = recorder.now(lambda runs: runs.child(trial).tags["harness.model_uri"])

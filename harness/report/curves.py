@@ -14,8 +14,9 @@ from harness.stats.verdict import MetricDisplay
 
 
 def curve_title(curve: Curve) -> str:
-    """Name a `curve` by its kind and its count of folds."""
-    return f"{curve.kind.capitalize()} curve ({counted(len(curve.train[0]), 'fold')})"
+    """Name a `curve` by its kind, its count of folds, and its sample if it has one."""
+    sample = f", a sample of {curve.sample_rows:,} rows" if curve.sample_rows else ""
+    return f"{curve.kind.capitalize()} curve ({counted(len(curve.train[0]), 'fold')}{sample})"
 
 
 def draw_curve(curve: Curve, metric: str) -> Axes:

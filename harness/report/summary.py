@@ -104,7 +104,8 @@ def _display(study: Study) -> MetricDisplay:
 
 def _remarks(study: Study) -> list[str]:
     curves = [] if _display(study).is_perfect(study.winner.score) else study.curves
-    advice = [read_curve(c, study.problem.metric.name) for c in curves if c.kind == "learning"]
+    metric, spread = study.problem.metric.name, study.best_trial.spread
+    advice = [read_curve(curve, metric, spread) for curve in curves if curve.kind == "learning"]
     return [*study.verdict.remarks, *advice, *ensemble_remarks(study), *study.remarks]
 
 

@@ -11,10 +11,16 @@ from harness.stats.verdict import MetricDisplay, number
 EDGE = 0.03  # the share of a range, at each end, that counts as its edge
 
 
-def read_curve(curve: Curve, metric: str) -> str:
-    """Say in one line whether a learning `curve` of `metric` asks for more rows."""
+def read_curve(curve: Curve, metric: str, fold_spread: float = 0.0) -> str:
+    """Say in one line whether a learning curve asks for more rows.
+
+    Args:
+        curve: The learning curve.
+        metric: The name of its metric.
+        fold_spread: The spread of its trial's scores, over more folds than the curve may have.
+    """
     display, validation = MetricDisplay(metric), np.array(curve.validation)
-    means, spread = validation.mean(axis=1), validation[-1].std()
+    means, spread = validation.mean(axis=1), fold_spread or validation[-1].std()
 
     def change_since(point: int) -> str:
         return (
@@ -27,7 +33,7 @@ def read_curve(curve: Curve, metric: str) -> str:
     halfway = int(np.abs(np.array(curve.x[:-1]) - curve.x[-1] / 2).argmin())
     for point in (len(means) - 2, halfway):
         steps = validation[-1] - validation[point]
-        noise = steps.std(ddof=1) / np.sqrt(len(steps)) if len(steps) > 1 else 0.0
+        noise = steps.std(ddof=1) / np.sqrt(len(steps)) if len(steps) > 1 else spread / 4
         # A rise that is real but dwarfed by the differences between folds is not worth new rows.
         if steps.mean() > max(2 * noise, spread / 4):
             return f"More rows should help: {change_since(point)}."

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Literal
 
+from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, FoldResult, sharing_fits, short_key
 from harness.settings.experiment import LogSettings
 from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space, values
 from harness.space.tree import Choice, Dimension, Range
 
-ROW_SHARES = (0.15, 0.3, 0.6, 1.0)
+SAMPLE_SHARES = (0.3, 0.1)  # of a fold's training rows, for curves that would cost too much
+FEWEST_SAMPLE_ROWS = 400
 RANGE_POINTS = 4
 MOST_OPTIONS = 8
 
@@ -25,6 +27,7 @@ class Curve:
     validation: list[list[float]]
     own: Any = None  # the trial's own value
     log: bool = False
+    sample_rows: int | None = None  # that each point learnt from, if the trial learnt from more
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class CurvePlan:
     points: list[tuple[Any, Candidate]]
     own: Any = None
     log: bool = False
+    sampled: bool = False
 
     def fill(self, results: Sequence[Sequence[FoldResult | None]], metric: str) -> Curve | None:
         """Build the curve from the points that every fold scored; None if there are under two."""
@@ -47,28 +51,54 @@ class CurvePlan:
                 validation.append([fold.validation[metric] for fold in scored])
         if len(x) < 2:
             return None
-        return Curve(self.kind, self.parameter, x, train, validation, self.own, self.log)
+        sample = rows if self.sampled else None
+        return Curve(self.kind, self.parameter, x, train, validation, self.own, self.log, sample)
 
 
 def plan_curves(
-    candidate: Candidate, space: Space, log: LogSettings, context: Context
-) -> list[CurvePlan]:
+    candidate: Candidate, space: Space, log: LogSettings, problem: Problem, most_fits: float
+) -> tuple[list[CurvePlan], float]:
     """Plan a candidate's learning curve and, if it has a parameter to vary, its validation curve.
+
+    Return the plans, and what one fold of them costs, counted in fits of the candidate.
 
     Args:
         candidate: The trial's candidate.
         space: The search space.
         log: The `log.*` keys, which may name the parameter.
-        context: The task, the kind of each column, and the seed.
+        problem: The rows and their folds.
+        most_fits: What one fold should cost at most. Dearer curves learn from a sample of it,
+            unless `log.curve` asks for them.
     """
-    alone = replace(candidate, smaller=())
-    by_rows = [(share, replace(alone, rows=share * alone.rows)) for share in ROW_SHARES]
+    alone, rows = replace(candidate, smaller=()), candidate.rows * len(problem.folds[-1].train)
+    samples = [share for share in SAMPLE_SHARES if share * rows >= FEWEST_SAMPLE_ROWS]
+    for share in [1.0] if log.curve else [1.0, *samples]:
+        plans = _plans(alone, space, log, problem.context, share)
+        points = (point for plan in plans for _, point in plan.points)
+        fitted = (largest for largest, *_ in sharing_fits(points, problem.context))
+        cost = sum(point.rows for point in fitted if point.key != alone.key) / alone.rows
+        if cost <= most_fits:
+            break
+    return plans, cost
+
+
+def _plans(
+    candidate: Candidate, space: Space, log: LogSettings, context: Context, share: float
+) -> list[CurvePlan]:
+    """Plan the validation curve on a `share` of the rows, which the learning curve passes too."""
+
+    def on(share: float) -> Candidate:
+        return replace(candidate, rows=share * candidate.rows)
+
+    middle = min(share, SAMPLE_SHARES[0])
+    by_rows = [(part, on(part)) for part in (middle / 2, middle, 2 * middle, 1.0)]
     plans = [CurvePlan("learning", "training rows", by_rows)]
-    plan = _validation_plan(alone, space, log)
+    plan = _validation_plan(on(share), space, log)
     if plan:
         groups = sharing_fits((point for _, point in plan.points), context)
         shared = {point.key: point for group in groups for point in group}
-        plans.append(replace(plan, points=[(x, shared[point.key]) for x, point in plan.points]))
+        points = [(x, shared[point.key]) for x, point in plan.points]
+        plans.append(replace(plan, points=points, sampled=share < 1))
     return plans
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from time import monotonic
 from typing import TYPE_CHECKING
 
-from harness.evaluation.problem import Problem
 from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, ranked
 from harness.stats.curves import Curve, CurvePlan, plan_curves
 from harness.storage.archive import save_study
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
 
 MEGABYTE = 2**20
-FOLDS_PER_CURVE_FOLD = 5  # the curves of trials that did not win use a fifth of the folds
-CURVE_ROWS = 20_000  # scored for each point
+# The best trial's curves may learn from so many rows in all, or make this share of the search's
+# fits if that is more. Each other trial's curves get a part of the rows, and of the folds.
+CURVE_ROWS, SEARCH_SHARE, OTHERS_SHARE = 50_000, 0.1, 0.2
 CACHED_MODELS_SHARE = 0.25  # of log.models_mb
 OUT_OF_ROOM = "log.models_mb is used up, so only the better trials have a model."
 OUT_OF_TIME = (
@@ -39,12 +40,29 @@ class ArtifactFits:
     model: Job
 
     @classmethod
-    def of(cls, session: Session, trial: Trial, most_folds: int) -> "ArtifactFits":
+    def in_full(cls, session: Session, trial: Trial, seconds: float = math.inf) -> "ArtifactFits":
+        """Plan the fits of a trial that the user will look at, for the workers' next `seconds`."""
+        searched = sum(len(each.results) for each in session.study.trials)
+        fits = max(CURVE_ROWS / trial.results[-1].rows, SEARCH_SHARE * searched)
+        job_seconds = trial.fit_time + 2 * trial.predict_time  # training rows are scored too
+        in_time = seconds * session.scheduler.executor.slots / job_seconds
+        return cls._within(session, trial, min(fits, in_time), len(trial.results))
+
+    @classmethod
+    def in_brief(cls, session: Session, trial: Trial) -> "ArtifactFits":
+        """Plan the fits of a trial that did not win."""
+        fits = OTHERS_SHARE * CURVE_ROWS / trial.results[-1].rows
+        return cls._within(session, trial, fits, math.ceil(OTHERS_SHARE * len(trial.results)))
+
+    @classmethod
+    def _within(
+        cls, session: Session, trial: Trial, most_fits: float, most_folds: int
+    ) -> "ArtifactFits":
         study, folds = session.study, len(trial.results)
-        plans = plan_curves(
-            trial.candidate, session.space, study.experiment.log, study.problem.context
+        plans, fold_cost = plan_curves(
+            trial.candidate, session.space, study.experiment.log, study.problem, most_fits
         )
-        used = min(folds, most_folds)
+        used = int(max(1, min(most_fits / fold_cost, most_folds)))
         model = Job(replace(trial.candidate, smaller=()), TRAINING_ROWS, keep_model=True)
         return cls(plans, range(folds - used, folds), model)  # in time order, the last are fullest
 
@@ -69,14 +87,14 @@ class TrialArtifacts(Callback):
         study, log = session.study, session.study.experiment.log
         best_first = ranked(study.trials)[: None if log.trials == "all" else 1]
         winner, room = study.winner, log.models_mb * MEGABYTE
-        folds, upcoming = _enough_folds(study.problem), [_best_trials_fits(session)]
-        few, affordable = math.ceil(folds / FOLDS_PER_CURVE_FOLD), len(upcoming[0].folds)
+        upcoming = [_best_trials_fits(session)]
+        is_cut = upcoming[0] != ArtifactFits.in_full(session, study.best_trial)
         slots = session.scheduler.executor.slots
         self.recorder.wait_until_open()
         with self.progress.bar("Curves and models", len(best_first)) as bar:
             for place, trial in enumerate(best_first):
                 waiting = best_first[place + len(upcoming) : place + 1 + slots]
-                upcoming += [ArtifactFits.of(session, later, few) for later in waiting]
+                upcoming += [ArtifactFits.in_brief(session, later) for later in waiting]
                 fits = upcoming.pop(0)
                 ahead = [job for later in upcoming for job in later.curve_jobs]
                 curves = self.log_curves(session, trial, fits, ahead)
@@ -88,7 +106,7 @@ class TrialArtifacts(Callback):
         session.scheduler.release()
         if room < 0:
             study.remarks.append(OUT_OF_ROOM)
-        if session.budget.is_short() or affordable < folds:
+        if session.budget.is_short() or is_cut:
             study.remarks.append(OUT_OF_TIME)
 
     def log_curves(
@@ -164,14 +182,8 @@ class Archive(Callback):
 
 
 def _best_trials_fits(session: Session) -> ArtifactFits:
-    best, enough = session.study.best_trial, _enough_folds(session.study.problem)
-    return ArtifactFits.of(session, best, min(enough, session.budget.curve_folds(best)))
-
-
-def _enough_folds(problem: Problem) -> int:
-    """Count the folds for the winner's curves. On a large table, more would not move them."""
-    wanted = math.ceil(CURVE_ROWS / len(problem.folds[-1].validation))
-    return min(len(problem.folds), max(2, wanted))
+    left = session.budget.extras_deadline() - monotonic()
+    return ArtifactFits.in_full(session, session.study.best_trial, left)
 
 
 def _log_curves(runs: "StudyRuns", trial: Trial, curves: list[Curve], metric: str) -> None:

@@ -93,6 +93,36 @@ def test_one_fit_serves_every_tree_count(run):
     assert np.allclose(curve.validation, validation, atol=1e-12)
 
 
+def test_curves_of_a_short_search_on_many_rows_cost_less_than_the_search(run):
+    features, target = make_classification(20_000, 4, random_state=1)
+    table = pd.DataFrame(features).add_prefix("x").assign(y=target)
+    words = (
+        *PLAIN,
+        "model.stump.classifier=sklearn.tree.DecisionTreeClassifier",
+        "model.stump.params={max_depth:2,max_features:1,min_samples_leaf:1..900}",
+        "search.trials=2",
+    )
+    study = run(*words, frame=table)
+    learning, validation = study.curves
+    assert learning.x == [1920, 3840, 7680, 12_800] and learning.sample_rows is None
+    assert learning.validation[-1] == study.best_trial.folds[-1:]
+    assert validation.sample_rows == 3840
+    assert validation.validation[validation.x.index(validation.own)] == learning.validation[1]
+
+    study = run(*words, "log.curve=min_samples_leaf", frame=table)
+    asked, problem = study.curves[1], study.problem
+    _, plain = validation_curve(
+        DecisionTreeClassifier(max_depth=2, max_features=1, random_state=7),
+        problem.X,
+        problem.y,
+        param_name=asked.parameter,
+        param_range=asked.x,
+        cv=problem.folds[-1:],
+        scoring="roc_auc",
+    )
+    assert asked.sample_rows is None and np.allclose(asked.validation, plain, atol=1e-12)
+
+
 def test_an_own_scorer_sees_the_users_labels(run, store, monkeypatch):
     (store / "own_scorers.py").write_text(
         "from sklearn.metrics import fbeta_score, make_scorer\n"

@@ -111,6 +111,12 @@ def test_a_learning_curve_is_read(validation, train, said):
     assert said in read_curve(curve, "roc_auc")
 
 
+@pytest.mark.parametrize(("last", "helps"), [(0.801, False), (0.81, True)])
+def test_a_curve_of_one_fold_is_read_against_the_spread_of_all(last, helps):
+    curve = Curve("learning", "rows", [50, 100], [[0.81], [0.81]], [[0.8], [last]])
+    assert ("More rows should help" in read_curve(curve, "roc_auc", 0.005)) == helps
+
+
 @pytest.mark.parametrize("means", [[0.835, 0.85, 0.876, 0.877], [0.835, 0.876, 0.876, 0.877]])
 def test_a_curve_that_rose_is_read_with_its_numbers(means):
     scores = np.add.outer(means, [-0.02, 0, 0.02])

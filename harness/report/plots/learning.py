@@ -28,20 +28,24 @@ FEWEST_ROWS, MOST_ROWS = 100, 1000
 
 def learning_curves(view: Subject) -> Iterator[Panel]:
     """Plot the best single trial's learning and validation curves."""
-    metric = view.problem.metric.name
+    metric, best = view.problem.metric.name, view.study.best_trial
     for curve in view.study.curves:
-        learning = curve.kind == "learning"
-        reading = read_curve(curve, metric) if learning else _read_validation_curve(curve)
-        title = f"{curve_title(curve)} of {label(view.study.best_trial)}"
-        note = f"{reading} Bands are one standard deviation over the folds."
-        yield Panel(title, svg(draw_curve(curve, metric)), note)
+        if curve.kind == "learning":
+            note = read_curve(curve, metric, best.spread)
+        else:
+            note = _read_validation_curve(curve, best.spread)
+        if curve.sample_rows:
+            note += " All rows may favour another value; set log.curve to draw it on those."
+        if len(curve.train[0]) > 1:
+            note += " Bands are one standard deviation over the folds."
+        yield Panel(f"{curve_title(curve)} of {label(best)}", svg(draw_curve(curve, metric)), note)
 
 
-def _read_validation_curve(curve: Curve) -> str:
+def _read_validation_curve(curve: Curve, fold_spread: float) -> str:
     means = np.mean(curve.validation, axis=1)
     peak = int(means.argmax())
     best = f"{curve.parameter}={cell(curve.x[peak]) or None}"
-    if np.ptp(means) <= np.std(curve.validation[peak]):
+    if np.ptp(means) <= fold_spread:
         return f"The score is best at {best}, but differs more between folds than along the curve."
     return f"The score is best at {best}."
 
