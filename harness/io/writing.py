@@ -1,9 +1,10 @@
 """Writing a table in batches, so that it appears whole or not at all."""
 
 import gzip
+import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryFile
@@ -11,6 +12,8 @@ from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from harness.errors import ConfigError
 from harness.features.columns.notes import Notes
@@ -58,7 +61,9 @@ def write_batches(batches: Iterable[pd.DataFrame], output: Path, notes: Notes) -
                 batch.to_json(file, orient="records", lines=True, double_precision=15)
             else:
                 safe = _without_formulas(batch, notes)
-                safe.to_csv(file, sep=SEPARATORS[form], header=not rows, index=False)
+                if not rows:
+                    safe[:0].to_csv(file, sep=SEPARATORS[form], index=False)
+                file.write(_lines(safe, SEPARATORS[form]))
             rows += len(batch)
     return rows
 
@@ -95,6 +100,31 @@ def _replacing(output: Path) -> Iterator[IO[bytes]]:
         raise ConfigError(
             f"output: cannot write '{output}': {error.strerror or error}.{advice}"
         ) from error
+
+
+def _lines(batch: pd.DataFrame, sep: str) -> bytes:
+    """Write rows by Arrow, which is far quicker, unless a cell needs quotes that pandas gives."""
+    lone_blanks = batch.shape[1] == 1 and (batch.isna() | (batch == "")).any(axis=None)
+    if not lone_blanks:  # unquoted, they would be empty lines
+        with suppress(pa.ArrowInvalid):  # it quotes all text, or refuses any that needs it
+            cells = [_cells(column) for _, column in batch.items()]
+            table, lines = pa.table(cells, list(batch.columns)), pa.BufferOutputStream()
+            options = arrow_csv.WriteOptions(
+                include_header=False, delimiter=sep, eol=os.linesep, quoting_style="none"
+            )
+            arrow_csv.write_csv(table, lines, options)
+            return lines.getvalue().to_pybytes()
+    return batch.to_csv(sep=sep, header=False, index=False).encode()
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    """Spell a column as pandas does, where Arrow would write True as true, and 1.0 as 1."""
+    if column.dtype.kind not in "iuf":
+        return pa.array(column.astype("str"))
+    numbers = pa.array(column)
+    if column.dtype.kind == "f" and (column == column.round()).any():
+        return pc.replace_substring_regex(numbers.cast(pa.string()), r"^-?\d+$", r"\0.0")
+    return numbers
 
 
 def _without_formulas(batch: pd.DataFrame, notes: Notes) -> pd.DataFrame:

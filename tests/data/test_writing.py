@@ -26,6 +26,24 @@ def test_batches_make_one_table(tmp_path, name):
     pd.testing.assert_frame_equal(READERS[name](tmp_path / name), FRAME)
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"y": [1.0, -0.0, None], "p": [0.1, 1 / 3, float("inf")], "n": [1, -2, 2**60]},
+        {"y": [True, False, True], "id": ["007", None, "é x"], "n": pd.array([1, None, 3])},
+        {"y": pd.array([0.1, 2, 1 / 3], "float32"), "set": ["", "a|b", "a"]},
+        {"y": ["a", 'b "c"', "d\ne"]},
+        {"y": ["a", "", "b"]},
+        {"y": [0.5, None, 2]},
+        {"y": [1, 0, 1]},
+    ],
+)
+def test_cells_are_spelt_as_pandas_spells_them(tmp_path, columns):
+    frame = pd.DataFrame(columns)
+    write_batches([frame[:1], frame[1:]], tmp_path / "out.csv", Notes())
+    assert (tmp_path / "out.csv").read_bytes() == frame.to_csv(index=False).encode()
+
+
 def test_a_failure_leaves_the_old_file(tmp_path):
     def batches():
         yield FRAME
