@@ -154,10 +154,13 @@ class Adapter:
 
     def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
         """Return what the first stages answer for `X`, for each count in `sizes`."""
-        estimator, limits = self.estimator, map(self.first_stages, sizes)
-        if not hasattr(estimator, "predict_proba"):
-            return [{"predict": estimator.predict(X, **limit)} for limit in limits]
-        return [self.from_probabilities(estimator.predict_proba(X, **limit)) for limit in limits]
+        return [self.limited(X, **self.first_stages(size)) for size in sizes]
+
+    def limited(self, X: Matrix, **limit: Any) -> Responses:
+        """Return what a booster answers for `X`, given the arguments that `limit` its stages."""
+        if not hasattr(self.estimator, "predict_proba"):
+            return {"predict": self.estimator.predict(X, **limit)}
+        return self.from_probabilities(self.estimator.predict_proba(X, **limit))
 
     def first_stages(self, count: int) -> dict[str, Any]:
         """Return the arguments that limit `predict` to the first `count` stages."""

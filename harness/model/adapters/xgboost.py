@@ -8,7 +8,8 @@ import xgboost
 
 from harness.data.dataset import Dataset
 from harness.errors import ConfigError
-from harness.model.adapters.base import Adapter
+from harness.features.matrix import Matrix
+from harness.model.adapters.base import Adapter, Responses
 
 
 class XGBoost(Adapter):
@@ -68,6 +69,20 @@ class XGBoost(Adapter):
 
     def best_stage(self) -> int | None:
         return self.estimator.best_iteration + 1 if self.stops_early() else None
+
+    def staged_responses(self, X: Matrix, sizes: list[int]) -> list[Responses]:
+        if len(sizes) < 2 or not self.has_exact_stages():
+            return super().staged_responses(X, sizes)
+        # Each count goes on from the margins of the one before, so that no tree is walked twice.
+        stages, margins, done = {}, None, 0
+        for size in sorted(sizes):
+            if size - 1 > done:  # the last round is left to the call that turns margins to answers
+                span, done = (done, size - 1), size - 1
+                margins = self.estimator.predict(
+                    X, output_margin=True, base_margin=margins, iteration_range=span
+                )
+            stages[size] = self.limited(X, base_margin=margins, iteration_range=(done, size))
+        return [stages[size] for size in sizes]
 
     def first_stages(self, count: int) -> dict[str, Any]:
         return {"iteration_range": (0, count)}
