@@ -2,16 +2,19 @@
 
 import warnings
 from concurrent.futures import Future
-from contextlib import closing, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from harness.api.problem import EstimatorProblem
+from harness.api.workers import workers_for
 from harness.errors import SearchError
 from harness.evaluation.evaluator import FoldEvaluator
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Job, Output, Trial
-from harness.executors.start import start_executor
+from harness.model.model import pickled
+from harness.search.scheduler import Executor
 from harness.search.study import Links
 from harness.settings.experiment import Experiment
 from harness.settings.location import Location
@@ -49,7 +52,7 @@ class StudyHolder(Callback):
 
 
 def search_trials(
-    problem: Problem, experiment: Experiment, tracked: bool, quiet: bool
+    problem: EstimatorProblem, experiment: Experiment, tracked: bool, quiet: bool
 ) -> tuple[list[Trial], Links | None]:
     """Run the search stage alone. Return its trials, and its links if it is tracked.
 
@@ -65,12 +68,21 @@ def search_trials(
         Progress(quiet),
         *([recorder, OptunaRecorder(recorder)] if tracked else []),
     ]
-    workers = start_executor(experiment) if experiment.workers != 1 else None
-    with workers or nullcontext(InThisProcess()) as executor, TemporaryDirectory() as scratch:
+    with _executor(problem, experiment) as executor, TemporaryDirectory() as scratch:
         ledger = Ledger(Location.of(experiment).private if tracked else Path(scratch))
         with closing(ledger), suppress(SearchError):
             optimize(problem, experiment, ledger, executor, callbacks, stages=[search])
     return holder.study.trials, holder.study.links if tracked else None
+
+
+def _executor(
+    problem: EstimatorProblem, experiment: Experiment
+) -> AbstractContextManager[Executor]:
+    if experiment.workers == 1:
+        return nullcontext(InThisProcess())
+    call = problem.call
+    _, modules = pickled((call.estimator, call.parameters, [s.scorer for s in call.scorings]))
+    return workers_for(experiment, modules)
 
 
 def log_best(experiment: Experiment, run_id: str, estimator: Any) -> str | None:

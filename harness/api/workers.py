@@ -1,7 +1,7 @@
 """Worker processes that stay between calls, since starting them takes seconds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,9 +22,9 @@ class _Pool:
     started: float = field(default_factory=time)
     surroundings: object = None  # as the latest call left them
 
-    def is_stale(self, experiment: Experiment) -> bool:
+    def is_stale(self, experiment: Experiment, modules: Iterable[str]) -> bool:
         """Tell whether new workers would differ, by their surroundings or by the user's code."""
-        sources = own_sources(named_modules(experiment.model_dump()))
+        sources = own_sources({*named_modules(experiment.model_dump()), *modules})
         edits = [file.stat().st_mtime for source in sources for file in source_files(source)]
         is_edited = max(edits, default=0) > self.started
         return is_edited or self.surroundings != _surroundings(experiment)
@@ -37,14 +37,19 @@ if hasattr(os, "register_at_fork"):  # a copy of this process has none of the po
 
 
 @contextmanager
-def workers_for(experiment: Experiment) -> Iterator[Executor]:
-    """Yield the workers that `experiment` asks for. Local ones are kept for the next call."""
+def workers_for(experiment: Experiment, modules: Iterable[str] = ()) -> Iterator[Executor]:
+    """Yield the workers that an experiment asks for. Local ones are kept for the next call.
+
+    Args:
+        experiment: The settings.
+        modules: Top-level modules that the workers will import, besides those that it names.
+    """
     if experiment.executor != ExecutorSettings(memory_mb=experiment.executor.memory_mb):
         with start_executor(experiment) as executor:
             yield executor
         return
     pool = _swap(None)
-    if pool and pool.is_stale(experiment):
+    if pool and pool.is_stale(experiment, modules):
         pool = _close(pool)
     pool = pool or _Pool(LocalExecutor(experiment.workers, experiment.executor.memory_mb))
     try:

@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from harness.collector import without_collecting
+
 PR_SET_PDEATHSIG = 1
 
 
@@ -33,11 +35,12 @@ def serve(requests: BinaryIO, replies: BinaryIO, parent: int) -> NoReturn:
     with suppress(OSError):  # if the kernel must kill for memory, let it take a worker
         Path("/proc/self/oom_score_adj").write_text("1000")
 
-    import cloudpickle
-    from joblib import parallel_config
+    with without_collecting():
+        import cloudpickle
+        from joblib import parallel_config
 
-    from harness.evaluation.evaluator import FoldEvaluator
-    from harness.evaluation.trial import FoldResult, Output
+        from harness.evaluation.evaluator import FoldEvaluator
+        from harness.evaluation.trial import FoldResult, Output
 
     with parallel_config("sequential"), suppress(EOFError, BrokenPipeError):
         while True:
