@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import optuna
 import pandas as pd
 import psutil
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
@@ -20,7 +19,6 @@ from sklearn.model_selection import train_test_split
 PEERS = Path(__file__).parent / "peers"
 HARNESS = (sys.executable, "-m", "harness")
 ENVIRONMENT = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
-optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,6 @@ class Entrant:
     seconds: float
     test_error: float
     score: float = math.nan  # the best CV score
-    progress: tuple[tuple[float, float], ...] = ()  # when each complete trial ended, and its score
 
 
 @dataclass(frozen=True)
@@ -120,12 +117,7 @@ class Split:
             predict = ["predict", f"model={model}", f"input={test}", "output=out.csv", *extra]
             timed(*HARNESS, *predict, folder=store)
             error = self.test_error(pd.read_csv(store / "out.csv"))
-            copy = optuna.load_study(study_name=None, storage=study.output["storage"])
-            progress = tuple(
-                (trial.datetime_complete.timestamp() - study.started, trial.value)
-                for trial in copy.get_trials(states=[optuna.trial.TrialState.COMPLETE])
-            )
-            return Entrant(study.seconds, error, study.output["best"]["score"], progress)
+            return Entrant(study.seconds, error, study.output["best"]["score"])
 
     def run_peer(self, python: object, script: str, *arguments: object) -> Entrant:
         peer = timed(python, PEERS / script, self.folder, self.target, self.task, *arguments)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import commands
 import interfaces
+import overheads
 import searches
 import tuning
 from common import Split
@@ -37,6 +38,8 @@ def main() -> None:
             "interfaces": interfaces.every_interface(),
             "grid": searches.grid(),
             "curves": searches.curves(),
+            "after_search": overheads.after_search(splits),
+            "search_cv": overheads.search_cv(),
             "workers": searches.workers(),
             "plan": plans.plan(),
             "tpe": tuning.tpe(splits, options.seeds),

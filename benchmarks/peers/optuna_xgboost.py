@@ -1,6 +1,6 @@
-"""A hand-written search: Optuna's TPE, scikit-learn's folds on all cores, a run a trial in MLflow.
+"""A hand-written search: Optuna's TPE, scikit-learn's folds, and a run a trial in MLflow.
 
-With `pruned`, each core takes a trial and runs its folds in turn, so MedianPruner can end it.
+Each core takes a trial and runs its folds in turn, so MedianPruner can end it.
 """
 
 import json
@@ -12,12 +12,12 @@ from answers import X, X_test, arguments, task, write, y
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from xgboost import XGBClassifier, XGBRegressor
 
-trials, seed, pruned = int(arguments[0]), int(arguments[1]), arguments[2] == "pruned"
+trials, seed = map(int, arguments)
 classes = task != "regression"
 labels, y = np.unique(y, return_inverse=True) if classes else (None, y.to_numpy())
 metric = {"binary": "roc_auc", "multiclass": "neg_log_loss"}.get(
@@ -55,11 +55,7 @@ def objective(trial):
     }
     with mlflow.start_run(nested=True, parent_run_id=parent.info.run_id):
         mlflow.log_params(params)
-        if pruned:
-            scores = fold_by_fold(trial, pipeline(params))
-        else:
-            scores = cross_validate(pipeline(params), X, y, cv=folds, scoring=metric, n_jobs=-1)
-            scores = scores["test_score"]
+        scores = fold_by_fold(trial, pipeline(params))
         mlflow.log_metrics({"score": np.mean(scores), "spread": np.std(scores)})
     return np.mean(scores)
 
@@ -71,7 +67,7 @@ study = optuna.create_study(
     pruner=optuna.pruners.MedianPruner(),
 )
 with mlflow.start_run() as parent:
-    study.optimize(objective, n_trials=trials, n_jobs=-1 if pruned else 1)
+    study.optimize(objective, n_trials=trials, n_jobs=-1)
 best = pipeline(study.best_params)
 best[-1].set_params(n_jobs=None)
 best.fit(X, y)
