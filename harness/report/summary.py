@@ -11,7 +11,7 @@ from harness.evaluation.trial import Trial, family_bests, ranked
 from harness.report.wording import aligned, cost_detail, trial_states
 from harness.search.study import Study
 from harness.settings.location import Location
-from harness.settings.shell import command_line
+from harness.settings.shell import command_line, mlflow_app_options
 from harness.stats.advice import read_curve
 from harness.stats.verdict import MetricDisplay, number
 
@@ -174,7 +174,8 @@ def _next_steps(study: Study) -> list[tuple[str, ...]]:
         files = ["input=harness:titanic_test", "output=submission.csv"]
     elif Path(experiment.data.path or "-").is_dir():
         files[0] = "input=new_files/"
-    mlflow_ui = command_line("mlflow", "ui", "--backend-store-uri", location.mlflow)
+    backend = "--backend-store-uri", location.mlflow
+    mlflow_ui = command_line("mlflow", "ui", *mlflow_app_options(), *backend)
 
     served = location.mlflow.startswith("http")
     server = location.mlflow if served else "http://127.0.0.1:5000"

@@ -14,6 +14,14 @@ def command_line(*words: str) -> str:
     return " ".join(word if NEEDS_NO_QUOTES.fullmatch(word) else _quoted(word) for word in words)
 
 
+def mlflow_app_options() -> list[str]:
+    """Return the options that make MLflow's UI open in its mode for model training."""
+    from importlib.metadata import entry_points  # slow to import
+
+    is_installed = entry_points(group="mlflow.app", name="harness")  # a bare checkout is not
+    return ["--app-name", "harness"] if is_installed else []
+
+
 def split_words(text: str) -> list[str]:
     """Split `text` at spaces outside quotes. The backslashes of a Windows path stay."""
     lexer = shlex.shlex(text, posix=True)

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
-from importlib.metadata import entry_points
 from tempfile import TemporaryFile
 from time import monotonic, sleep
 from typing import IO, Any
@@ -17,6 +16,7 @@ import psutil
 from harness.errors import StoreError
 from harness.evaluation.trial import short_key
 from harness.settings.location import Location
+from harness.settings.shell import mlflow_app_options
 from harness.tracking.connection import connect
 from harness.tracking.entries import ALL_PARAMETERS
 
@@ -45,13 +45,11 @@ def mlflow_server(
         return
     connect(location)  # the server would make an empty store, or fail slowly
     options = ["--host", host, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-    if entry_points(group="mlflow.app", name="harness"):  # a bare checkout has none
-        options += ["--app-name", "harness"]
     # The URI may hold a password, and anyone can read a command line.
     variables = os.environ | MLFLOW_VARIABLES | {"MLFLOW_BACKEND_STORE_URI": location.mlflow}
     with TemporaryFile() as log:
         process = psutil.Popen(
-            [sys.executable, "-m", "mlflow", "server", *options],
+            [sys.executable, "-m", "mlflow", "server", *options, *mlflow_app_options()],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

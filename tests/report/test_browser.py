@@ -1,6 +1,9 @@
 """The pages and both UIs, in headless Chromium."""
 
 import json
+import os
+import re
+import shlex
 import shutil
 import signal
 import socket
@@ -13,6 +16,8 @@ import psutil
 import pytest
 
 from harness import Result
+from harness.report.summary import as_text
+from harness.tracking.ui import MLFLOW_VARIABLES
 
 pytestmark = pytest.mark.slow
 
@@ -104,6 +109,32 @@ def test_links_land_on_the_study_and_ctrl_c_stops_everything(run, tab):
         assert process.wait(30) == 130
         assert not any(member.is_running() for member in family)
         assert "Traceback" not in process.stderr.read()
+
+
+def test_the_printed_mlflow_line_leads_to_runs_and_to_named_models(run, tab):
+    study = run("data=pima", "name=wanted", *SEARCH)
+    printed = shlex.split(re.search(r"mlflow ui .*", as_text(study))[0])
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    argv = [sys.executable, "-m", *printed, "--host=127.0.0.1", f"--port={port}", "--workers=1"]
+    server = psutil.Popen(
+        argv, env=os.environ | MLFLOW_VARIABLES, stderr=subprocess.PIPE, text=True
+    )
+    try:
+        assert any("startup complete" in line for line in server.stderr)
+        tab.goto(f"http://127.0.0.1:{port}/#/experiments")
+        tab.get_by_role("link", name="wanted").first.click()
+        tab.wait_for_url("**/runs?workflowType=machine_learning*")
+        tab.get_by_role("link", name="Models", exact=True).first.click()
+        tab.get_by_role("link", name=f"tree-{study.winner.number:03}").first.wait_for()
+        tab.goto(f"http://127.0.0.1:{port}/#/models/wanted/versions/1")
+        tab.get_by_text("Inputs (8)").click()
+        tab.get_by_text("glucose (required)").wait_for()
+        assert "(optional)" not in tab.inner_text("body")
+    finally:
+        for process in (*server.children(recursive=True), server):
+            process.kill()
+        server.communicate()
 
 
 def test_a_tracking_server_is_linked_without_its_password(store):
