@@ -17,7 +17,7 @@ from harness.features.media.encoder import Encoded, carrying
 from harness.features.schema import Schema
 from harness.storage.files import open_sqlite
 
-FILE = "vectors-1.db"  # raise the number with any change to what an encoder computes
+FILE = "vectors-2.db"  # raise the number with any change to what an encoder computes
 TABLES = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;

@@ -17,7 +17,7 @@ from harness.errors import ConfigError
 
 MOST_TOKENS = 512
 WINDOW_SECONDS, SHORTEST_SECONDS = 10, 0.5  # a recording is heard in windows of such a length
-WHISPER_SECONDS = 3  # it learnt from padded clips, and hears a short one better with silence after
+WHISPER_SECONDS = 8  # it learnt from padded clips, and hears a short one better with silence after
 WHISPER_STEPS = 50  # a second
 MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model")
 _running = Lock()  # a network uses every core, and its tokenizer cannot be shared
