@@ -15,6 +15,7 @@ exit status is 4.
 
 from harness.cli.arguments import Arguments
 from harness.collector import without_collecting
+from harness.settings.location import Location
 from harness.settings.prediction import EvaluateSettings
 from harness.tracking.background import evaluation_logger
 
@@ -24,7 +25,7 @@ BROKEN = 4
 def main(arguments: Arguments) -> int:
     """Run the command with these `arguments`, and return its exit status."""
     settings = arguments.settings(EvaluateSettings)
-    with evaluation_logger() as log:
+    with evaluation_logger(Location.of(settings)) as log:
         with without_collecting():
             from harness.commands.evaluate import evaluate
             from harness.report.evaluation import evaluation_text

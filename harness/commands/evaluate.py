@@ -1,5 +1,6 @@
 """Scoring a stored model on new rows, and measuring how those rows have drifted."""
 
+import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -65,7 +66,7 @@ def evaluate(
     name, key = model.require_record("evaluate").settings["name"], fingerprint(repr(found))
     path = Path(settings.output or page_path(location, f"{name}-evaluation-{key[:8]}"))
     path = save_page(evaluation_page(found).html(), path)
-    run_id = log(location, name, asdict(found), path)
+    run_id = log(location, name, json.dumps(asdict(found), default=np.generic.item), path)
     return replace(found, report=str(path), run_id=run_id)
 
 

@@ -12,8 +12,12 @@ from importlib import import_module
 from typing import Any
 
 from harness.collector import without_collecting
+from harness.settings.location import Location, sqlite_file
 
-LOGGING, SQL_STORE = "harness.tracking.versions", "mlflow.store.tracking.sqlalchemy_store"
+LOGGING = "harness.tracking.versions"
+SQL_STORES = [f"mlflow.store.{part}.sqlalchemy_store" for part in ("tracking", "model_registry")]
+# MLflow logs without these, as mlflow-skinny does, and they take a third of its import.
+UNNEEDED = ("numpy", "pandas", "pyarrow", "scipy")
 
 
 def log_evaluation(*arguments: Any) -> str:
@@ -22,9 +26,10 @@ def log_evaluation(*arguments: Any) -> str:
 
 
 @contextmanager
-def evaluation_logger() -> Iterator[Callable[..., str]]:
-    """Yield a function that does as `log_evaluation` does. Enter this before any heavy import."""
-    if "mlflow" in sys.modules:
+def evaluation_logger(location: Location) -> Iterator[Callable[..., str]]:
+    """Yield a function that logs an evaluation at `location`. Enter this before heavy imports."""
+    # A model on a server is loaded through MLflow, so this process imports it in any case.
+    if "mlflow" in sys.modules or not sqlite_file(location.mlflow):
         yield log_evaluation
         return
     with multiprocessing.Pool(1, _listen_to_parent_only) as pool:
@@ -38,6 +43,9 @@ def _listen_to_parent_only() -> None:
 
 
 def _import_mlflow() -> None:
+    for name in UNNEEDED:
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]  # importing it now fails
     with without_collecting():
-        import_module(LOGGING)
-        import_module(SQL_STORE)
+        for name in (LOGGING, *SQL_STORES):
+            import_module(name)
+        import_module("sqlalchemy.orm").configure_mappers()  # or the first query would

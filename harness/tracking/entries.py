@@ -9,6 +9,7 @@ from typing import Any
 
 from mlflow.entities import Metric, Param
 
+from harness.data.fingerprint import fingerprint
 from harness.evaluation.trial import Trial, short_key
 from harness.search.study import Study
 from harness.stats.curves import Curve
@@ -101,6 +102,17 @@ def version_description(study: Study) -> str:
         f"It needs these columns, whose cells may be blank: {', '.join(inputs)}"
     )
     return text[:3000] + (", ..." if len(kinds) > MOST_DESCRIBED else ".")
+
+
+def search_effort(study: Study) -> dict[str, Any]:
+    """Describe a `study`'s search apart from its size, then give its size and its score.
+
+    Halving's first rung and `search.per_family` are budgets too, though each starts a new study.
+    """
+    settings = study.experiment.model_dump(include={"features", "resample", "model", "ensemble"})
+    method = study.experiment.search.model_dump(exclude={"trials", "seconds", "per_family"})
+    search = fingerprint(study.problem.fingerprint, settings, method)
+    return {"search": search, "trials": len(study.trials), "score": study.winner.score}
 
 
 def curve_metrics(curve: Curve, at: float) -> list[Metric]:

@@ -17,7 +17,6 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-from harness.data.fingerprint import fingerprint
 from harness.errors import InputError, suggest
 from harness.settings.location import Location
 from harness.settings.secrets import redact
@@ -25,7 +24,6 @@ from harness.storage.model_index import write_index
 from harness.tracking.connection import connect, every_page, local_folder
 
 if TYPE_CHECKING:
-    from harness.search.study import Study
     from harness.tracking.runs import StudyRuns
 
 CHAMPION, CHALLENGER = "champion", "challenger"
@@ -46,7 +44,7 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
         location: The store.
         key: Stands for the model's content.
     """
-    from harness.tracking.entries import version_description  # it loads scikit-learn
+    from harness.tracking.entries import search_effort, version_description  # it loads scikit-learn
 
     client, study, links = runs.client, runs.study, runs.links
     run_id = runs.child(study.winner).run_id
@@ -63,7 +61,7 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
             if not version.description:
                 text = as_markdown(version_description(study))
                 client.update_model_version(study.name, version.version, text)
-            effort = _effort(study)
+            effort = search_effort(study)
             client.set_model_version_tag(study.name, version.version, EFFORT, json.dumps(effort))
             if FIRST_ALIAS not in version.tags:
                 _give_first_alias(client, version, effort)
@@ -71,17 +69,6 @@ def register(runs: "StudyRuns", location: Location, key: str) -> None:
         aliases = aliases_of(client, study.name)
     held = (alias for alias in (CHAMPION, CHALLENGER) if aliases.get(alias) == links.version)
     links.alias = next(held, "")
-
-
-def _effort(study: "Study") -> dict[str, Any]:
-    """Describe a search apart from its size, then give its size and its score.
-
-    Halving's first rung and `search.per_family` are budgets too, though each starts a new study.
-    """
-    settings = study.experiment.model_dump(include={"features", "resample", "model", "ensemble"})
-    method = study.experiment.search.model_dump(exclude={"trials", "seconds", "per_family"})
-    search = fingerprint(study.problem.fingerprint, settings, method)
-    return {"search": search, "trials": len(study.trials), "score": study.winner.score}
 
 
 def _give_first_alias(client: MlflowClient, version: ModelVersion, effort: dict[str, Any]) -> None:

@@ -1,10 +1,10 @@
 """Finding the registered version behind a reference, and tying an evaluation to it."""
 
+import json
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-from harness.data.fingerprint import fingerprint
 from harness.settings.location import Location
 from harness.settings.secrets import redact
 from harness.tracking.auxiliary_runs import Entry, log_auxiliary_run
@@ -32,15 +32,16 @@ def registered_version(location: Location, reference: str) -> RegisteredVersion 
     return RegisteredVersion(label(version), version.tags.get(STUDY, ""), str(version.run_id))
 
 
-def log_evaluation(location: Location, experiment: str, found: dict[str, Any], page: Path) -> str:
+def log_evaluation(location: Location, experiment: str, evaluation: str, page: Path) -> str:
     """Log an evaluation once, tag its run and its version with each other, and return the run's id.
 
     Args:
         location: The store.
         experiment: The MLflow experiment, for a model that is not registered.
-        found: The Evaluation as plain data, which another process can take without scikit-learn.
+        evaluation: The Evaluation as JSON, which another process can read without NumPy.
         page: Its page.
     """
+    found = json.loads(evaluation)
     version = registered_version(location, found["model"])
     model = version.label if version else redact(found["model"])
     name, _, number = model.partition("/") if version else (experiment, "", "")
@@ -52,7 +53,8 @@ def log_evaluation(location: Location, experiment: str, found: dict[str, Any], p
     }
     for prefix, interval in (("evaluation", found["score"]), ("promised", found["promised"])):
         metrics |= {f"{prefix}_{key}": value for key, value in (interval or {}).items()}
-    entry, key = Entry(f"evaluate {model}", params, metrics), fingerprint(model, found)
+    entry = Entry(f"evaluate {model}", params, metrics)
+    key = sha256((model + evaluation).encode()).hexdigest()[:16]
     location.private.mkdir(parents=True, exist_ok=True)
     run_id = log_auxiliary_run(location, name, key, entry, files=[page])
     if version:
