@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, ranked
+from harness.model.model import Packed
 from harness.stats.curves import Curve, CurvePlan, plan_curves
 from harness.storage.archive import save_study
 from harness.storage.bundles import bundle_study
@@ -25,6 +27,7 @@ MEGABYTE = 2**20
 # fits if that is more. Each other trial's curves get a part of the rows, and of the folds.
 CURVE_ROWS, SEARCH_SHARE, OTHERS_SHARE = 50_000, 0.1, 0.2
 CACHED_MODELS_SHARE = 0.25  # of log.models_mb
+DRAWING = "harness.report.study"
 OUT_OF_ROOM = "log.models_mb is used up, so only the better trials have a model."
 OUT_OF_TIME = (
     "Time was short, so some curves lack folds or are missing; the same command adds more."
@@ -69,8 +72,14 @@ class ArtifactFits:
     @property
     def curve_jobs(self) -> list[Job]:
         points = [candidate for plan in self.plans for _, candidate in plan.points]
-        points.sort(key=lambda candidate: -len(candidate.smaller))  # their fits settle the others
+        # Shared fits settle others, and long ones left to the end would keep workers waiting.
+        points.sort(key=lambda candidate: (-len(candidate.smaller), -candidate.rows))
         return [Job(candidate, fold) for candidate in points for fold in self.folds]
+
+    def new_jobs(self, session: Session, with_model: bool) -> list[Job]:
+        """List the jobs to start ahead of time. The model's is the longest, so it goes first."""
+        is_new = with_model and session.store.result(self.model) is None
+        return [self.model] * is_new + self.curve_jobs
 
 
 @dataclass
@@ -91,12 +100,14 @@ class TrialArtifacts(Callback):
         is_cut = upcoming[0] != ArtifactFits.in_full(session, study.best_trial)
         slots = session.scheduler.executor.slots
         self.recorder.wait_until_open()
+        if not all(map(session.scheduler.result, upcoming[0].curve_jobs)):
+            self.recorder.later(lambda runs: import_module(DRAWING))  # slow, so while workers fit
         with self.progress.bar("Curves and models", len(best_first)) as bar:
             for place, trial in enumerate(best_first):
                 waiting = best_first[place + len(upcoming) : place + 1 + slots]
                 upcoming += [ArtifactFits.in_brief(session, later) for later in waiting]
                 fits = upcoming.pop(0)
-                ahead = [job for later in upcoming for job in later.curve_jobs]
+                ahead = [job for later in upcoming for job in later.new_jobs(session, room > 0)]
                 curves = self.log_curves(session, trial, fits, ahead)
                 if place == 0:
                     study.curves = curves
@@ -161,8 +172,12 @@ class Registry(Callback):
         for ensemble in ranked(study.ensembles)[1:]:
             other = fit_final_model(session, ensemble)
             self.recorder.later(log_model, ensemble, other.key, other.packed)
-        study.links.model_uri = self.recorder.now(log_model, study.winner, final.key, final.packed)
-        self.recorder.now(register, self.recorder.location, final.key)
+
+        def log_winner(runs: "StudyRuns", packed: Packed) -> None:
+            study.links.model_uri = log_model(runs, study.winner, final.key, packed)
+            register(runs, self.recorder.location, final.key)
+
+        self.recorder.later(log_winner, final.packed)  # while the workers go on to the curves
 
 
 class Archive(Callback):

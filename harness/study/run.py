@@ -60,8 +60,8 @@ def recording(progress: Progress) -> list[Callback]:
     mlflow = Recorder()
     return [
         progress,
-        TrialArtifacts(mlflow, progress),
         Registry(mlflow),
+        TrialArtifacts(mlflow, progress),
         mlflow,
         OptunaRecorder(mlflow),
         Sharing(mlflow),
