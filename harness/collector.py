@@ -6,11 +6,22 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def without_collecting() -> Iterator[None]:
-    """Pause the collector of our own process. What exists at the end is never scanned again."""
+def collector_paused() -> Iterator[None]:
+    """Pause the collector, and leave it as it was. This is safe in a user's process."""
+    was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
-        gc.enable()
+        if was_on:
+            gc.enable()
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Pause the collector of our own process. What exists at the end is never scanned again."""
+    with collector_paused():
+        try:
+            yield
+        finally:
+            gc.freeze()

@@ -10,6 +10,7 @@ from threading import Semaphore, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from harness.collector import collector_paused
 from harness.errors import HarnessError, StoreError
 from harness.evaluation.trial import ENSEMBLE, Trial
 from harness.search.scheduler import WAKE_SECONDS, wait_for_any
@@ -105,9 +106,10 @@ class Recorder(Callback):
         runs = None
         try:
             # This import takes a second or two, which is spent while workers fit.
-            from harness.tracking.runs import StudyRuns
+            with collector_paused():
+                from harness.tracking.runs import StudyRuns
 
-            runs = StudyRuns(self.location, session.study, session.holder)
+                runs = StudyRuns(self.location, session.study, session.holder)
             self._opened.set_result(None)
             self._write_all(runs)
             runs.end(self._status)
