@@ -31,6 +31,7 @@ class Candidate:
     rows: float = 1.0  # the share of a fold's training rows that it learns from
     smaller: tuple[int, ...] = ()  # tree counts that are scored from the same fit
     provisional: bool = False  # on a low rung of halving, so it cannot win
+    pilot: int | None = None  # in a raced grid, the trial that tries its settings on few trees
 
     @classmethod
     def at(cls, point: Point) -> "Candidate":
@@ -165,9 +166,14 @@ class Trial:
         return [result.score for result in self.results]
 
     @property
+    def is_scored(self) -> bool:
+        """Tell whether it finished a fold, and did not fail."""
+        return self.state != "failed" and bool(self.results)
+
+    @property
     def score(self) -> float:
-        """Return the mean over finished folds, or NaN for a failed trial."""
-        return float("nan") if self.state == "failed" else fmean(self.folds)
+        """Return the mean over finished folds, or NaN for a trial that is not scored."""
+        return fmean(self.folds) if self.is_scored else float("nan")
 
     @property
     def spread(self) -> float:
@@ -191,7 +197,7 @@ class Trial:
         return f"{self.family} {self.candidate.describe()}".strip()
 
     def __repr__(self) -> str:
-        outcome = self.reason if self.state == "failed" else f"score {self.score:.5g}"
+        outcome = f"score {self.score:.5g}" if self.is_scored else self.reason
         return f"<Trial {self.number}: {self.describe()}; {self.state}, {outcome}>"
 
 

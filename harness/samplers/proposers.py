@@ -12,18 +12,21 @@ from itertools import accumulate
 import optuna
 
 from harness.errors import ConfigError
+from harness.evaluation.influence import INFLUENCE
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, Trial, sharing_fits
 from harness.samplers.portfolio import DEFAULT_TRIALS, Portfolio
 from harness.samplers.sampling import Sampling, draw
 from harness.search.loop import Proposer
+from harness.search.racing import is_boosted
 from harness.settings.experiment import Experiment, SearchSettings
 from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space
 
 MOST_CELLS = 100_000
 UNRACED_WINDOW = 32  # without a race the window changes no result, so it is wide
-
+FEWEST_PILOT_TREES = 100  # fewer do not rank a forest's settings as many do
+MOST_PILOT_SHARE = 0.25  # of the largest forest's trees
 
 DEFAULT_CANDIDATES = 27
 FEWEST_TREES = 5
@@ -43,7 +46,9 @@ def make_proposer(experiment: Experiment, space: Space, problem: Problem) -> Pro
     search = experiment.search
     match search.method:
         case "grid":
-            return Listed(grid_cells(space, search, problem.context, experiment.seed), search)
+            cells = grid_cells(space, search, problem.context, experiment.seed)
+            raced = search.race and not search.objective
+            return Listed(with_pilots(cells, problem) if raced else cells, search)
         case "defaults":
             return Listed([untuned(space, family) for family in space.families], search)
         case "halving":
@@ -70,9 +75,14 @@ class Listed:
         self.size: int | None = len(candidates)
         per_fit = max(1 + len(candidate.smaller) for candidate in candidates)
         self._window = per_fit * (search.window if search.race else UNRACED_WINDOW)
+        self._pilots_end = 1 + max(
+            (n for n, candidate in enumerate(candidates) if candidate.pilot == n), default=-1
+        )
 
     def horizon(self, number: int) -> int:
-        return max(0, number - self._window + 1)
+        """Lag by the window, but let every pilot close before the cells that follow them."""
+        pilots = self._pilots_end if number >= self._pilots_end else 0
+        return max(pilots, number - self._window + 1)
 
     def propose(self, number: int, trials: Sequence[Trial]) -> Candidate | None:
         return self._candidates[number] if number < len(self._candidates) else None
@@ -107,6 +117,33 @@ def grid_cells(
         if taken[cell.recipe.family] <= (search.per_family or MOST_CELLS):
             cells.append(cell)
     return cells
+
+
+def with_pilots(cells: list[Candidate], problem: Problem) -> list[Candidate]:
+    """Move large forests to the end of a grid's `cells`, each naming the small one of its kind."""
+    metric, context = problem.metric.standard, problem.context
+    # Log loss punishes a small forest for each true class that none of its trees voted for.
+    if metric not in INFLUENCE or metric == "neg_log_loss":
+        return cells
+    first: list[Candidate] = []
+    last: list[Candidate] = []
+    for group in sharing_fits(cells, context):
+        place = _pilot_place(group, context)
+        if place:
+            last += [replace(cell, pilot=len(first)) for cell in group[:place]]
+            group[place] = replace(group[place], pilot=len(first))
+        first += group[place:]
+    return first + last
+
+
+def _pilot_place(group: list[Candidate], context: Context) -> int:
+    """Find the pilot among cells that share a fit, the largest first; 0 if there is none."""
+    largest = group[0]
+    if not largest.smaller or is_boosted(largest.recipe, context):
+        return 0
+    sizes = [cell.recipe.params[str(largest.stages(context))] for cell in group]
+    most = MOST_PILOT_SHARE * sizes[0]
+    return max((n for n, size in enumerate(sizes) if FEWEST_PILOT_TREES <= size <= most), default=0)
 
 
 def untuned(space: Space, family: str) -> Candidate:

@@ -1,6 +1,7 @@
 """Racing: stopping a candidate that paired rows show to be behind the leader.
 
 A booster also races itself: its round count is picked from the mean curve that one fit draws.
+In a grid, a small forest is the pilot of the larger ones that differ from it only in size.
 """
 
 import math
@@ -12,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from harness.evaluation.contributions import Contributions, contributions, standard_error
+from harness.evaluation.contributions import Contributions, Error, contributions, standard_error
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Candidate, Trial, sharing_fits
+from harness.evaluation.trial import Candidate, Trial, ranked, sharing_fits
 from harness.model.adapters import adapt
 from harness.model.estimators import make_estimator
 from harness.model.predictions import Predictions, Vote
@@ -26,7 +27,7 @@ from harness.space.tree import Range
 FEWEST_BLOCKS = 8  # fewer give no usable standard error
 MOST_LOOKS = 10  # with many folds, looking after each would cost more than it saves
 PROBE_BLEND = Vote((0.85, 0.15))  # the leader, and a little of the candidate
-
+PILOT_MARGIN = 2  # times `z`, since more trees may change the order of close pilots
 
 STEP = 0.7  # from one round count to the next smaller
 MOST_COUNTS = 7
@@ -48,6 +49,7 @@ class Race:
         self._cache: LRUCache[tuple[str, int], Contributions] = LRUCache(
             128 * 2**20, getsizeof=lambda blocks: min(2 * blocks.totals.nbytes + 2**14, 2**26)
         )
+        self._best_pilot: Trial | None = None
 
     def judge(self, candidate: Candidate, scores: Sequence[float], leader: Trial) -> Pruned | None:
         """Judge whether a candidate should stop, and return why, or None if it goes on.
@@ -81,6 +83,38 @@ class Race:
         )
         return Pruned(reason, leader.score - own_gap)
 
+    def judge_by_pilot(self, candidate: Candidate, trials: Sequence[Trial]) -> Pruned | None:
+        """Judge whether a forest is not worth fitting, and return why, or None if it is.
+
+        Args:
+            candidate: The candidate that is about to start.
+            trials: The closed trials. If its pilot is among them, all other pilots are too.
+        """
+        if candidate.pilot is None or candidate.pilot >= len(trials):
+            return None
+        pilot = trials[candidate.pilot]
+        if pilot.state != "complete":
+            return None
+        if not self._best_pilot:
+            self._best_pilot = ranked(t for t in trials if t.candidate.pilot == t.number)[0]
+        best = self._best_pilot
+        gap, error = best.score - pilot.score, self._error(pilot, best)
+        if error.blocks < FEWEST_BLOCKS or not gap > PILOT_MARGIN * self._z * error.size:
+            return None
+        reason = (
+            f"not fitted, as with fewer trees (trial {pilot.number}) it is {gap:.3g} behind "
+            f"trial {best.number} (standard error {error.size:.2g})"
+        )
+        return Pruned(reason, pilot.score)
+
+    def _error(self, one: Trial, other: Trial) -> Error:
+        folds = range(len(self._problem.folds))
+        both = (
+            _joined([self._contributions(trial.candidate, fold) for fold in folds])
+            for trial in (one, other)
+        )
+        return standard_error(*both)
+
     def _blend(
         self, leader: Candidate, other: Candidate, fold: int
     ) -> tuple[np.ndarray, Predictions]:
@@ -112,7 +146,7 @@ class Rounds:
         spans = {d.key: (d.name, d.domain) for d in picked if isinstance(d.domain, Range)}
         # Without a float among the picks, two trials could end on the same point.
         countable = all(span.integer for _, span in spans.values())
-        if key not in spans or countable or not self._is_boosted(candidate.recipe):
+        if key not in spans or countable or not is_boosted(candidate.recipe, self.context):
             return [candidate]
         (name, span), most = spans[key], candidate.params[key]
         counts = {_within(span, most * STEP**steps) for steps in range(MOST_COUNTS)}
@@ -121,11 +155,12 @@ class Rounds:
         (group,) = sharing_fits(shorter, self.context)
         return group
 
-    def _is_boosted(self, recipe: Recipe) -> bool:
-        """Tell boosters from forests, where more trees never hurt and a pick would be noise."""
-        if "boosted" in recipe.model:
-            return bool(recipe.model["boosted"])
-        return adapt(make_estimator(recipe, self.context)).is_boosted
+
+def is_boosted(recipe: Recipe, context: Context) -> bool:
+    """Tell a booster's `recipe` from a forest's, where more trees only take noise away."""
+    if "boosted" in recipe.model:
+        return bool(recipe.model["boosted"])
+    return adapt(make_estimator(recipe, context)).is_boosted
 
 
 def _within(span: Range, count: float) -> int:

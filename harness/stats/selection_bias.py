@@ -61,7 +61,7 @@ def selection_bias(
     others = [
         trial
         for trial in trials
-        if trial.state != "failed"
+        if trial.is_scored
         and not any(trial is one for one in chosen)
         and not _behind(trial, chosen[-1]) > OUT_OF_REACH * error
     ]

@@ -39,7 +39,7 @@ def search_progress(view: Subject) -> Iterator[Panel]:
     axes.legend()
     any_stopped = any(trial.state == "stopped" for trial in trials)
     note = "A stopped trial is shown at its mean over the folds it ran." if any_stopped else ""
-    note += _hide_outliers(axes, [t.score for t in trials if t.state != "failed"], view.metric)
+    note += _hide_outliers(axes, [t.score for t in trials if t.is_scored], view.metric)
     yield Panel("Search progress", svg(axes), note)
 
 
@@ -59,7 +59,7 @@ def _hide_outliers(axes: Axes, scores: Sequence[float], metric: MetricDisplay) -
 def parameter_importance(view: Subject) -> Iterator[Panel]:
     """Show which parameters set the best trials apart, as the Optuna dashboard does."""
     family = view.study.best_trial.family
-    trials = [t for t in view.study.trials if t.family == family and t.state != "failed"]
+    trials = [t for t in view.study.trials if t.family == family and t.is_scored]
     trials = trials[-MOST_TRIALS:]
     if len(trials) < FEWEST_TRIALS or len({trial.score for trial in trials}) < 2:
         return
@@ -79,7 +79,7 @@ def parameter_importance(view: Subject) -> Iterator[Panel]:
 def parameter_scores(view: Subject) -> Iterator[Panel]:
     """Plot score against each searched parameter."""
     study = view.study
-    scored = [trial for trial in study.trials if trial.state != "failed"]
+    scored = [trial for trial in study.trials if trial.is_scored]
     # The better trials' parameters come first.
     keys = dict.fromkeys(key for t in (*ranked(scored), *scored) for key in t.candidate.params)
     having = {key: [trial for trial in scored if key in trial.candidate.params] for key in keys}
