@@ -142,7 +142,9 @@ class TrialArtifacts(Callback):
         from harness.tracking.models import drop_model, log_model, logged_model
 
         store, known = session.store, session.store.result(job)
-        if known and self.recorder.now(logged_model, trial)[0] and known.model_bytes <= room:
+        # Asking MLflow leaves the workers waiting, so do it only if that may save a fit.
+        may_save_fit = known and known.model_bytes <= room and not store.has_model(job)
+        if known and may_save_fit and self.recorder.now(logged_model, trial)[0]:
             return room - known.model_bytes
         if room > 0 and not (known and known.model_bytes > room):
             (result,) = session.scheduler.gather([job], session.budget.extras_deadline(), ahead)
