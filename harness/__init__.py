@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harness import loader  # noqa: F401 (MLflow may ask for it once harness is imported)
+from harness.collector import collector_paused
 from harness.errors import ConfigError, DataError, HarnessError, InputError, SearchError, StoreError
 
 if TYPE_CHECKING:
@@ -76,7 +77,8 @@ def __getattr__(name: str) -> Any:
     name = "list_studies" if name == "list" else name  # not in __all__, where it would hide `list`
     if name not in __all__:
         raise AttributeError(f"module 'harness' has no attribute '{name}'")
-    return getattr(import_module(f"harness.api.{_HOMES.get(name, 'commands')}"), name)
+    with collector_paused():
+        return getattr(import_module(f"harness.api.{_HOMES.get(name, 'commands')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # this makes the new objects old, and so saves three scans
+            gc.freeze()
+            gc.unfreeze()
         if was_on:
             gc.enable()
 

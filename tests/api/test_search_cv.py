@@ -1,3 +1,6 @@
+import importlib
+import os
+
 import mlflow
 import numpy as np
 import optuna
@@ -215,6 +218,25 @@ def test_workers_have_the_callers_scikit_learn_config():
     with config_context(transform_output="pandas"):
         plain = GridSearchCV(pipeline, grid).fit(X, X[:, 0])
         assert_alike(HarnessSearchCV(pipeline, grid, n_jobs=2, store=False).fit(X, X[:, 0]), plain)
+
+
+def test_workers_stay_for_the_next_search_until_its_estimator_is_edited(tmp_path, monkeypatch):
+    source = (
+        "import os\nfrom sklearn.dummy import DummyClassifier\n"
+        "class Spy(DummyClassifier):\n    def score(self, X, y): return %s\n"
+    )
+
+    def scores():
+        spy = importlib.reload(importlib.import_module("spy_model")).Spy()
+        search = HarnessSearchCV(spy, {"random_state": [1]}, cv=2, n_jobs=2, store=False).fit(X, y)
+        return {search.cv_results_[f"split{fold}_test_score"][0] for fold in (0, 1)}
+
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "spy_model.py").write_text(source % "os.getpid()")
+    processes = scores()
+    assert scores() <= processes and os.getpid() not in processes
+    (tmp_path / "spy_model.py").write_text(source % "-1")
+    assert scores() == {-1}
 
 
 def test_early_steps_run_once_a_fold():
