@@ -9,6 +9,8 @@ import optuna
 import pandas as pd
 from common import HARNESS, Split, timed
 
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
 ROWS = 20_000
 REPEATS = 3
 SEARCH = """

@@ -18,6 +18,15 @@ FORESTS = (
     "log.curve=max_depth",
     "search.race=false",
 )
+BARE_FORESTS = f"""
+import sys, time, pandas as pd, sklearn.ensemble, sklearn.model_selection as selection
+X, forest = pd.read_csv({str(PIMA)!r}), sklearn.ensemble.RandomForestClassifier(400)
+y, workers = X.pop("diabetes"), int(sys.argv[1])
+selection.cross_validate(forest, X, y, cv=workers * 2, n_jobs=workers)  # starts them
+started = time.time()
+selection.cross_validate(forest, X, y, cv=30, n_jobs=workers)
+print('{{"seconds": %f}}' % (time.time() - started))
+"""
 AUTOML = {
     "flaml": ("flaml[automl]==2.8.0", 15),
     "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3", 30),
@@ -47,6 +56,8 @@ def curves() -> Iterator[str]:
 
 
 def workers() -> Iterator[str]:
+    one, two = (timed(sys.executable, "-c", BARE_FORESTS, n).output["seconds"] for n in (1, 2))
+    yield f"the most that these cores give, in bare fits with no start-up: {one / two:.2f}x"
     for trials, trees in ((60, 100), (15, 400)):  # the same fitting, with more or less to log
         study = (*HARNESS, *FORESTS, f"search.trials={trials}")
         study += (f"model.rf.params.n_estimators={trees}",)
