@@ -31,6 +31,7 @@ NEEDS = (
     "no_blanks",
     "non_negative",
     "squashed",
+    "splines",
     "topics",
     "blank_zeros",
     "raw",
@@ -73,7 +74,7 @@ def input_needs(recipe: Recipe, context: Context) -> set[str]:
         needs.add("unreduced")
     if invents_rows(recipe):
         needs |= {"no_blanks", "scaled"}  # it measures distances between rows
-    return needs if has_auto(recipe) else needs - {"scaled", "squashed", "blank_zeros"}
+    return needs if has_auto(recipe) else needs - {"scaled", "squashed", "splines", "blank_zeros"}
 
 
 def plan_features(recipe: Recipe, context: Context) -> Features:
@@ -135,7 +136,7 @@ def _reads_units(transformer: Any) -> bool:
 
 def _needs_before(transformers: list[Any], needs: set[str], may_scale: bool) -> set[str]:
     """Return what the matrix must be like for these transformers, and then the model, to work."""
-    needs = needs - {"blank_zeros"} | {"unreduced"} if transformers else set(needs)
+    needs = needs - {"blank_zeros", "splines"} | {"unreduced"} if transformers else set(needs)
     for transformer in reversed(transformers):
         module = type(transformer).__module__
         if module.startswith("sklearn.impute"):

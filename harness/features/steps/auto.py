@@ -14,6 +14,7 @@ from harness.features.columns import KINDS
 from harness.features.matrix import Matrix, fill_blanks, medians, numbers, side_by_side
 from harness.features.steps.base import kind_of, require_choice
 from harness.features.steps.encoders import OneHot, Words, fit_encoders
+from harness.features.steps.splines import Splines
 from harness.features.steps.vectors import WEIGHT, Vectors
 from harness.space.recipe import Context
 
@@ -29,8 +30,8 @@ def squash(standardised: np.ndarray) -> np.ndarray:
 class Auto:
     """Encodes what is not a number, then fills and scales as `needs` asks.
 
-    Its columns are the numbers, the other columns' encodings, was-blank flags, vectors, and
-    sparse words.
+    Its columns are the numbers, the other columns' encodings, was-blank flags, splines, vectors,
+    and sparse words.
 
     Args:
         max_levels: The most levels that a category may have to be encoded one-hot.
@@ -40,6 +41,7 @@ class Auto:
     """
 
     vectors_: Mapping[str, Vectors] = MappingProxyType({})  # format 1 has none
+    splines_: Splines | None = None
 
     def __init__(
         self, max_levels: int | None = None, flag_blanks: bool = True, embedding: str = "with"
@@ -140,7 +142,9 @@ class Auto:
         flags = [f"{names[i]}_missing" for i in self.flagged_]
         self.indicators_ |= {flag: flag for flag in flags}
         vector_names = [name for step in self.vectors_.values() for name in step.names_]
-        self.names_ = names + flags + vector_names + word_names
+        self.splines_ = Splines(values, names) if "splines" in self.needs else None
+        ramps = self.splines_.names_ if self.splines_ else []
+        self.names_ = names + flags + ramps + vector_names + word_names
 
         if "scaled" in self.needs:
             self._learn_scale(values, names)
@@ -166,6 +170,7 @@ class Auto:
         flags = [np.isnan(values[:, self.flagged_]).astype(float)] if len(self.flagged_) else []
         if self.fills_ is not None:
             fill_blanks(values, self.fills_)
+        ramps = [self.splines_.transform(values)] if self.splines_ else []
         if "scaled" in self.needs:
             values -= self.centre_
             values /= self.spread_
@@ -173,4 +178,4 @@ class Auto:
                 values[:, self.scaled_] = squash(values[:, self.scaled_])
         if "blank_zeros" in self.needs and self.thinned_.any():
             values[(values == 0) & self.thinned_] = np.nan
-        return side_by_side([values, *flags, *finished])
+        return side_by_side([values, *flags, *ramps, *finished])

@@ -1,14 +1,18 @@
-"""Our own wrappers around a fitted estimator, and their adapters."""
+"""Our own wrappers around a fitted estimator, and the adapters of those and of our own models."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils.metaestimators import available_if
 
+from harness.data.dataset import Dataset
+from harness.data.splits import stopping_split
+from harness.errors import ConfigError
 from harness.features.matrix import Matrix
 from harness.model.adapters import adapt
 from harness.model.adapters.base import Adapter, Responses
+from harness.model.kernel_ridge import HELD_SHARE
 
 
 class Renumbered(ClassifierMixin, BaseEstimator):
@@ -78,4 +82,23 @@ class StagedWrapper(Wrapper):
         return [stage | {"predict": self.translate(stage["predict"])} for stage in stages]
 
 
-ADAPTERS = {"Calibrated": Wrapper, "Renumbered": StagedWrapper, "Rescaled": Wrapper}
+class KernelRidge(Adapter):
+    predicts_likeliest = True
+
+    def check_params(self, key: str) -> None:
+        for name, wanted in self.estimator.refused().items():
+            raise ConfigError(f"{key}.{name} must be {wanted}, got {self.params()[name]!r}.")
+
+    def fit(self, data: Dataset) -> None:
+        # It tunes itself on rows that must be as new to it as a fold's: later, or of other groups.
+        model = self.estimator
+        split = stopping_split(data, is_classifier(model), HELD_SHARE, model.random_state)
+        self.fit_uncopied(data, held=split.validation)
+
+
+ADAPTERS = {
+    "Calibrated": Wrapper,
+    "KernelRidge": KernelRidge,
+    "Renumbered": StagedWrapper,
+    "Rescaled": Wrapper,
+}
