@@ -4,11 +4,11 @@ With one seed, the first n trees of an ensemble are the ensemble of n trees. The
 scikit-learn's own order of operations, so staged answers equal a refit's to the last bit.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from copy import copy, deepcopy
-from itertools import accumulate, islice
-from typing import ClassVar
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from copy import copy
+from itertools import accumulate, count, islice, repeat
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -20,10 +20,12 @@ from harness.model.adapters import adapt
 from harness.model.adapters.base import METHODS, Adapter, Responses
 from harness.model.adapters.harness import StagedWrapper
 
+WEIGHT_MEMORY = 0.8  # of a network's moving average, from one epoch to the next
+
 
 def _at_sizes(stages: Iterator[np.ndarray], sizes: list[int]) -> list[np.ndarray]:
     numbered = enumerate(islice(stages, max(sizes)), start=1)
-    kept = {count: stage.copy() for count, stage in numbered if count in sizes}
+    kept = {size: stage.copy() for size, stage in numbered if size in sizes}
     return [kept[size] for size in sizes]
 
 
@@ -37,6 +39,12 @@ class Ensemble(Adapter):
 
 class Forest(Ensemble):
     predicts_likeliest = True
+
+    def responses(self, X: Matrix, methods: tuple[str, ...] = METHODS) -> Responses:
+        # Its own methods spend 5 ms on dispatching the trees, however few the rows.
+        if self.predicts_likeliest and self.has_exact_stages() and not hasattr(X, "columns"):
+            return self.staged_responses(X, [self.stage_count()])[0]
+        return super().responses(X, methods)
 
     def has_exact_stages(self) -> bool:
         forest = self.estimator
@@ -136,39 +144,49 @@ class MLP(Adapter):
         # scikit-learn's own early stopping goes by accuracy, and ignores groups and time.
         network = self.estimator
         least, best, waited = np.inf, None, 0
-        with self._epochs(data) as train_epoch:
-            for epoch in range(1, network.max_iter + 1):
-                train_epoch()
+        with closing(self._epochs(data)) as epochs:
+            for epoch in islice(epochs, network.max_iter):
                 loss = self._loss(eval_set)
                 waited = 0 if loss < least - network.tol else waited + 1
                 if loss < least:
-                    least, best = loss, deepcopy((network.coefs_, network.intercepts_, epoch))
+                    least, best = loss, (network.coefs_, network.intercepts_, epoch)
                 if waited > network.n_iter_no_change:
                     break
             if best is not None:
                 network.coefs_, network.intercepts_, network.best_epoch_ = best
 
     def fit_rounds(self, data: Dataset, rounds: int) -> None:
-        with self._epochs(data) as train_epoch:
-            for _ in range(rounds):
-                train_epoch()
+        with closing(self._epochs(data)) as epochs:
+            next(epoch for epoch in epochs if epoch == rounds)
 
     def stopped_at(self) -> int:
         return getattr(self.estimator, "best_epoch_", 0)
 
-    @contextmanager
-    def _epochs(self, data: Dataset) -> Iterator[Callable[[], object]]:
-        """Yield a function that trains the network on `data` for one more epoch."""
+    def _epochs(self, data: Dataset) -> Generator[int, None, None]:
+        """Train the network on `data`, and yield each epoch's number.
+
+        Between epochs it holds a moving average of its weights, which is steadier than they are.
+        """
         network, seed = self.estimator, self.estimator.random_state
         # A generator, because a number would shuffle every epoch alike.
         network.set_params(early_stopping=False, random_state=np.random.RandomState(seed))
         classes = {"classes": np.unique(data.y)} if is_classifier(network) else {}
         # Single precision trains faster. The weights end as doubles, so batches predict alike.
         X, y = data.X.astype(np.float32), data.y if classes else data.y.astype(np.float32)
-        yield lambda: network.partial_fit(X, y, sample_weight=data.weights, **classes)
-        network.coefs_ = [weights.astype(float) for weights in network.coefs_]
-        network.intercepts_ = [weights.astype(float) for weights in network.intercepts_]
-        network.set_params(random_state=seed)
+        try:
+            mean: Iterable[Any] = repeat(0.0)
+            for epoch in count(1):
+                network.partial_fit(X, y, sample_weight=data.weights, **classes)
+                layers, own = len(network.coefs_), network.coefs_ + network.intercepts_
+                kept = min(WEIGHT_MEMORY, (epoch - 1) / (epoch + 2))
+                averaged = [kept * a + (1 - kept) * b for a, b in zip(mean, own, strict=False)]
+                network.coefs_, network.intercepts_ = averaged[:layers], averaged[layers:]
+                yield epoch
+                network.coefs_, network.intercepts_, mean = own[:layers], own[layers:], averaged
+        except GeneratorExit:
+            network.coefs_ = [weights.astype(float) for weights in network.coefs_]
+            network.intercepts_ = [weights.astype(float) for weights in network.intercepts_]
+            network.set_params(random_state=seed)
 
     def _loss(self, data: Dataset) -> float:
         network = self.estimator
