@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -130,26 +130,33 @@ def _selects_by_model(recipe: Recipe) -> bool:
     return "'estimator': 'model'" in repr(recipe.features)
 
 
-def check(recipe: Recipe, context: Context, X: pd.DataFrame, y: Any) -> None:
-    """Raise ConfigError for whatever can be known to be wrong without fitting the model.
+def check(recipes: Iterable[Recipe], context: Context, X: pd.DataFrame, y: Any) -> None:
+    """Raise ConfigError for whatever can be known to be wrong without fitting a model.
 
     Args:
-        recipe: The model, steps and resampler to check.
+        recipes: The models, steps and resamplers to check.
         context: The task, the kind of each column, and the seed.
         X: The training rows, on a sample of which the quick steps are tried.
         y: Their target.
     """
+    y, sample, tried = np.asarray(y), _sample_rows(X), set()
     with warnings.catch_warnings(action="ignore"):  # the real fits will repeat any that matter
-        estimator = _check_model(recipe, context)
-        adapt(make_sampler(recipe, context)).check_params("resample")
-        y = np.asarray(y)
-        sample = _sample_rows(X)
-        try:
-            _try_steps(recipe, context, estimator, X.iloc[sample], y[sample])
-        except ConfigError:
-            if len(sample) == len(X):
-                raise
-            _try_steps(recipe, context, estimator, X, y)  # the sample may have been to blame
+        for recipe in recipes:
+            estimator = _check_model(recipe, context)
+            adapt(make_sampler(recipe, context)).check_params("resample")
+            # The same steps work for any model, unless it has demands of its own.
+            demands = model_needs(recipe, context) & {"raw", "categories", "non_negative"}
+            own = _selects_by_model(recipe) or hasattr(estimator, "check_columns")
+            steps = repr((recipe.features, sorted(demands), recipe.model if own else None))
+            if steps in tried:
+                continue
+            tried.add(steps)
+            try:
+                _try_steps(recipe, context, estimator, X.iloc[sample], y[sample])
+            except ConfigError:
+                if len(sample) == len(X):
+                    raise
+                _try_steps(recipe, context, estimator, X, y)  # the sample may have been to blame
 
 
 def _check_model(recipe: Recipe, context: Context) -> Any:
@@ -185,7 +192,10 @@ def _check_model(recipe: Recipe, context: Context) -> Any:
 def _sample_rows(X: pd.DataFrame) -> np.ndarray:
     """Pick rows from all over the table, with those that hold each column's lowest value."""
     spread = np.linspace(0, len(X) - 1, min(len(X), SAMPLE_ROWS)).astype(int)
-    lowest = [X[name].fillna(np.inf).argmin() for name in X.select_dtypes("number")]
+    columns = (
+        cells.to_numpy(float, na_value=np.inf) for _, cells in X.select_dtypes("number").items()
+    )
+    lowest = [cells.argmin() for cells in columns]
     return np.union1d(spread, np.array(lowest, dtype=int))
 
 

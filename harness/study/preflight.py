@@ -119,11 +119,12 @@ def preflight(experiment: Experiment, space: Space, problem: Problem) -> None:
         check_rule(experiment.threshold, problem)
     _check_ensembles(experiment, problem)
     X, y = problem.X.iloc[problem.train], problem.target.for_fitting(problem.y[problem.train])
+    corners = [Candidate.at(point) for point in space.corners()]
+    check([corner.recipe for corner in corners], problem.context, X, y)
     checked, parameters = set(), set()
-    for point in space.corners():
-        recipe = Candidate.at(point).recipe
-        check(recipe, problem.context, X, y)
-        parameters |= {*recipe.params, *point.params, *map(short_key, point.params)}
+    for corner in corners:
+        recipe = corner.recipe
+        parameters |= {*recipe.params, *corner.params, *map(short_key, corner.params)}
         methods = frozenset(build.responses(recipe, problem.context))
         if problem.target.classes and methods not in checked:
             checked.add(methods)

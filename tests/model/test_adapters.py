@@ -175,7 +175,7 @@ def test_native_categories_are_unordered_or_refused(kit, case, request):
     recipe = kit.recipe(family, entry={"needs": ["categories"]})
     if not adapter.takes_categories:
         with pytest.raises(ConfigError, match="cannot take categories"):
-            check(recipe, kit.context(X, y), X, y)
+            check([recipe], kit.context(X, y), X, y)
         return
     stumps = {"max_depth": 1, "learning_rate": 1.0, adapter.rounds_parameter: 1}
     recipe = kit.recipe(family, entry={"needs": ["categories"]}, **stumps)

@@ -64,7 +64,7 @@ def test_a_mistake_is_refused_with_its_key_and_fix(kit, titanic, settings, messa
     X = X.drop(columns=["Name", "Ticket", "Cabin"]).assign(Debt=1.0)
     X.loc[500, "Debt"] = -1.0
     with pytest.raises(ConfigError, match=message):
-        check(kit.recipe(**settings), kit.context(X, y, classes=("died", "lived")), X, y)
+        check([kit.recipe(**settings)], kit.context(X, y, classes=("died", "lived")), X, y)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_a_mistake_is_refused_with_its_key_and_fix(kit, titanic, settings, messa
 def test_what_needs_classes_is_refused_for_a_numeric_target(kit, settings, message):
     X, y = kit.numbers("regression")
     with pytest.raises(ConfigError, match=message):
-        check(kit.recipe(**settings), kit.context(X, y), X, y)
+        check([kit.recipe(**settings)], kit.context(X, y), X, y)
 
 
 def test_a_missing_extra_says_how_to_install_it(kit, monkeypatch, request):
@@ -90,4 +90,4 @@ def test_a_missing_extra_says_how_to_install_it(kit, monkeypatch, request):
     request.addfinalizer(why_unusable.cache_clear)
     X, y = kit.numbers()
     with pytest.raises(ConfigError, match=re.escape("pip install lightgbm")):
-        check(kit.recipe("lightgbm"), kit.context(X, y), X, y)
+        check([kit.recipe("lightgbm")], kit.context(X, y), X, y)

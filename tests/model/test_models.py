@@ -39,7 +39,7 @@ def test_every_model_learns_quietly_and_survives_strange_rows(kit, family, task)
     if family in ("lightgbm", "catboost"):
         pytest.importorskip(family)
     X, y = mixed(kit, task)
-    check(recipe, kit.context(X, y), X, y)
+    check([recipe], kit.context(X, y), X, y)
     transformer, estimator = pickle.loads(pickle.dumps(kit.fit(recipe, X, y)))
 
     assert {m for m in METHODS if hasattr(estimator, m)} == responses(recipe, kit.context(X, y))
@@ -105,7 +105,7 @@ def test_an_estimator_cannot_corrupt_the_prepared_rows(kit, monkeypatch):
     monkeypatch.setattr(np, "Vandal", Vandal, raising=False)  # to give it an import path
     X, y = kit.numbers()
     recipe, context = Recipe("own", {"classifier": "numpy.Vandal"}), kit.context(X, y)
-    check(recipe, context, X, y)
+    check([recipe], context, X, y)
     prepared = prepare(recipe, context, Dataset(X, y))
     fit_estimator(recipe, context, prepared)
     np.testing.assert_array_equal(prepared.data.X, X)

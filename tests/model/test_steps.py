@@ -128,7 +128,7 @@ def mixed(kit):
 def test_a_stored_step_treats_each_row_alike_alone_or_among_strange_ones(kit, mixed, step, family):
     X, y = mixed
     recipe = kit.recipe(family, AUTO | {"new": step})
-    check(recipe, kit.context(X, y, text=["note"]), X, y)
+    check([recipe], kit.context(X, y, text=["note"]), X, y)
     fitted = kit.fit(recipe, X, y, text=["note"])
     transformer, estimator = cloudpickle.loads(cloudpickle.dumps(fitted))
     rows = X.head(4).copy()
