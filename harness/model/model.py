@@ -1,4 +1,4 @@
-"""The model that users load, and its stored form: a pickle that names classes by stored names."""
+"""The model that users load, and its stored form: a compressed pickle that uses stored names."""
 
 import dis
 import io
@@ -10,6 +10,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from harness import stored_names
 from harness.data.target import Target
@@ -22,6 +23,7 @@ from harness.model.record import TrainingRecord
 from harness.model.shapley import shapley_values
 
 MODEL_FORMAT = 2
+CODEC = "zstd"  # from format 2 on; trees shrink to a quarter or less
 
 
 @dataclass(frozen=True, repr=False)
@@ -162,10 +164,9 @@ class _Unpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def pickled(value: Any, header: bytes = b"") -> tuple[bytes, tuple[str, ...]]:
+def pickled(value: Any) -> tuple[bytes, tuple[str, ...]]:
     """Return the value's pickle, and the top-level modules that loading it will import."""
     file = io.BytesIO()
-    file.write(header)
     pickler = _Pickler(file)
     pickler.dump(value)
     return file.getvalue(), tuple(sorted(pickler.modules))
@@ -182,7 +183,12 @@ def pack(model: Model, has_probabilities: bool) -> Packed:
     outputs: dict[str, str] = {target.name: model.classes_.dtype.kind if target.classes else "f"}
     if has_probabilities:
         outputs |= {f"p_{label}": "f" for label in model.classes_}
-    return Packed(*pickled(model, header=pickle.dumps(MODEL_FORMAT)), outputs)
+    content, modules = pickled(model)
+    file = pa.BufferOutputStream()
+    file.write(pickle.dumps(MODEL_FORMAT))
+    with pa.CompressedOutputStream(file, CODEC) as compressed:
+        compressed.write(content)
+    return Packed(file.getvalue().to_pybytes(), modules, outputs)
 
 
 def unpack(content: bytes) -> Model:
@@ -194,6 +200,13 @@ def unpack(content: bytes) -> Model:
             raise StoreError(
                 f"This model has format {version}, from a newer harness. Upgrade harness."
             )
-        return _Unpickler(file).load()
+        return unpickled(_decompressed(file.read()) if version > 1 else file.read())
     except (pickle.UnpicklingError, EOFError) as error:
         raise DamagedModelError(f"The model's file is damaged or cut off ({error}).") from error
+
+
+def _decompressed(content: bytes) -> bytes:
+    try:
+        return pa.CompressedInputStream(pa.BufferReader(content), CODEC).read()
+    except OSError as error:
+        raise pickle.UnpicklingError(error) from error

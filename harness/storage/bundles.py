@@ -36,7 +36,7 @@ from harness.storage.records import (
 
 PROBLEM_FILES = ("problem.json", "rows.parquet", "splits.parquet")
 # Out-of-fold predictions are bundled for the winner, then for the best trials within these limits.
-MOST_TRIALS, MOST_FITS, MOST_ROWS = 24, 250, 2_000_000
+MOST_TRIALS, MOST_FITS, MOST_NUMBERS = 24, 250, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ def unbundle_study(content: bytes) -> Study:
 def _bundled_trials(study: Study) -> Iterator[Trial]:
     best_first, problem = ranked(study.trials), study.problem
     wanted = [study.winner, *family_bests(best_first), *study.members(study.winner), *best_first]
-    room = min(MOST_TRIALS, MOST_FITS // len(problem.folds), MOST_ROWS // len(problem.scored_rows))
+    numbers = len(problem.scored_rows) * max(1, len(problem.target.classes) - 1)
+    room = min(MOST_TRIALS, MOST_FITS // len(problem.folds), MOST_NUMBERS // numbers)
     yield from list({trial.number: trial for trial in wanted}.values())[: max(1, room)]
 
 

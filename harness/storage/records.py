@@ -19,6 +19,7 @@ from harness.model.predictions import Predictions
 
 T = TypeVar("T")
 ROW = "row"  # the column of row ids: each row's position in the user's table
+MOST_DOUBLES = 20_000  # of many classes' scores; more are kept in single precision, to save disk
 
 # What JSON has no word for is written as an object with one of these as its only key.
 DECODERS: dict[str, Any] = {
@@ -124,6 +125,8 @@ def _decode(found: dict[str, Any]) -> Any:
 def _column(array: Any) -> Any:
     if getattr(array, "ndim", 1) == 1:
         return array
+    if array.shape[1] > 2 and array.size > MOST_DOUBLES:
+        array = array.astype(np.float32)
     return pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
 
 
