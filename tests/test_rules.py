@@ -113,14 +113,14 @@ def test_a_trials_rival_does_not_depend_on_how_many_trials_have_closed(monkeypat
     settings = experiment(search={"race": True, "method": "grid"})
     search = Search(proposer, SimpleNamespace(store=None), problem, settings)
 
-    def start(number, candidate, leader):
+    def start(number, candidate, leader, trials):
         rivals.append(leader)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(search, "_start", start)
     closed = [trial(problem, "poor", problem.y + NOISE[0]), trial(problem, "good", problem.y)]
     with pytest.raises(KeyboardInterrupt):
-        next(search.run(closed, 3, lambda: np.inf))
+        next(search.run(closed, 3, lambda _: np.inf))
     assert rivals == closed[:1]
 
 

@@ -27,6 +27,7 @@ class PreparedFold:
     prepared: Prepared
     scored: list[tuple[Any, np.ndarray]]  # inputs and their rows: validation, then training
     seconds: float
+    transform_seconds: float  # for the validation rows
 
 
 class FoldEvaluator:
@@ -87,7 +88,7 @@ class FoldEvaluator:
                 validation=validation.scores,
                 train=train[0].scores if train else {},
                 fit_time=fit.fit_time * share,
-                predict_time=validation.seconds * share,
+                predict_time=fold.transform_seconds + validation.seconds * share,
             )
             outputs.append(Output(result, validation.predictions))
         return outputs
@@ -101,15 +102,16 @@ class FoldEvaluator:
         started = perf_counter()
         prepared = learner.prepare(job.candidate, problem.data.take(rows))
         seconds = perf_counter() - started
-        scored = []
+        scored, transform_seconds = [], 0.0
         if job.fold >= 0:
             validation = problem.folds[job.fold].validation
             scored.append((learner.transform(prepared, validation), validation))
+            transform_seconds = perf_counter() - started - seconds
             sample = self._sample(rows, learner.most_train_score_rows)
             if len(sample):
                 places = np.flatnonzero(np.isin(rows, sample))
                 scored.append((learner.training_inputs(prepared, sample, places), sample))
-        fold = PreparedFold(prepared, scored, seconds)
+        fold = PreparedFold(prepared, scored, seconds, transform_seconds)
         if size_of(fold) <= min(CACHE_BYTES, SMALL_BYTES + seconds * BYTES_WORTH_A_SECOND):
             self._folds[key] = fold
         return fold

@@ -130,6 +130,13 @@ def _sample_size(X: pd.DataFrame) -> int:
     return max(MOST_PERMUTED, min(MOST_ROWS, MOST_CELLS // X.shape[1]))
 
 
+def probe_size(columns: int) -> tuple[int, int]:
+    """Return how many blocks are predicted to measure reliance on `columns`, and a block's rows."""
+    budget = max(2 * FEWEST_PERMUTED, min(PROBE_ROWS, MOST_CELLS // columns))
+    blocks = min(columns + 1, budget // FEWEST_PERMUTED)
+    return blocks, min(MOST_PERMUTED, budget // blocks)
+
+
 def _reliance(
     predict: Predict, X: pd.DataFrame, probe: np.ndarray, random: np.random.Generator
 ) -> dict[str, float]:
@@ -137,21 +144,20 @@ def _reliance(
 
     One call predicts a bounded number of rows, so a wide table's columns are shuffled in groups.
     """
-    budget = max(2 * FEWEST_PERMUTED, min(PROBE_ROWS, MOST_CELLS // X.shape[1]))
-    groups = min(X.shape[1], budget // FEWEST_PERMUTED - 1)
-    size = min(MOST_PERMUTED, budget // (groups + 1))
+    blocks, size = probe_size(X.shape[1])
+    groups = blocks - 1
     rows = np.resize(random.permutation(probe), size)
     donors = random.integers(len(X), size=size)
     group_of = np.arange(X.shape[1]) % groups
     # A block of rows for each group, with that group's cells from other rows, then one unchanged.
-    block = np.repeat(np.arange(groups + 1), size)
-    rows, donors = np.tile(rows, groups + 1), np.tile(donors, groups + 1)
+    block = np.repeat(np.arange(blocks), size)
+    rows, donors = np.tile(rows, blocks), np.tile(donors, blocks)
     shuffled = {
         name: values.array.take(np.where(block == group, donors, rows))
         for (name, values), group in zip(X.items(), group_of, strict=True)
     }
     try:
-        answers = _numbers(predict(pd.DataFrame(shuffled))).reshape(groups + 1, -1)
+        answers = _numbers(predict(pd.DataFrame(shuffled))).reshape(blocks, -1)
     except Exception:  # a user's step may refuse rows that could not occur
         return dict.fromkeys(X.columns, 1 / X.shape[1])
     changes = np.nan_to_num(answers[:-1] - answers[-1], posinf=0, neginf=0)

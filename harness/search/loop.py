@@ -47,6 +47,13 @@ class RunningTrial:
         done = self.folds if self.trial else len(self.variants[0].results)
         return [job for fold in range(done, self.folds) for job in self._jobs(fold)]
 
+    @property
+    def latest(self) -> FoldResult | None:
+        """Return the last fold that it finished, unless it can no longer win."""
+        if self.trial:
+            return self.trial.results[-1] if self.trial.state == "complete" else None
+        return next(reversed(self.variants[0].results), None)
+
     def catch_up(self, scheduler: Scheduler, race: Race | None) -> None:
         """Take the finished folds in order, so that timing cannot change the outcome."""
         while not self.trial:
@@ -127,18 +134,18 @@ class Search:
         self.rounds = Rounds(Space(experiment), problem.context) if picks_rounds else None
 
     def run(
-        self, trials: list[Trial], limit: float, deadline: Callable[[], float]
+        self, trials: list[Trial], limit: float, deadline: Callable[[FoldResult | None], float]
     ) -> Iterator[Trial]:
         """Run more trials, and yield each as it closes.
 
         Args:
             trials: The study so far. New trials are appended to it.
             limit: How many trials the study may have.
-            deadline: Returns when to stop, by `time.monotonic`.
+            deadline: Returns when to stop, by `time.monotonic`, given a fold of the next trial.
         """
         running: deque[RunningTrial] = deque()
         leaders = _Leaders(self.proposer, trials)
-        while monotonic() < deadline():
+        while monotonic() < deadline(None):
             while len(trials) + len(running) < limit:
                 number = len(trials) + len(running)
                 horizon = self.proposer.horizon(number)
@@ -149,11 +156,14 @@ class Search:
                     limit = number
                     break
                 leader = leaders.best(candidate, horizon) if self.race else None
-                running.append(self._start(number, candidate, leader))
+                running.append(self._start(number, candidate, leader, trials))
             if not running:
                 break
             for each in running:
                 each.catch_up(self.scheduler, self.race)
+            until = deadline(running[0].latest)
+            if monotonic() >= until:
+                break
             if running[0].trial:
                 trials.append(running[0].trial)
                 running.popleft()
@@ -162,14 +172,21 @@ class Search:
             needed = (job for each in running for job in each.needed)
             # Otherwise idle workers run ahead on folds that a race may yet make needless.
             likely = (job for each in running for job in each.remaining)
-            self.scheduler.advance(chain(needed, likely), deadline())
+            self.scheduler.advance(chain(needed, likely), until)
         self.scheduler.release()
 
-    def _start(self, number: int, candidate: Candidate, leader: Trial | None) -> RunningTrial:
+    def _start(
+        self, number: int, candidate: Candidate, leader: Trial | None, trials: list[Trial]
+    ) -> RunningTrial:
         candidates = self.rounds.variants(candidate) if self.rounds else [candidate]
         # A shared fit keeps only its largest model; the winner's are then fitted at the end.
         keep_models = self.keep_fold_models and len(candidates) == 1
-        return RunningTrial(number, list(map(Variant, candidates)), self.folds, keep_models, leader)
+        rival = None if candidate.pilot == number else leader  # a pilot runs every fold
+        new = RunningTrial(number, list(map(Variant, candidates)), self.folds, keep_models, rival)
+        pruned = self.race and self.race.judge_by_pilot(candidate, trials)
+        if pruned:
+            new.trial = Trial(number, candidate, "stopped", (), *pruned, new.started, new.started)
+        return new
 
 
 class _Leaders:

@@ -41,7 +41,7 @@ class Pruned(NamedTuple):
 class Race:
     """Compares a running candidate with the leader, row by row.
 
-    With `for_blend`, a candidate of another family need only improve a blend with the leader.
+    With `for_blend`, a candidate need only improve a blend with the leader.
     """
 
     def __init__(self, problem: Problem, store: Store, z: float, for_blend: bool = False) -> None:
@@ -64,7 +64,7 @@ class Race:
         gap = own_gap = lead - fmean(scores)
         if gap <= 0 or done == folds or done % math.ceil(folds / MOST_LOOKS):
             return None
-        blended = self._for_blend and candidate.recipe.family != leader.family
+        blended = self._for_blend
         if blended:
             parts = [self._blend(leader.candidate, candidate, fold) for fold in range(done)]
             gap = lead - fmean(self._problem.score(*part) for part in parts)

@@ -48,14 +48,17 @@ class StartingPoint(Settings):
     params: dict[str, Any] = Field(default_factory=dict)
     rows: tuple[float, float] = (0, math.inf)
     cells: tuple[float, float] = (0, math.inf)
+    classes: tuple[float, float] = (0, math.inf)  # a number has none
     vectors: bool = False  # it is only for tables with images, sound or embeddings of text
     embedding: Literal["only", "without"] | None = None  # likewise, with a pretrained encoder
-    sample: int | None = Field(None, ge=10)
+    sample: int | None = Field(None, ge=10)  # the most rows that it learns from
+    sample_cells: float = Field(math.inf, gt=0)  # and the most cells
     cost: float = Field(1, gt=0)
 
-    def suits(self, rows: int, cells: int) -> bool:
-        """Tell whether this entry is meant for a table of so many `rows` and `cells`."""
-        return self.rows[0] <= rows <= self.rows[1] and self.cells[0] <= cells <= self.cells[1]
+    def suits(self, rows: int, cells: float, classes: int) -> bool:
+        """Tell whether this entry is meant for a table of so many `rows`, `cells` and `classes`."""
+        sizes = (rows, self.rows), (cells, self.cells), (classes, self.classes)
+        return all(low <= size <= high for size, (low, high) in sizes)
 
 
 class SearchSettings(Settings):

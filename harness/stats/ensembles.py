@@ -18,6 +18,7 @@ FEWEST_MEMBERS = 5  # offered when there is only one family
 GREEDY_MEMBERS_PER_FAMILY = 4
 GREEDY_ROUNDS = 20
 GREEDY_ROWS = 20_000
+MEMBER_COST = 3e-4  # as a share of the loss; each member has to be fitted, stored and served
 POWERS = (1.0, 1.1, 1.2, 1.35, 1.5, 1.75)
 
 
@@ -69,6 +70,13 @@ def build_ensemble(
     return Ensemble(members, combiner, folds)
 
 
+def greedy_weights(
+    problem: Problem, members: list[Trial], oof: Callable[[Trial], Predictions]
+) -> tuple[float, ...]:
+    """Return the weight that a greedy ensemble of these `members` would give each."""
+    return _greedy(problem, problem.scored_rows, list(map(oof, members))).weights
+
+
 def _stack(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Stack:
     classes = problem.target.classes
     estimator = LogisticRegression(max_iter=1000) if classes else LinearRegression(positive=True)
@@ -85,6 +93,7 @@ def _greedy(problem: Problem, rows: np.ndarray, parts: list[Predictions]) -> Vot
     best_loss, best_counts = np.inf, counts
     for size in range(1, GREEDY_ROUNDS + 1):
         loss = losses((total + opinions) / size)
+        loss += abs(loss) * MEMBER_COST * (np.count_nonzero(counts) + (counts == 0))
         chosen = int(np.nanargmin(loss))
         counts[chosen] += 1
         total += opinions[chosen]
@@ -125,7 +134,7 @@ def _objective(
         on_truth = np.array(
             [opinion(p, problem.target)[np.arange(len(y)), y] for p in parts], float
         )
-        if problem.target.task == "binary" and name != "neg_log_loss":
+        if problem.target.task == "binary" and name == "neg_brier_score":
             return 1 - on_truth, lambda errors: mean(errors**2)
         return on_truth, lambda mixes: -mean(np.log(np.maximum(mixes, 1e-15)))
     values = np.array([part.values for part in parts], float)

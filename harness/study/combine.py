@@ -19,6 +19,7 @@ from harness.evaluation.trial import (
     Job,
     Output,
     Trial,
+    ranked,
 )
 from harness.model.fitting import ROUNDS
 from harness.model.model import Model, unpack
@@ -26,11 +27,12 @@ from harness.model.predictions import Blend, Fitted, Stack, Vote
 from harness.model.profile import Profile
 from harness.search.study import FinalModel, Study
 from harness.space.recipe import Recipe
-from harness.stats.ensembles import Ensemble, build_ensemble, eligible
+from harness.stats.ensembles import Ensemble, build_ensemble, eligible, greedy_weights
 from harness.stats.intervals import row_overlap_factor
 from harness.stats.thresholds import choose_cutoff
 from harness.study.session import Session
 
+ROUNDING = 1e-6  # of a score from kept predictions
 MORE_ROUNDS = 1.1  # than the folds chose, since a fit on every row has more to learn
 
 
@@ -49,6 +51,18 @@ def combine(session: Session) -> None:
         study.ensembles.append(trial)
         session.combiners[trial.number] = ensemble.combiner
         session.publish(trial)
+
+
+def likely_members(study: Study) -> list[Trial]:
+    """List, best first, the trials that the winner would be made of if the search ended now."""
+    members = ranked(study.trials)[:1]
+    for settings in study.experiment.ensemble if members else ():
+        offered = eligible(settings, study.trials)
+        if settings.method == "greedy":
+            weights = greedy_weights(study.problem, offered, study.store.out_of_fold)
+            offered = [trial for trial, weight in zip(offered, weights, strict=True) if weight]
+        members += offered
+    return ranked({trial.number: trial for trial in members}.values())
 
 
 def fit_winner(session: Session) -> None:
@@ -93,7 +107,10 @@ def fit_final_model(session: Session, trial: Trial, meanwhile: Sequence[Job] = (
     scored_by = served_by = scoring_fits(study, trial)
     if refit == "all":
         served_by = [[_on_all_rows(member, problem)] for member in study.members(trial)]
-    jobs = _fit(session, [*served_by, *scored_by], meanwhile)
+    # The slowest first, so that the workers end together.
+    members = zip(study.members(trial), served_by, scored_by, strict=True)
+    slowest = sorted(members, key=lambda member: -member[0].fit_time)
+    jobs = _fit(session, [part for _, *parts in slowest for part in parts], meanwhile)
     cutoff = _cutoff(study, trial)
     scored = _assemble(session, trial, scored_by, cutoff)
     probe = problem.holdout if len(problem.holdout) else problem.train
@@ -144,7 +161,7 @@ def _trails(study: Study, ensemble: Trial) -> bool:
     """Tell whether the ensemble is clearly behind the best trial, whose score is flattered."""
     best, problem = study.best_trial, study.problem
     if len(study.members(ensemble)) == 1:
-        return ensemble.score <= best.score
+        return ensemble.score <= best.score + ROUNDING * abs(best.score)
     both = (study.store.out_of_fold(trial) for trial in (best, ensemble))
     error = standard_error(
         *(contributions(problem, problem.scored_rows, predictions) for predictions in both)

@@ -4,12 +4,14 @@ import math
 import re
 from collections import Counter
 from contextlib import ExitStack
+from time import monotonic
 
 from harness.errors import SearchError, counted
 from harness.evaluation.trial import Candidate, Trial, ranked
 from harness.samplers.proposers import Listed, make_proposer, trial_limit
 from harness.search.loop import Proposer, Search
 from harness.space.recipe import Recipe
+from harness.study.combine import likely_members
 from harness.study.session import Session
 
 FAILURES_BEFORE_GIVING_UP = 8
@@ -33,6 +35,8 @@ def search(session: Session) -> None:
     for trial in study.trials:
         budget.observe(trial)
         session.publish(trial)
+    if settings.seconds:
+        budget.members = likely_members(study)
 
     loop = Search(proposer, session.scheduler, study.problem, study.experiment)
     with ExitStack() as contexts:
@@ -41,6 +45,8 @@ def search(session: Session) -> None:
         for trial in loop.run(study.trials, limit, budget.search_deadline):
             ledger.add_trial(study.id, trial)
             budget.observe(trial)
+            if settings.seconds and trial.state == "complete":
+                budget.members = likely_members(study)
             session.publish(trial)
             # A grid's later cells may well work, since it goes through the values in order.
             if settings.method != "grid" and _fail_alike(study.trials, session.space.families):
@@ -55,6 +61,8 @@ def search(session: Session) -> None:
         study.remarks.append(
             f"The budget covered {len(study.trials)} of {proposer.size} grid cells."
         )
+    if not ranked(stored) and len(ranked(study.trials)) == 1 and monotonic() > budget.end:
+        study.remarks.append("search.seconds was too short, so it ran over to finish one trial.")
     study.remarks += _summarize_errors(study.trials)
 
 

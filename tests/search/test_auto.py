@@ -1,3 +1,5 @@
+from dataclasses import replace
+from time import monotonic
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,8 +13,12 @@ from harness.evaluation.trial import Candidate, FoldResult, Trial
 from harness.io.table import read_table
 from harness.model.predictions import Predictions
 from harness.samplers.portfolio import suited_to
+from harness.samplers.proposers import make_proposer
+from harness.search.budget import Budget
 from harness.search.racing import Race
 from harness.space.recipe import Recipe
+from harness.space.space import Space
+from harness.study.run import load_problem
 
 
 def steps(rows):
@@ -25,7 +31,9 @@ def steps(rows):
     ("own_errors", "for_blend", "stops"),
     [(True, True, False), (True, False, True), (False, True, True)],
 )
-def test_a_trailing_family_races_on_only_if_it_would_improve_a_blend(own_errors, for_blend, stops):
+def test_a_trailing_candidate_races_on_only_if_it_would_improve_a_blend(
+    own_errors, for_blend, stops
+):
     experiment = compose_experiment(["data.target=y"])
     problem = Problem.of(read_table(experiment.data, steps(2000)), experiment)
     noise = np.random.default_rng(1).normal(size=(2, 2000))
@@ -56,9 +64,49 @@ def test_the_portfolio_and_the_budget_follow_the_tables_size(rows, has_svm):
     assert suited.search.seconds >= 60
 
 
-def test_a_budget_that_allows_no_trial_is_a_clear_error(run):
+def test_a_budget_that_allows_a_named_model_no_trial_is_a_clear_error(run):
     with pytest.raises(SearchError, match=r"search\.seconds"):
-        run("data=pima", "search.seconds=0.01")
+        run("data=pima", "model=rf", "search.seconds=0.01")
+
+
+def test_auto_ends_with_a_model_however_short_the_budget(run):
+    study = run("data=pima", "search.seconds=0.01")
+    assert len(study.trials) == 1
+    assert study.verdict.holdout.score > 0.75
+    assert any("search.seconds" in remark for remark in study.remarks)
+
+
+def shaped(shape):
+    random = np.random.default_rng(0)
+    if shape == "long texts":
+        words = random.integers(5000, size=(2200, 1000)).astype(str)
+        return pd.DataFrame({"text": [" w".join(row) for row in words], "y": np.arange(2200) % 2})
+    rows, columns, classes = {"long": (60_000, 3, 2), "many classes": (6000, 20, 200)}[shape]
+    frame = pd.DataFrame(random.normal(size=(rows, columns))).add_prefix("x")
+    return frame.assign(y=[f"c{row % classes}" for row in range(rows)])
+
+
+@pytest.mark.parametrize("shape", ["long", "long texts", "many classes"])
+def test_a_costly_table_starts_on_a_sample_and_later_gets_more_rows(shape):
+    experiment = compose_experiment(["data.target=y"])
+    problem, experiment = load_problem(experiment, shaped(shape))
+    proposer = make_proposer(experiment, Space(experiment), problem)
+    shares = [proposer.propose(number, []).rows for number in range(2)]
+    assert shares[0] < 0.7 <= shares[1]
+    assert (experiment.search.seconds > 60) == (shape != "long")
+
+
+def test_a_trial_whose_final_fits_would_overrun_the_budget_is_not_waited_for():
+    experiment = compose_experiment(["data.target=y", "search.seconds=30"])
+    problem, experiment = load_problem(experiment, steps(500))
+    budget, quick = (
+        Budget(experiment, problem, 2, monotonic()),
+        FoldResult({"r2": 0.5}, fit_time=0.1),
+    )
+    budget.members = [Trial(0, Candidate(Recipe("linear", {})), "complete", (quick,) * 5)]
+    assert budget.end - 3 < budget.search_deadline(quick) < budget.end
+    # On every row, it would take 1.56 times as long as on a fold's.
+    assert budget.search_deadline(replace(quick, fit_time=10)) < budget.end - 15.6
 
 
 def test_a_blend_of_the_best_trial_alone_is_no_ensemble(run):
