@@ -46,7 +46,8 @@ class Kernel:
         out: np.ndarray = np.empty((len(X), len(Z)), dtype)
         for first in range(0, len(X), BLOCK):
             block = out[first : first + BLOCK]
-            np.sqrt(np.maximum(left[first : first + BLOCK] @ right, NEAREST**2, out=block), out=block)
+            np.maximum(left[first : first + BLOCK] @ right, NEAREST**2, out=block)
+            np.sqrt(block, out=block)
         return out
 
     def at(self, distances: np.ndarray) -> np.ndarray:

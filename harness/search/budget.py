@@ -9,7 +9,7 @@ from harness.model.profile import probe_size
 from harness.settings.experiment import Experiment
 
 CLOSING_SECONDS = 1.3  # to register, report and exit
-SECONDS_PER_CELL = 1.3e-7  # to assess and archive
+SECONDS_PER_CELL, SECONDS_PER_COLUMN = 1.7e-7, 1e-3  # to assess and archive
 OPENING_SHARE, MOST_SLOWDOWN = 0.8, 2.5  # for that work on a slow or busy machine
 SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
@@ -37,7 +37,8 @@ class Budget:
         self._seconds = experiment.search.seconds or math.inf
         self.started, self.end = started, started + self._seconds
         # Closing takes nearly as long as opening did, which shows the machine's pace.
-        usual = CLOSING_SECONDS + SECONDS_PER_CELL * problem.X.size
+        rows, columns = problem.X.shape
+        usual = CLOSING_SECONDS + columns * (SECONDS_PER_COLUMN + SECONDS_PER_CELL * rows)
         self._closing = min(
             max(usual, OPENING_SHARE * (monotonic() - started)), MOST_SLOWDOWN * usual
         )

@@ -28,7 +28,7 @@ from harness.stats.intervals import fold_weights, repeats_of, row_overlap_factor
 OutOfFold = Callable[[Trial], Predictions]
 
 DRAWS = 400
-SHUFFLES = 5
+SHUFFLES, SHUFFLED_ROWS = 5, 100_000  # whichever comes first
 MOST_BLOCKS = 128  # more are merged, which leaves the spread of their mean as it is
 # Beyond these, whole folds are resampled: their scores are at hand, and predictions cost time.
 MOST_FITS_READ = 1000
@@ -93,7 +93,8 @@ def hidden_noise(
     if problem.ordered or trials < 2:
         return 1.0
     rows, random = problem.scored_rows, np.random.default_rng(problem.seed)
-    shuffled = (predictions.take(random.permutation(len(rows))) for _ in range(SHUFFLES))
+    shuffles = min(SHUFFLES, math.ceil(SHUFFLED_ROWS / len(rows)))
+    shuffled = (predictions.take(random.permutation(len(rows))) for _ in range(shuffles))
     skill = winner.score - fmean(problem.score(rows, guesses) for guesses in shuffled)
     overlap = row_overlap_factor(problem)
     by_chance = error * math.sqrt(overlap * squared_lead(trials))
