@@ -87,7 +87,7 @@ def rollback(name: str, **keys: Any) -> Output:
         name: The registered model.
         **keys: `store` and `tracking`.
     """
-    from harness.commands import promote as command
+    from harness.commands import rollback as command
 
     return command.rollback(_location(keys), name)
 

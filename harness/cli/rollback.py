@@ -6,7 +6,7 @@ Each rollback undoes one more promotion.
 """
 
 from harness.cli.arguments import Arguments
-from harness.commands.promote import rollback
+from harness.commands.rollback import rollback
 from harness.settings.location import Location, StoreSettings
 
 

@@ -1,14 +1,11 @@
-"""Promoting a version, where the registry's side is joined to the gate, and undoing that."""
+"""Promoting a version, where the registry's side is joined to the gate."""
 
 from functools import partial
 
 import pandas as pd
 
-from harness.commands.output import Output
-from harness.settings.location import Location
 from harness.settings.prediction import PromoteSettings
 from harness.study.promotion import promotion_gate
-from harness.tracking.champions import roll_back
 from harness.tracking.promotion import Promotion, promote_if
 
 
@@ -23,12 +20,3 @@ def promote(
         frame: Fresh rows, in place of `data.path`.
     """
     return promote_if(reference, settings, partial(promotion_gate, settings, frame=frame))
-
-
-def rollback(location: Location, name: str) -> Output:
-    """Give the champion of the model `name` at `location` back to the version that had it."""
-    replaced, restored = roll_back(location, name)
-    return Output(
-        {"champion": f"{name}/{restored}", "replaced": f"{name}/{replaced}"},
-        f"{name}@champion is version {restored} again, in place of version {replaced}.",
-    )
