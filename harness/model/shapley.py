@@ -58,13 +58,13 @@ def shapley_values(
         for first in range(0, len(between), most):
             places = np.arange(first, min(first + most, len(between)))
             row, walk, step = np.unravel_index(places, (len(rows), len(turns), width - 1))
+            changed = turns.T.take(walk, axis=1) <= step
+            own_cell, typical_cell = count + rows[row], start_of[walk]
             mixed = {
-                name: cells.array.take(
-                    np.where(turns[walk, column] <= step, count + rows[row], start_of[walk])
-                )
+                name: cells.array.take(np.where(changed[column], own_cell, typical_cell))
                 for column, (name, cells) in enumerate(table.items())
             }
-            answers = _outputs(predict(pd.DataFrame(mixed)), classes)
+            answers = _outputs(predict(pd.DataFrame(mixed, copy=False)), classes)
             between[places] = answers[np.arange(len(row)), output[rows[row]]]
         path = np.empty((len(rows), len(turns), width + 1))
         path[..., 0], path[..., -1] = starts[rows][:, start_of], ends[rows, None]
