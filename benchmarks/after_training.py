@@ -4,6 +4,7 @@
     python benchmarks/after_training.py time ROWS      each command beside plain `predict`
 
 FOLDER holds CSV files whose last column is the target. `rates` needs `pip install mapie`.
+Names after ROWS choose among the commands.
 """
 
 import json
@@ -29,6 +30,14 @@ from harness.study.run import load_problem
 
 LEVEL, SEEDS, DRAWS = 0.9, 8, 5
 TRAINING_ROWS, TEST_ROWS, DRAWN_ROWS = 1000, 2000, 500
+NEW_ROWS = ("model=train", "input=new.csv")
+COMMANDS = {
+    "predict": ("predict", *NEW_ROWS),
+    "interval": ("predict", *NEW_ROWS, "interval=0.9"),
+    "evaluate": ("evaluate", *NEW_ROWS, "by=region"),
+    "explain": ("predict", *NEW_ROWS, "explain=3"),
+    "retrain": ("retrain", "train", "data.path=new.csv"),
+}
 
 
 def study_of(rows: pd.DataFrame, model: str, seed: int) -> Study:
@@ -106,27 +115,24 @@ def made_up(rows: int, seed: int) -> pd.DataFrame:
     return table.assign(region=random.choice(list("NESW"), rows), y=y.round(4))
 
 
-def times(rows: int) -> None:
-    with TemporaryDirectory() as name:
-        folder, new = Path(name), ("model=train", "input=new.csv")
+def times(rows: int, names: list[str]) -> None:
+    """Print median seconds. Each turn has rows of its own, so that it reuses no earlier work."""
+    turns = []
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         made_up(2000, 0).to_csv(folder / "train.csv", index=False)
-        made_up(rows, 1).to_csv(folder / "new.csv", index=False)
         study = "data.path=train.csv", "data.target=y", "model=xgb", "search=defaults"
         timed(*HARNESS, *study, folder=folder)
-        commands = {
-            "predict": ("predict", *new),
-            "interval": ("predict", *new, "interval=0.9"),
-            "evaluate": ("evaluate", *new, "by=region"),
-        }
-        if rows <= 10_000:
-            commands["explain"] = ("predict", *new, "explain=3")
-            commands["retrain"] = ("retrain", "train", "data.path=new.csv")
-        seconds = {key: timed(*HARNESS, *w, folder=folder).seconds for key, w in commands.items()}
-    for key, taken in seconds.items():
-        print(f"{key:<9}{taken:6.1f} s{taken / seconds['predict']:6.2f} times predict")
+        for turn in range(5 if rows <= 10_000 else 1):
+            made_up(rows, 1 + turn).to_csv(folder / "new.csv", index=False)
+            chosen = {name: COMMANDS[name] for name in ("predict", *names)}
+            turns.append({k: timed(*HARNESS, *w, folder=folder).seconds for k, w in chosen.items()})
+    seconds = pd.DataFrame(turns).median()
+    for name, taken in seconds.items():
+        print(f"{name:<9}{taken:7.2f} s{taken / seconds['predict']:7.2f} times predict")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    what, argument = sys.argv[1:]
-    rates(Path(argument)) if what == "rates" else times(int(argument))
+    what, argument, *names = sys.argv[1:]
+    rates(Path(argument)) if what == "rates" else times(int(argument), names or list(COMMANDS))

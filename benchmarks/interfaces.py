@@ -1,4 +1,4 @@
-"""Every command, the API and serving, on a small and a large generated table."""
+"""Every command, every Python function and serving, on a small and a large generated table."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -18,28 +19,37 @@ import pandas as pd
 import psutil
 from common import ENVIRONMENT, HARNESS, timed
 
-SIZES = (1000, 200_000)
+SIZES = (1000, 50_000)
 TABLE = ("data.path=shop.csv", "data.target=left")
 # A quick model, so that what harness adds to the fits shows.
-LINEAR = (*TABLE, "model=logistic", "model.logistic.params.C=1e-7..1.0@log", "search.trials=6")
-RUN = f"import harness; harness.run(overrides={[*LINEAR, 'store=api']})"
-SEARCH = """
-import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
-from %s as Search
-X = pd.read_csv("shop.csv").select_dtypes("number")
-grid = {"max_depth": [2, 4, 6], "learning_rate": [0.1, 0.3]}
-Search(HistGradientBoostingClassifier(random_state=0), grid, n_jobs=-1).fit(X, X.pop("left"))
-"""
+QUICK = (
+    "model=logistic",
+    "model.logistic.params.C=1e-7..1.0@log",
+    "search.trials=6",
+    "cv.folds=3",
+    "log.trials=best",
+)
+LINEAR = (*TABLE, *QUICK)
+PLAN = {
+    "tables": {"shop": TABLE},
+    "methods": {"linear": ["model=logistic"], "bayes": ["model=gaussian_nb"]},
+    "seeds": [0],
+    "common": ["search=defaults", "cv.folds=3"],
+}
+NEW_ROWS = ("model=shop", "input=new.csv")
 LOCAL = build_opener(ProxyHandler({}))
 
 
-def every_interface() -> Iterator[str]:
-    for rows in SIZES:
+def every_interface(sizes: Iterable[int] = SIZES) -> Iterator[str]:
+    for rows in sizes:
         with TemporaryDirectory() as name:
-            folder, table = Path(name), _table(rows)
+            folder, table = Path(name), _table(rows, seed=0)
             table.to_csv(folder / "shop.csv", index=False)
-            for label, seconds in (*_commands(folder), *_python(folder), *_servers(folder, table)):
+            _table(rows, seed=1).to_csv(folder / "new.csv", index=False)
+            (folder / "plan.yaml").write_text(json.dumps(PLAN))
+            for label, seconds in chain(
+                _commands(folder), _python(folder), _servers(folder, table)
+            ):
                 yield f"{rows:,} rows, {label}: {seconds:.3g} s"
 
 
@@ -54,11 +64,14 @@ def _commands(folder: Path) -> Iterator[tuple[str, float]]:
         "audit": ("audit", *LINEAR),
         "duel": ("duel", *LINEAR, "seeds=2"),
         "explore": ("explore", *TABLE),
-        "model=auto": (*TABLE, "search.seconds=20"),
+        "benchmark": ("benchmark", "plan.yaml"),
+        "model=auto for 10 s": (*TABLE, "search.seconds=10", "cv.folds=3"),
         "report": ("report", "shop"),
         "compare": ("compare", "shop", study.output["study"]),
         "promote": ("promote", "shop", "margin=-0.1"),
-        "predict": ("predict", "model=shop", "input=shop.csv"),
+        "predict": ("predict", *NEW_ROWS),
+        "evaluate": ("evaluate", *NEW_ROWS, "by=town"),
+        "retrain": ("retrain", "shop", "data.path=new.csv"),
         "rollback": ("rollback", "shop"),
         "list": ("list",),
     }
@@ -67,13 +80,10 @@ def _commands(folder: Path) -> Iterator[tuple[str, float]]:
 
 
 def _python(folder: Path) -> Iterator[tuple[str, float]]:
-    scripts = {
-        "harness.run": RUN,
-        "HarnessSearchCV": SEARCH % "harness import HarnessSearchCV",
-        "GridSearchCV": SEARCH % "sklearn.model_selection import GridSearchCV",
-    }
-    for label, script in scripts.items():
-        yield label, timed(sys.executable, "-c", script, folder=folder).seconds
+    store = folder / "python"  # of its own, so that no command's fits are reused
+    store.mkdir()
+    called = timed(sys.executable, Path(__file__).with_name("functions.py"), *QUICK, folder=store)
+    yield from ((f"in Python, {name}", seconds) for name, seconds in called.output.items())
 
 
 def _servers(folder: Path, table: pd.DataFrame) -> Iterator[tuple[str, float]]:
@@ -137,9 +147,9 @@ def _answers(url: str) -> bool:
     return False
 
 
-def _table(rows: int) -> pd.DataFrame:
+def _table(rows: int, seed: int) -> pd.DataFrame:
     """Twelve numbers with blanks, six small categories, a large one and a date."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     numbers = pd.DataFrame(random.normal(size=(rows, 12)).round(3)).add_prefix("n")
     codes = pd.DataFrame(random.integers(5, size=(rows, 6))).add_prefix("c")
     odds = numbers.n0 + numbers.n1 * numbers.n2 + np.sin(2 * numbers.n3) + (codes.c0 == 1)

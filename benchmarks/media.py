@@ -1,13 +1,14 @@
 """Images, sound and text: harness beside raw values in an SVM, and beside an encoder in a script.
 
-    python benchmarks/media.py faces/ digits/ reviews.csv [encoder=pretrained]
+    python benchmarks/media.py faces/ digits/ reviews.csv [encoder=pretrained] [--test-share 2/3]
 
 Each source is a folder with a subfolder for each class, or a CSV file of `text` and `label`.
-A third of its rows is kept from both sides, and scores them.
+A share of its rows, by default a third, is kept from both sides and scores them.
 """
 
-import sys
+import argparse
 import time
+from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ import soundfile
 from common import HARNESS, timed
 from PIL import Image
 from scipy.signal import resample_poly
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, train_test_split
@@ -28,6 +30,8 @@ from harness.config.compose import compose_experiment
 from harness.io.table import read_table
 from harness.study.encoding import with_vectors
 
+Result = tuple[np.ndarray, dict[str, float]]  # which test rows were wrong, and other figures
+
 
 def read_source(source: Path) -> tuple[str, pd.DataFrame]:
     if source.is_file():
@@ -37,18 +41,18 @@ def read_source(source: Path) -> tuple[str, pd.DataFrame]:
     return "audio" if files[0].suffix == ".wav" else "image", rows
 
 
-def by_harness(folder: Path, test: pd.DataFrame, words: list[str]) -> dict[str, float]:
+def by_harness(folder: Path, test: pd.DataFrame, words: list[str]) -> Result:
     name = f"study{len(words)}"
     timed(*HARNESS, *words, f"name={name}", folder=folder)
     keys = f"model={name}@champion", "input=test.csv", "output=out.csv", "probabilities=true"
     timed(*HARNESS, "predict", *keys, folder=folder)
     answers = pd.read_csv(folder / "out.csv")
     probabilities = answers[[f"p_{label}" for label in sorted(set(test["label"]))]]
-    error = (answers["label"].to_numpy() != test["label"].to_numpy()).mean()
-    return {"error": error, "log loss": log_loss(test["label"], probabilities)}
+    wrong = answers["label"].to_numpy() != test["label"].to_numpy()
+    return wrong, {"log loss": log_loss(test["label"], probabilities)}
 
 
-def raw_svm(kind: str, train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def raw_svm(kind: str, train: pd.DataFrame, test: pd.DataFrame) -> Result:
     """Tune an SVM on pixels, or on samples cut or padded to one length."""
     paths = [*train["cell"], *test["cell"]]
     if kind == "image":
@@ -67,7 +71,7 @@ def raw_svm(kind: str, train: pd.DataFrame, test: pd.DataFrame) -> dict[str, flo
         search = GridSearchCV(SVC(kernel="precomputed"), {"C": [0.1, 1, 10, 100, 1000]})
         searches.append((search.fit(kernel[: len(train)], train["label"]), kernel[len(train) :]))
     best, kernel = max(searches, key=lambda pair: pair[0].best_score_)
-    return {"error": 1 - best.score(kernel, test["label"])}
+    return best.predict(kernel) != test["label"].to_numpy(), {}
 
 
 def script_vectors(kind: str, name: str, cells: list[str]) -> np.ndarray:
@@ -96,7 +100,7 @@ def script_vectors(kind: str, name: str, cells: list[str]) -> np.ndarray:
     return torch.stack(rows).numpy()[np.argsort(order)]
 
 
-def by_script(kind: str, name: str, train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def by_script(kind: str, name: str, train: pd.DataFrame, test: pd.DataFrame) -> Result:
     started = time.process_time()
     X = script_vectors(kind, name, list(train["cell"]))
     seconds = time.process_time() - started
@@ -105,7 +109,7 @@ def by_script(kind: str, name: str, train: pd.DataFrame, test: pd.DataFrame) -> 
     search.fit(X, train["label"])
     X = script_vectors(kind, name, list(test["cell"]))
     loss = log_loss(test["label"], search.predict_proba(X))
-    return {"error": 1 - search.score(X, test["label"]), "log loss": loss, "encoding s": seconds}
+    return search.predict(X) != test["label"].to_numpy(), {"log loss": loss, "encoding s": seconds}
 
 
 def encoding_seconds(kind: str, words: list[str]) -> tuple[str, float]:
@@ -122,32 +126,43 @@ def encoding_seconds(kind: str, words: list[str]) -> tuple[str, float]:
     return name, time.process_time() - started
 
 
-def compare(source: Path, given: list[str], folder: Path) -> None:
+def compare(source: Path, given: list[str], test_share: float, folder: Path) -> None:
     kind, rows = read_source(source)
-    train, test = train_test_split(rows, test_size=1 / 3, stratify=rows["label"], random_state=0)
+    train, test = train_test_split(
+        rows, test_size=test_share, stratify=rows["label"], random_state=0
+    )
     train.to_csv(folder / "train.csv", index=False)
     test[["cell"]].to_csv(folder / "test.csv", index=False)
     words = [f"data.path={folder / 'train.csv'}", "data.target=label", f"store={folder}"]
     encoder = [word for word in given if word.startswith("encoder")]
     words += [word for word in given if word not in encoder]
 
-    def show(method: str, figures: dict[str, float]) -> None:
-        text = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+    def show(method: str, wrong: np.ndarray, figures: dict[str, float]) -> None:
+        named = {"error": wrong.mean()} | figures
+        text = ", ".join(f"{name} {value:.3f}" for name, value in named.items())
         print(f"{source.name} ({len(train)} + {len(test)} rows), {method}: {text}", flush=True)
 
-    show("harness", by_harness(folder, test, words))
+    show("harness", *by_harness(folder, test, words))
     if kind != "text":
-        show("raw values in a tuned SVM", raw_svm(kind, train, test))
+        show("raw values in a tuned SVM", *raw_svm(kind, train, test))
     if encoder:
         name, seconds = encoding_seconds(kind, words + encoder)
-        figures = by_harness(folder, test, words + encoder)
-        show(f"harness with {name}", figures | {"encoding s": seconds})
-        show(f"a script with {name}", by_script(kind, name, train, test))
+        ours, figures = by_harness(folder, test, words + encoder)
+        show(f"harness with {name}", ours, figures | {"encoding s": seconds})
+        theirs, figures = by_script(kind, name, train, test)
+        show(f"a script with {name}", theirs, figures)
+        lost, won = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+        p = binomtest(lost, lost + won).pvalue if lost + won else 1  # McNemar's exact test
+        print(f"  only harness is wrong on {lost} rows, only the script on {won}: p = {p:.3f}")
 
 
 if __name__ == "__main__":
-    settings = [word for word in sys.argv[1:] if "=" in word]
-    for argument in sys.argv[1:]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="+", help="sources, and a study's keys")
+    parser.add_argument("--test-share", type=Fraction, default="1/3")
+    options = parser.parse_args()
+    settings = [word for word in options.words if "=" in word]
+    for argument in options.words:
         if argument not in settings:
             with TemporaryDirectory() as scratch:
-                compare(Path(argument), settings, Path(scratch))
+                compare(Path(argument), settings, float(options.test_share), Path(scratch))
