@@ -132,7 +132,7 @@ def _sample_size(X: pd.DataFrame) -> int:
 
 def probe_size(columns: int) -> tuple[int, int]:
     """Return how many blocks are predicted to measure reliance on `columns`, and a block's rows."""
-    budget = max(2 * FEWEST_PERMUTED, min(PROBE_ROWS, MOST_CELLS // columns))
+    budget = max(2 * FEWEST_PERMUTED, min(PROBE_ROWS, MOST_CELLS // max(1, columns)))
     blocks = min(columns + 1, budget // FEWEST_PERMUTED)
     return blocks, min(MOST_PERMUTED, budget // blocks)
 
