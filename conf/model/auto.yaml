@@ -21,12 +21,13 @@ model:
     stopping_share: 0.1
     params:
       n_estimators: 3000
-      early_stopping_rounds: {one_of: [30, 15, 80]}
+      early_stopping_rounds: {one_of: [30, 15, 50]}
+      grow_policy: {one_of: {depthwise: {}, lossguide: {max_leaves: 8..96@log}}}
       max_bin: {one_of: [32, 256, 1024]}
       learning_rate: 0.015..0.3@log
       min_child_weight: 0.1..20.0@log
       reg_lambda: 0.1..10.0@log
-      colsample_bytree: 1.0
+      colsample_bytree: {one_of: [1.0, 0.7]}
       colsample_bynode: 0.15..1.0
   kernel_ridge:
     params:
@@ -41,6 +42,7 @@ model:
       alpha: 1e-4..1.0@log
       learning_rate_init: 1e-3..1e-2@log
   extra_trees:
+    needs: [no_blanks, unflagged]  # the others see which cells were blank
     params: {n_estimators: {one_of: [30, 80]}}
   rf:
     params: {n_estimators: {one_of: [30, 80]}}
@@ -95,6 +97,10 @@ portfolio:
     rows: [8001, .inf]
     sample: 50000
     params: {hidden_layer_sizes: [128, 64], batch_size: 256, alpha: 0.01, learning_rate_init: 0.004}
+  - model: xgb
+    cells: [0, 2e6]
+    classes: [0, 4]
+    params: {early_stopping_rounds: 50, max_bin: 256, learning_rate: 0.05, grow_policy: lossguide, max_leaves: 24, max_depth: 10, reg_lambda: 5.0, colsample_bytree: 0.7}
   - model: kernel_ridge
     rows: [0, 60000]
     sample: 25000
@@ -102,10 +108,6 @@ portfolio:
     params: {metric: diagonal, nu: 1.5, bandwidth: 0.3, power: 0.7, max_rows: 2500}
   - {model: xgb, cells: [2e6, .inf], classes: [11, 30], sample: 30000, sample_cells: 3e6, params: *hasty}
   - {model: extra_trees, rows: [0, 8000], cells: [0, 4e6], classes: [0, 30], cost: 3, params: {n_estimators: 80, max_features: 0.4, min_samples_leaf: 1}}
-  - model: xgb
-    cells: [0, 2e6]
-    classes: [0, 2]
-    params: {early_stopping_rounds: 30, max_bin: 1024, learning_rate: 0.06, max_depth: 7, min_child_weight: 3.0, subsample: 0.8, colsample_bynode: 0.9}
   - model: xgb
     cells: [0, 2e6]
     classes: [0, 10]
@@ -127,6 +129,11 @@ portfolio:
   - {model: extra_trees, rows: [8001, 20000], cells: [0, 4e6], classes: [2, 10], cost: 3, params: {n_estimators: 30, max_features: 0.4, min_samples_leaf: 1}}
   - {model: xgb, cells: [2e6, .inf], classes: [0, 30], sample: 30000, params: *hasty}
   - {model: xgb, rows: [60000, .inf], classes: [0, 30], sample: 600000, params: *brisk}
+  - model: xgb
+    cells: [0, 2e6]
+    classes: [0, 2]
+    params: {early_stopping_rounds: 30, max_bin: 1024, learning_rate: 0.06, max_depth: 7, min_child_weight: 3.0, subsample: 0.8, colsample_bynode: 0.9}
+  - {model: extra_trees, rows: [0, 8000], cells: [0, 4e6], classes: [2, 30], cost: 3, params: {n_estimators: 80, max_features: 0.15, min_samples_leaf: 1}}
   - {model: logistic, params: {C: 0.05}, sample: 100000}
   - {model: knn, rows: [0, 20000], cost: 4, params: {n_neighbors: 8, weights: distance}}
   - {model: svm, rows: [0, 5000], classes: [0, 30], cost: 3, params: {C: 3.0}}

@@ -29,6 +29,7 @@ NEEDS = (
     "scaled",
     "dense",
     "no_blanks",
+    "unflagged",
     "non_negative",
     "squashed",
     "splines",

@@ -137,7 +137,7 @@ class Auto:
 
         # Hardly any estimator takes blanks in a sparse matrix.
         self.fills_ = medians(values) if "no_blanks" in self.needs or is_sparse else None
-        flagged = self.flag_blanks and self.fills_ is not None
+        flagged = self.flag_blanks and self.fills_ is not None and "unflagged" not in self.needs
         self.flagged_ = np.flatnonzero(np.isnan(values).any(axis=0) & flagged)
         flags = [f"{names[i]}_missing" for i in self.flagged_]
         self.indicators_ |= {flag: flag for flag in flags}
