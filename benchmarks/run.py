@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import auto
 import commands
 import interfaces
 import overheads
@@ -24,6 +25,7 @@ def main() -> None:
     parser.add_argument("--target", nargs="+", default=[], help="TABLE=COLUMN, if not the last")
     parser.add_argument("--seeds", type=int, default=3, help="for the TPE comparison")
     parser.add_argument("--peers", type=Path, default=Path("build/peers"), help="environments")
+    parser.add_argument("--seconds", type=float, default=30, help="the budget of model=auto")
     options = parser.parse_args()
     targets = dict(pair.split("=", 1) for pair in options.target)
     with TemporaryDirectory() as scratch:
@@ -43,7 +45,8 @@ def main() -> None:
             "workers": searches.workers(),
             "plan": plans.plan(),
             "tpe": tuning.tpe(splits, options.seeds),
-            "auto": searches.auto(splits, options.peers.resolve()),
+            "auto": auto.accuracy(splits, options.seconds, options.peers.resolve()),
+            "on_time": auto.on_time(),
         }
         for name in options.only or comparisons:
             for line in comparisons[name]:

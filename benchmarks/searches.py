@@ -1,12 +1,10 @@
 """Searches against the scripts and AutoML tools that people use now."""
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import geometric_mean
 
-from common import HARNESS, PEERS, Split, timed
+from common import HARNESS, PEERS, timed
 
 import harness
 
@@ -27,10 +25,6 @@ started = time.time()
 selection.cross_validate(forest, X, y, cv=30, n_jobs=workers)
 print('{{"seconds": %f}}' % (time.time() - started))
 """
-AUTOML = {
-    "flaml": ("flaml[automl]==2.8.0", 15),
-    "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3", 30),
-}
 
 
 def grid() -> Iterator[str]:
@@ -63,25 +57,3 @@ def workers() -> Iterator[str]:
         study += (f"model.rf.params.n_estimators={trees}",)
         one, two = (timed(*study, f"workers={count}").seconds for count in (1, 2))
         yield f"{trials} x {trees} trees: one {one:.1f} s, two {two:.1f} s, {one / two:.2f}x"
-
-
-def auto(splits: list[Split], environments: Path) -> Iterator[str]:
-    for name, (requirement, seconds) in AUTOML.items():
-        python, ratios = _environment(environments / name, requirement), []
-        for split in splits:
-            peer = split.run_peer(python, f"run_{name}.py", 60)
-            ours = split.run_harness(f"search.seconds={seconds}")
-            ratios.append(ours.test_error / peer.test_error)
-            yield (
-                f"{split.name}: harness {ours.test_error:.5g} in {ours.seconds:.1f} s; "
-                f"{name} {peer.test_error:.5g} in {peer.seconds:.1f} s; ratio {ratios[-1]:.3f}"
-            )
-        yield f"test error against {name}, geometric mean: {geometric_mean(ratios):.3f}"
-
-
-def _environment(folder: Path, requirement: str) -> Path:
-    python = folder / "bin/python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
-    return python
