@@ -18,7 +18,8 @@ from sklearn.model_selection import train_test_split
 
 PEERS = Path(__file__).parent / "peers"
 HARNESS = (sys.executable, "-m", "harness")
-ENVIRONMENT = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+ENVIRONMENT = dict(os.environ)
 
 
 @dataclass(frozen=True)

@@ -35,20 +35,29 @@ GRIDS = {
 
 
 def after_search(splits: list[Split]) -> Iterator[str]:
-    """Time all that follows the last of three trials: baselines, curves, models and the report."""
+    """Time what follows three trials: first the baseline and the winner's fits, then the rest."""
+    from mlflow import MlflowClient  # after `common` has turned its telemetry off
+
     for split in splits:
         table = pd.concat(pd.read_csv(split.folder / f"{part}.csv") for part in ("train", "test"))
         if len(table) < ROWS:
             continue
         with TemporaryDirectory() as name:
-            table[:ROWS].to_csv(Path(name, "table.csv"), index=False)
+            folder = Path(name)
+            table[:ROWS].to_csv(folder / "table.csv", index=False)
             data = ("data.path=table.csv", f"data.target={split.target}")
-            run = timed(
-                *HARNESS, *data, "model=xgb", "search.trials=3", "--json", folder=Path(name)
-            )
+            run = timed(*HARNESS, *data, "model=xgb", "search.trials=3", "--json", folder=folder)
             trials = optuna.load_study(study_name=None, storage=run.output["storage"]).trials
-        after = run.started + run.seconds - trials[-1].datetime_complete.timestamp()
-        yield f"{split.name}: {after:.1f} s of {run.seconds:.1f} s, {after / run.seconds:.0%}"
+            winner = MlflowClient(f"sqlite:///{folder / 'mlflow.db'}").get_logged_model(
+                run.output["best"]["model_uri"].removeprefix("models:/")
+            )
+        end = run.started + run.seconds
+        searched = end - trials[-1].datetime_complete.timestamp()
+        assessed = end - winner.creation_timestamp / 1000  # the first thing to be logged
+        yield (
+            f"{split.name}, {run.seconds:.1f} s: curves, models and report "
+            f"{assessed / run.seconds:.0%}; all after the search {searched / run.seconds:.0%}"
+        )
 
 
 def search_cv() -> Iterator[str]:

@@ -65,7 +65,9 @@ class ArtifactFits:
         plans, fold_cost = plan_curves(
             trial.candidate, session.space, study.experiment.log, study.problem, most_fits
         )
-        used = int(max(1, min(most_fits / fold_cost, most_folds)))
+        # Fits on a sample cost more than their rows suggest, so what is left buys no second fold.
+        is_sampled = any(plan.sampled for plan in plans)
+        used = 1 if is_sampled else int(max(1, min(most_fits / fold_cost, most_folds)))
         model = Job(replace(trial.candidate, smaller=()), TRAINING_ROWS, keep_model=True)
         return cls(plans, range(folds - used, folds), model)  # in time order, the last are fullest
 

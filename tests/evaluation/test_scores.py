@@ -106,7 +106,7 @@ def test_curves_of_a_short_search_on_many_rows_cost_less_than_the_search(run):
     learning, validation = study.curves
     assert learning.x == [1920, 3840, 7680, 12_800] and learning.sample_rows is None
     assert learning.validation[-1] == study.best_trial.folds[-1:]
-    assert validation.sample_rows == 3840
+    assert validation.sample_rows == 3840 and len(validation.train[0]) == 1
     assert validation.validation[validation.x.index(validation.own)] == learning.validation[1]
 
     study = run(*words, "log.curve=min_samples_leaf", frame=table)
