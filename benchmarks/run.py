@@ -50,7 +50,7 @@ def main() -> None:
         }
         for name in options.only or comparisons:
             for line in comparisons[name]:
-                print(f"{name:12}{line}", flush=True)
+                print(f"{name:14}{line}", flush=True)
 
 
 if __name__ == "__main__":
