@@ -12,7 +12,6 @@ from itertools import accumulate
 import optuna
 
 from harness.errors import ConfigError
-from harness.evaluation.influence import INFLUENCE
 from harness.evaluation.problem import Problem
 from harness.evaluation.trial import Candidate, Trial, sharing_fits
 from harness.samplers.portfolio import DEFAULT_TRIALS, Portfolio
@@ -27,6 +26,16 @@ MOST_CELLS = 100_000
 UNRACED_WINDOW = 32  # without a race the window changes no result, so it is wide
 FEWEST_PILOT_TREES = 100  # fewer do not rank a forest's settings as many do
 MOST_PILOT_SHARE = 0.25  # of the largest forest's trees
+# A small forest's labels flip by chance, and its log loss suffers from each class without a vote.
+PILOTED_METRICS = (
+    "roc_auc",
+    "roc_auc_ovr",
+    "neg_brier_score",
+    "r2",
+    "neg_mean_absolute_error",
+    "neg_mean_squared_error",
+    "neg_root_mean_squared_error",
+)
 
 DEFAULT_CANDIDATES = 27
 FEWEST_TREES = 5
@@ -122,8 +131,7 @@ def grid_cells(
 def with_pilots(cells: list[Candidate], problem: Problem) -> list[Candidate]:
     """Move large forests to the end of a grid's `cells`, each naming the small one of its kind."""
     metric, context = problem.metric.standard, problem.context
-    # Log loss punishes a small forest for each true class that none of its trees voted for.
-    if metric not in INFLUENCE or metric == "neg_log_loss":
+    if metric not in PILOTED_METRICS:
         return cells
     first: list[Candidate] = []
     last: list[Candidate] = []

@@ -14,6 +14,7 @@ OPENING_SHARE, MOST_SLOWDOWN = 0.8, 2.5  # for that work on a slow or busy machi
 SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
 CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
+OTHERS_CURVE_ROWS = 10_000  # about what the curves of a trial that did not win learn from
 FINAL_FIT_MARGIN = 1.15  # a fit's time grows a little faster than its rows
 WINNER_CURVES_SHARE = 0.04  # of the budget, at most
 
@@ -51,7 +52,8 @@ class Budget:
         """Update the forecast with a closed trial."""
         self._untried -= 1
         if trial.state == "complete" and self._experiment.log.trials == "all":
-            seconds = LOGGING_SECONDS + (1 + CURVE_FITS) * _job_seconds(trial)
+            curves = min(CURVE_FITS, 1 + OTHERS_CURVE_ROWS / trial.results[-1].rows)
+            seconds = LOGGING_SECONDS + (1 + curves) * _job_seconds(trial)
             self._for_others += seconds / self._slots
 
     def search_deadline(self, newcomer: FoldResult | None = None) -> float:
