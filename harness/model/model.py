@@ -22,8 +22,8 @@ from harness.model.profile import Profile
 from harness.model.record import TrainingRecord
 from harness.model.shapley import shapley_values
 
-MODEL_FORMAT = 2
-CODEC = "zstd"  # from format 2 on; trees shrink to a quarter or less
+MODEL_FORMAT = 3
+CODEC = "zstd"  # from format 3 on; trees shrink to a quarter or less
 
 
 @dataclass(frozen=True, repr=False)
@@ -200,7 +200,7 @@ def unpack(content: bytes) -> Model:
             raise StoreError(
                 f"This model has format {version}, from a newer harness. Upgrade harness."
             )
-        return unpickled(_decompressed(file.read()) if version > 1 else file.read())
+        return unpickled(_decompressed(file.read()) if version > 2 else file.read())
     except (pickle.UnpicklingError, EOFError) as error:
         raise DamagedModelError(f"The model's file is damaged or cut off ({error}).") from error
 

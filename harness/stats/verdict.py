@@ -92,6 +92,8 @@ def number(score: float, signed: bool = False) -> str:
     if math.isnan(score):
         return ""
     digits = next(form for least, form in FORMS if abs(score) >= least) if score else ".4f"
+    if 1e-3 <= abs(score) < 1e-2 and not signed:  # such as a small target's error
+        digits = ".5f"
     return format(score, "+" * signed + digits)
 
 

@@ -28,6 +28,7 @@ def test_an_errors_interval_is_positive_and_in_order():
     rmse = MetricDisplay("neg_root_mean_squared_error")
     assert rmse.text(Interval(-157.6, -170.0, -150.0)) == "157.6 (95%: 150.0 to 170.0)"
     assert rmse.text(0.0) == "0.0000"
+    assert rmse.text(-0.001864) == "0.00186"
     assert MetricDisplay("r2").text(-0.5) == "-0.5000"
 
 
