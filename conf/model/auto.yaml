@@ -65,8 +65,8 @@ portfolio:
   - {model: logistic, vectors: true, params: {C: 10.0}, sample: 100000}
   - {model: logistic, vectors: true, params: {C: 0.2}, sample: 100000}
   - {model: logistic, embedding: only, params: {C: 1.0}, sample: 100000}
-  - {model: svm, embedding: only, rows: [0, 5000], cost: 3, params: {C: 10.0}}
   - {model: logistic, embedding: without, params: {C: 1.0}, sample: 100000}
+  - {model: svm, embedding: only, rows: [0, 5000], cost: 3, params: {C: 10.0}}
   - model: xgb
     cells: [0, 2e6]
     classes: [0, 4]
