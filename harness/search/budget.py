@@ -28,22 +28,15 @@ class Budget:
         self._experiment, self._slots, self._folds = experiment, slots, len(problem.folds)
         predicted = len(problem.holdout) + math.prod(probe_size(problem.X.shape[1]))
         self._predicted_folds = predicted / len(problem.folds[0].validation)
-        train, every = (
-            len(rows) / len(problem.folds[-1].train) for rows in (problem.train, problem.y)
-        )
-        # The size of each final fit, in folds. Without a holdout, the two of `all` are much alike.
-        self._refits = {"folds": [], "train": [train], "all": sorted({train, every})}[
-            experiment.refit
-        ]
+        fold_rows = len(problem.folds[-1].train)
+        train, every = len(problem.train) / fold_rows, len(problem.y) / fold_rows
+        # The size of each final fit, in folds. Without a holdout, one fit usually does for both.
+        sizes = {"folds": [], "train": [train], "all": sorted({train, every})}
+        self._refits = sizes[experiment.refit]
         self._seconds = experiment.search.seconds or math.inf
         self.started, self.end = started, started + self._seconds
-        # Closing takes nearly as long as opening did, which shows the machine's pace.
-        rows, columns = problem.X.shape
-        usual = CLOSING_SECONDS + columns * (SECONDS_PER_COLUMN + SECONDS_PER_CELL * rows)
-        self._closing = min(
-            max(usual, OPENING_SHARE * (monotonic() - started)), MOST_SLOWDOWN * usual
-        )
-        self._untried = len(experiment.portfolio)
+        self._closing = _closing_seconds(problem, opening=monotonic() - started)
+        self._untried = len(experiment.portfolio)  # of its starting points
         self._for_others = 0.0
         self.members: list[Trial] = []  # that the winner would now be made of, best first
         self.ablations = 0  # how often the best trial is to be run again, without some columns
@@ -66,10 +59,7 @@ class Budget:
             return math.inf if self._untried > 0 else self.extras_deadline()
         every_fold = _job_seconds(self.members[0]) * self._folds / self._slots
         reruns = every_fold * (self.ablations + (0 if self._experiment.portfolio else 1))
-        curves = min(
-            CURVE_FITS * _job_seconds(self.members[0]) / self._slots,
-            WINNER_CURVES_SHARE * self._seconds,
-        )
+        curves = min(CURVE_FITS * every_fold / self._folds, WINNER_CURVES_SHARE * self._seconds)
         folds = [member.results[-1] for member in self.members]  # in time order, the fullest
         winner = self._final_seconds(folds)
         if newcomer:
@@ -91,6 +81,13 @@ class Budget:
         fitting = max([sum(fits) / self._slots, *fits])  # one fit cannot be shared
         models = 1 if self._refits else self._folds
         return fitting + models * self._predicted_folds * sum(fold.predict_time for fold in folds)
+
+
+def _closing_seconds(problem: Problem, opening: float) -> float:
+    """Estimate the work after the last fit. The `opening` seconds show the machine's pace."""
+    rows, columns = problem.X.shape
+    usual = CLOSING_SECONDS + columns * (SECONDS_PER_COLUMN + SECONDS_PER_CELL * rows)
+    return min(max(usual, OPENING_SHARE * opening), MOST_SLOWDOWN * usual)
 
 
 def _job_seconds(trial: Trial) -> float:

@@ -183,7 +183,7 @@ class MLP(Adapter):
                 network.coefs_, network.intercepts_ = averaged[:layers], averaged[layers:]
                 yield epoch
                 network.coefs_, network.intercepts_, mean = own[:layers], own[layers:], averaged
-        except GeneratorExit:
+        except GeneratorExit:  # the caller has had enough, and has left the weights that it wants
             network.coefs_ = [weights.astype(float) for weights in network.coefs_]
             network.intercepts_ = [weights.astype(float) for weights in network.intercepts_]
             network.set_params(random_state=seed)
