@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from harness.evaluation.metric import floor_for
 from harness.evaluation.problem import Problem
-from harness.evaluation.trial import Trial, family_bests
+from harness.evaluation.trial import Trial, family_bests, ranked
 from harness.model.predictions import Predictions, Stack, Vote, opinion
 from harness.settings.experiment import EnsembleSettings
 from harness.stats.intervals import fold_slices
@@ -29,12 +29,21 @@ class Ensemble:
     folds: list[Predictions]  # each from a combiner that never saw that fold's rows
 
 
-def eligible(settings: EnsembleSettings, trials: Sequence[Trial]) -> list[Trial]:
-    """Pick the best trial of each family, or its best few where the method can drop members."""
-    most = GREEDY_MEMBERS_PER_FAMILY if settings.method == "greedy" else 1
+def eligible(settings: EnsembleSettings, trials: Sequence[Trial], starts: int = 0) -> list[Trial]:
+    """Pick the best trial of each family, or its best few where the method can drop members.
+
+    Args:
+        settings: The ensemble's method.
+        trials: The search's trials.
+        starts: How many of the first are a portfolio's. A greedy ensemble is offered those too,
+            since a family's best grow alike as a search goes on, and blend poorly.
+    """
+    is_greedy = settings.method == "greedy"
+    most = GREEDY_MEMBERS_PER_FAMILY if is_greedy else 1
     if len(family_bests(trials)) == 1:
         most *= FEWEST_MEMBERS
-    return family_bests(trials, most)
+    offered = [*family_bests(trials, most), *(trials[:starts] if is_greedy else ())]
+    return ranked({trial.number: trial for trial in offered}.values())
 
 
 def build_ensemble(

@@ -139,8 +139,8 @@ class Selection:
         # The weights never saw the rows they are scored on, but the choice of members did.
         entry = self._winner.candidate.recipe.model
         settings = next(e for e in self.experiment.ensemble if e.method == entry["method"])
-        members = eligible(settings, self.trials)
-        offered = Counter(trial.family for trial in members)
+        members = eligible(settings, self.trials, len(self.experiment.portfolio))
+        offered = Counter(trial.family for trial in eligible(settings, self.trials))  # by score
         shares: dict[str, float] = dict.fromkeys(offered, 0.0)
         weights = entry["weights"] or [1.0] * len(entry["members"])
         for member, weight in zip(entry["members"], weights, strict=True):

@@ -26,6 +26,7 @@ from harness.model.model import Model, unpack
 from harness.model.predictions import Blend, Fitted, Stack, Vote
 from harness.model.profile import Profile
 from harness.search.study import FinalModel, Study
+from harness.settings.experiment import EnsembleSettings
 from harness.space.recipe import Recipe
 from harness.stats.ensembles import Ensemble, build_ensemble, eligible, greedy_weights
 from harness.stats.intervals import row_overlap_factor
@@ -41,7 +42,7 @@ def combine(session: Session) -> None:
     study, recipe = session.study, session.study.experiment.recipe
     vote = Vote(**recipe.vote.model_dump()) if recipe and recipe.vote else None
     for settings in study.experiment.ensemble:
-        members = _every_trial(study) if recipe else eligible(settings, study.trials)
+        members = _every_trial(study) if recipe else _offered(study, settings)
         predictions = [study.store.out_of_fold(member) for member in members]
         ensemble = build_ensemble(settings, study.problem, members, predictions, vote)
         trial = _as_trial(study, settings.method, ensemble, members)
@@ -57,7 +58,7 @@ def likely_members(study: Study) -> list[Trial]:
     """List, best first, the trials that the winner would be made of if the search ended now."""
     members = ranked(study.trials)[:1]
     for settings in study.experiment.ensemble if members else ():
-        offered = eligible(settings, study.trials)
+        offered = _offered(study, settings)
         if settings.method == "greedy":
             weights = greedy_weights(study.problem, offered, study.store.out_of_fold)
             offered = [trial for trial, weight in zip(offered, weights, strict=True) if weight]
@@ -147,6 +148,10 @@ def _assemble(session: Session, trial: Trial, fits: list[list[Job]], cutoff: flo
     is_blend = trial.family == ENSEMBLE
     predictor = Blend(parts, session.combiners[trial.number]) if is_blend else parts[0]
     return Model(problem.schema, problem.target, predictor, problem.id_column, cutoff)
+
+
+def _offered(study: Study, settings: EnsembleSettings) -> list[Trial]:
+    return eligible(settings, study.trials, len(study.experiment.portfolio))
 
 
 def _every_trial(study: Study) -> list[Trial]:

@@ -16,8 +16,10 @@ from harness.samplers.portfolio import suited_to
 from harness.samplers.proposers import make_proposer
 from harness.search.budget import Budget
 from harness.search.racing import Race
+from harness.settings.experiment import EnsembleSettings
 from harness.space.recipe import Recipe
 from harness.space.space import Space
+from harness.stats.ensembles import eligible
 from harness.study.run import load_problem
 
 
@@ -121,3 +123,12 @@ def test_families_that_err_differently_are_blended(run):
     study = run("data.target=y", "search.trials=2", frame=table)
     assert {member.family for member in study.members(study.winner)} == {"linear", "xgb"}
     assert study.winner.score > study.best_trial.score
+
+
+def test_a_long_search_never_crowds_the_starting_points_out_of_the_blend():
+    def trial(number):
+        candidate = Candidate(Recipe(["xgb", "mlp"][number % 2], {}))
+        return Trial(number, candidate, "complete", (FoldResult({"r2": number / 100}),))
+
+    offered = eligible(EnsembleSettings(method="greedy"), list(map(trial, range(50))), starts=3)
+    assert [trial.number for trial in offered] == [*range(49, 41, -1), 2, 1, 0]
