@@ -133,7 +133,7 @@ def _leaderboard(study: Study) -> list[str]:
     text = _display(study).text
     rows = [("trial", "model", "CV", "spread", "train", "fit s", "parameters")]
     for trial in (*ranked(study.ensembles), *(study.pareto_front() or shown)):
-        scores = text(trial.score), number(trial.spread), text(trial.train_score)
+        scores = text(trial.score), number(trial.spread, like=trial.score), text(trial.train_score)
         described = f"{trial.fit_time:.2f}", trial.candidate.describe()
         rows.append((str(trial.number), trial.family, *scores, *described))
     objective = study.experiment.search.objective

@@ -79,11 +79,11 @@ def _headline(study: "Study", verdict: Verdict, metric: MetricDisplay, beats_dum
         return f"{expect}, with the cutoff in place; CV scores are from before it was chosen."
     if problem.ordered:
         return f"{expect}; the range is how far it moves from one period to the next."
-    bias = study.winner.score - promised.score
-    if promised != verdict.estimate or number(promised.score) == number(study.winner.score):
+    bias = number(study.winner.score - promised.score, like=promised.score)
+    if promised != verdict.estimate or bias.lstrip("-") == number(0, like=promised.score):
         return f"{expect}."
     trials = counted(len(study.trials), "trial")
-    return f"{expect}: picking the best of {trials} flatters the CV score by about {number(bias)}."
+    return f"{expect}: picking the best of {trials} flatters the CV score by about {bias}."
 
 
 def _without(ablation: Ablation, metric: MetricDisplay) -> str:

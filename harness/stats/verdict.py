@@ -87,12 +87,13 @@ class Verdict:
     cost: Cost | None = None  # if `threshold` gives the errors' costs
 
 
-def number(score: float, signed: bool = False) -> str:
-    """Write a `score` with the digits that suit its size, and if `signed` with its sign."""
+def number(score: float, signed: bool = False, like: float | None = None) -> str:
+    """Write a `score` with the digits that suit its size, or `like`'s; if `signed`, with a sign."""
     if math.isnan(score):
         return ""
-    digits = next(form for least, form in FORMS if abs(score) >= least) if score else ".4f"
-    if 1e-3 <= abs(score) < 1e-2 and not signed:  # such as a small target's error
+    size = abs(like or score)
+    digits = next(form for least, form in FORMS if size >= least) if size else ".4f"
+    if 1e-3 <= size < 1e-2 and not signed:  # such as a small target's error
         digits = ".5f"
     return format(score, "+" * signed + digits)
 

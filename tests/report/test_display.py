@@ -2,7 +2,7 @@ import pytest
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from harness.errors import counted
-from harness.stats.verdict import Interval, MetricDisplay, p_text
+from harness.stats.verdict import Interval, MetricDisplay, number, p_text
 
 
 def test_exactly_the_scorers_that_scikit_learn_negates_are_errors():
@@ -29,6 +29,7 @@ def test_an_errors_interval_is_positive_and_in_order():
     assert rmse.text(Interval(-157.6, -170.0, -150.0)) == "157.6 (95%: 150.0 to 170.0)"
     assert rmse.text(0.0) == "0.0000"
     assert rmse.text(-0.001864) == "0.00186"
+    assert number(0.000247, like=0.8874) == "0.0002"
     assert MetricDisplay("r2").text(-0.5) == "-0.5000"
 
 

@@ -44,7 +44,7 @@ def _row(name: str, trial: Trial, metric: MetricDisplay) -> dict[str, str]:
     return {
         "trial": name,
         "validation": metric.text(trial.score),
-        "spread": number(trial.spread),
+        "spread": number(trial.spread, like=trial.score),
         "train": metric.text(trial.train_score),
         **{other.name: other.text(score) for other, score in others},
         "fit (s)": f"{trial.fit_time:.3f}",
