@@ -79,7 +79,8 @@ def test_an_audit_is_scikit_learns_nested_cross_validation(study, workers, table
 
 
 def test_complete_finishes_a_trial_of_auto_and_updates_optuna(study, cli, store):
-    found = study("m", "auto", "search=tpe", "features=auto", "search.trials=4", "cv.folds=3")
+    words = "search=tpe", "features=auto", "search.trials=8", "search.z=0", "cv.folds=3"
+    found = study("m", "auto", *words)
     number = next(trial.number for trial in found.trials if trial.state == "stopped")
     done = cli("complete", "m", f"trial={number}", "workers=1", "--json").json
     copy = optuna.load_study(study_name=found.optuna_name, storage=f"sqlite:///{store}/optuna.db")
