@@ -191,6 +191,11 @@ class Trial:
     def predict_time(self) -> float:
         return fmean(result.predict_time for result in self.results)
 
+    @property
+    def job_seconds(self) -> float:
+        """Estimate one fold's whole job, in which training rows are scored too."""
+        return self.fit_time + 2 * self.predict_time
+
     def describe(self) -> str:
         if self.family == ENSEMBLE:
             return "{ensemble} ensemble of {members}".format_map(self.params)

@@ -7,6 +7,7 @@ from harness.evaluation.problem import Problem
 from harness.evaluation.trial import FoldResult, Trial
 from harness.model.profile import probe_size
 from harness.settings.experiment import Experiment
+from harness.stats.curves import CURVE_ROWS, OTHERS_SHARE
 
 CLOSING_SECONDS = 1.3  # to register, report and exit
 SECONDS_PER_CELL, SECONDS_PER_COLUMN = 1.7e-7, 1e-3  # to assess and archive
@@ -14,7 +15,6 @@ OPENING_SHARE, MOST_SLOWDOWN = 0.8, 2.5  # for that work on a slow or busy machi
 SECONDS_PER_MODEL_BYTE = 8e-9  # to assemble, log and archive the winner
 LOGGING_SECONDS = 0.15  # for one trial's pictures and model
 CURVE_FITS = 5  # for one fold of both curves, counted in full-size fits
-OTHERS_CURVE_ROWS = 10_000  # about what the curves of a trial that did not win learn from
 FINAL_FIT_MARGIN = 1.15  # a fit's time grows a little faster than its rows
 WINNER_CURVES_SHARE = 0.04  # of the budget, at most
 
@@ -45,8 +45,8 @@ class Budget:
         """Update the forecast with a closed trial."""
         self._untried -= 1
         if trial.state == "complete" and self._experiment.log.trials == "all":
-            curves = min(CURVE_FITS, 1 + OTHERS_CURVE_ROWS / trial.results[-1].rows)
-            seconds = LOGGING_SECONDS + (1 + curves) * _job_seconds(trial)
+            curves = min(CURVE_FITS, 1 + OTHERS_SHARE * CURVE_ROWS / trial.results[-1].rows)
+            seconds = LOGGING_SECONDS + (1 + curves) * trial.job_seconds
             self._for_others += seconds / self._slots
 
     def search_deadline(self, newcomer: FoldResult | None = None) -> float:
@@ -57,7 +57,7 @@ class Budget:
         """
         if not self.members:  # a portfolio starts small, and a late model is better than none
             return math.inf if self._untried > 0 else self.extras_deadline()
-        every_fold = _job_seconds(self.members[0]) * self._folds / self._slots
+        every_fold = self.members[0].job_seconds * self._folds / self._slots
         reruns = every_fold * (self.ablations + (0 if self._experiment.portfolio else 1))
         curves = min(CURVE_FITS * every_fold / self._folds, WINNER_CURVES_SHARE * self._seconds)
         folds = [member.results[-1] for member in self.members]  # in time order, the fullest
@@ -88,7 +88,3 @@ def _closing_seconds(problem: Problem, opening: float) -> float:
     rows, columns = problem.X.shape
     usual = CLOSING_SECONDS + columns * (SECONDS_PER_COLUMN + SECONDS_PER_CELL * rows)
     return min(max(usual, OPENING_SHARE * opening), MOST_SLOWDOWN * usual)
-
-
-def _job_seconds(trial: Trial) -> float:
-    return trial.fit_time + 2 * trial.predict_time  # training rows are scored too

@@ -12,6 +12,9 @@ from harness.space.recipe import Context
 from harness.space.space import FAMILY, Space, values
 from harness.space.tree import Choice, Dimension, Range
 
+# The best trial's curves may learn from so many rows in all, or make this share of the search's
+# fits if that is more. Each other trial's curves get a part of the rows, and of the folds.
+CURVE_ROWS, SEARCH_SHARE, OTHERS_SHARE = 50_000, 0.1, 0.2
 SAMPLE_SHARES = (0.3, 0.1)  # of a fold's training rows, for curves that would cost too much
 FEWEST_SAMPLE_ROWS = 400
 RANGE_POINTS = 4

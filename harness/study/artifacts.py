@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING
 
 from harness.evaluation.trial import TRAINING_ROWS, Job, Trial, ranked
 from harness.model.model import Packed
-from harness.stats.curves import Curve, CurvePlan, plan_curves
+from harness.stats.curves import (
+    CURVE_ROWS,
+    OTHERS_SHARE,
+    SEARCH_SHARE,
+    Curve,
+    CurvePlan,
+    plan_curves,
+)
 from harness.storage.archive import save_study
 from harness.storage.bundles import bundle_study
 from harness.study.assess import holdout_fingerprint
@@ -23,9 +30,6 @@ if TYPE_CHECKING:
     from harness.tracking.runs import StudyRuns
 
 MEGABYTE = 2**20
-# The best trial's curves may learn from so many rows in all, or make this share of the search's
-# fits if that is more. Each other trial's curves get a part of the rows, and of the folds.
-CURVE_ROWS, SEARCH_SHARE, OTHERS_SHARE = 50_000, 0.1, 0.2
 CACHED_MODELS_SHARE = 0.25  # of log.models_mb
 DRAWING = "harness.report.study"
 OUT_OF_ROOM = "log.models_mb is used up, so only the better trials have a model."
@@ -47,8 +51,7 @@ class ArtifactFits:
         """Plan the fits of a trial that the user will look at, for the workers' next `seconds`."""
         searched = sum(len(each.results) for each in session.study.trials)
         fits = max(CURVE_ROWS / trial.results[-1].rows, SEARCH_SHARE * searched)
-        job_seconds = trial.fit_time + 2 * trial.predict_time  # training rows are scored too
-        in_time = seconds * session.scheduler.executor.slots / job_seconds
+        in_time = seconds * session.scheduler.executor.slots / trial.job_seconds
         return cls._within(session, trial, min(fits, in_time), len(trial.results))
 
     @classmethod
